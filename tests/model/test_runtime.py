@@ -132,8 +132,8 @@ def edited(data, change):
 
 
 def test_a_newer_or_altered_bundle_is_refused(brix):
-    with pytest.raises(InputError, match=r"m\.rlm: the bundle has format 2, newer"):
-        Model.from_bytes(edited(brix.data, lambda manifest: manifest.update(format=2, extra=1)), "m.rlm")
+    with pytest.raises(InputError, match=r"m\.rlm: the bundle has format 3, newer"):
+        Model.from_bytes(edited(brix.data, lambda manifest: manifest.update(format=3, extra=1)), "m.rlm")
     with pytest.raises(InputError, match="wrong answers to its own test inputs"):
         Model.from_bytes(edited(brix.data, lambda manifest: manifest["members"][0].update(weight=1.1)), "m")
 

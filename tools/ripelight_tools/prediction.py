@@ -1,9 +1,7 @@
 """Running a bundle on a data set."""
 
-import re
+from collections import defaultdict
 from dataclasses import replace
-
-import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
@@ -11,13 +9,11 @@ from ripelight.model.runtime import Model, Reader, Source
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.conditions import exposures, serials
-from ripelight_tools.readers.names import column_key
+from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import rows_by_code
 from ripelight_tools.training.task import stated_quantity
-
-TEMPERATURE = "temperature_c"  # the column that a device exports
-_TEMPERATURES = re.compile(r"(fruit|flesh|pulp)?temp(erature)?(c|degc)?|(果实)?温度c?")
+from ripelight_tools.training.temperature import fruit_temperatures
 
 
 def _scans(dataset: Dataset) -> Floats:
@@ -45,33 +41,31 @@ def model_rows(model: Model, dataset: Dataset) -> Floats:
 
 
 def fruit_of(
-    dataset: Dataset, fruit_column: str | None, temperature_column: str | None
+    model: Model, dataset: Dataset, fruit_column: str | None, temperature_column: str | None
 ) -> tuple[list[str], list[Ints], list[float | None]]:
     """Each fruit's name, rows and temperature, in the order of the input."""
     names, fruit = name_fruit(dataset, fruit_column)
-    rows = rows_by_code(fruit)
-    temperatures: list[float | None] = [None] * len(rows)
-    if column := temperature_column or (TEMPERATURE if TEMPERATURE in dataset.columns else None):
-        degrees = dataset.numbers(column)
-        temperatures = [None if np.isnan(degrees[r]).all() else float(np.nanmean(degrees[r])) for r in rows]
-    return names, rows, temperatures
+    rows, needs = rows_by_code(fruit), model.bundle.conditions
+    degrees = read_temperatures(dataset, temperature_column, strict=needs.temperature_c is not None)
+    return names, rows, fruit_temperatures(degrees, rows, needs)
 
 
 def predict(
     model: Model, dataset: Dataset, fruit_column: str | None = None, temperature_column: str | None = None
 ) -> list[tuple[str, Reading]]:
     """Each fruit's name and reading, in the order of the input."""
-    if model.bundle.conditions.temperature_c and not temperature_column:
-        temperature_column = next(
-            (c for c in dataset.columns if _TEMPERATURES.fullmatch(column_key(c))), None
-        )
-    names, rows, temperatures = fruit_of(dataset, fruit_column, temperature_column)
-    # A file may hold several instruments, and the model may know only some.
+    names, rows, temperatures = fruit_of(model, dataset, fruit_column, temperature_column)
+    # A file may hold several instruments. The model may know only some, and correct each in its own way.
     serial = serials(dataset)
     readers = {each: bind(model, replace(dataset, instrument=each or None)) for each in set(serial)}
-    readings = {
-        doubt: reader.read_many(_scans(dataset), rows, temperatures, dataset.colour)
-        for doubt, reader in {reader.standing_doubt: reader for reader in readers.values()}.items()
-    }
-    doubts = [max(readers[serial[row]].standing_doubt for row in own) for own in rows]
-    return [(name, readings[doubts[fruit]][fruit]) for fruit, name in enumerate(names)]
+    fruit_by_serial = defaultdict(list)
+    for fruit, own in enumerate(rows):
+        used = sorted({serial[row] for row in own})
+        fruit_by_serial[max(used, key=lambda each: readers[each].standing_doubt)].append(fruit)
+    readings: dict[int, Reading] = {}
+    for each, chosen in fruit_by_serial.items():
+        found = readers[each].read_many(
+            _scans(dataset), [rows[n] for n in chosen], [temperatures[n] for n in chosen], dataset.colour
+        )
+        readings.update(zip(chosen, found, strict=True))
+    return [(name, readings[fruit]) for fruit, name in enumerate(names)]

@@ -63,7 +63,7 @@ def replay(
             f"{bundle}: it reads {needs.input} from cubes, which no spectrometer gives; use predict"
         )
     reader = bind(model, dataset)  # refuses what `predict` would, before anything is written
-    names, rows, temperatures = fruit_of(dataset, fruit_column, temperature_column)
+    names, rows, temperatures = fruit_of(model, dataset, fruit_column, temperature_column)
     if model.bundle.screen:
         # A file cannot retake a refused point, which ends its fruit. Played last, it hides no positive one.
         alone = reader.read_many(dataset.spectra, list(np.arange(len(dataset.spectra))[:, None]))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from ripelight.errors import InputError
 from ripelight.model.decision import Rule, Screen
@@ -16,9 +17,10 @@ from ripelight.spectra.arrays import Floats
 from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.quantity import Quantity
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "bundle.json"
 MAX_BYTES = 1 << 30  # unpacked
+TEMPERATURE_MARGIN_C = 5.0
 
 
 class _Part(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -35,9 +37,21 @@ class Conditions(_Part, frozen=True, kw_only=True):
     image_shape: tuple[int, ...] = ()  # of each band, for images
     instruments: list[str] = []  # the serial numbers it was made or validated on
     integration_ms: float | None = None
-    temperature_c: tuple[float, float] | None = None
+    temperature_c: tuple[float, float] | None = None  # the coldest and warmest fruit, where known
+    needs_temperature: bool = False  # it was trained to allow for temperature, within that range
     scans_per_fruit: int = 1
     cube: CubeSettings | None = None  # how its spectra were taken from cubes, if they were
+
+    def temperature_doubt(self, celsius: float | None) -> str:
+        """The code of the doubt about a fruit at this temperature, or ""."""
+        if self.temperature_c is None:
+            return ""
+        if celsius is None or np.isnan(celsius):
+            return "no_temperature" if self.needs_temperature else ""
+        # A range that was merely recorded is often one afternoon's, and says little about where a model ends.
+        margin = 0 if self.needs_temperature else TEMPERATURE_MARGIN_C
+        coldest, warmest = self.temperature_c
+        return "" if coldest - margin <= celsius <= warmest + margin else "temperature"
 
 
 class Validation(_Part, frozen=True, kw_only=True):
@@ -66,8 +80,16 @@ class Checks(_Part, frozen=True, kw_only=True):
     tolerance: float
 
 
+class Adjustment(_Part, frozen=True, kw_only=True):
+    """What takes the place of the bundle's own parts on one instrument."""
+
+    rule: Rule
+    guard: Guard
+    validation: Validation
+
+
 class Bundle(_Part, frozen=True, kw_only=True):
-    format: int = FORMAT
+    format: int = FORMAT  # of the file that it came from
     name: str
     target: str
     unit: str = ""
@@ -80,6 +102,7 @@ class Bundle(_Part, frozen=True, kw_only=True):
     validation: Validation
     provenance: Provenance
     checks: Checks
+    adjustments: dict[str, Adjustment] = {}  # by serial number
 
     @property
     def screen(self) -> bool:
@@ -101,7 +124,7 @@ def pack(bundle: Bundle) -> bytes:
         entries[name] = content
         return name
 
-    manifest = msgspec.json.format(msgspec.json.encode(bundle, enc_hook=set_aside))
+    manifest = msgspec.json.format(msgspec.json.encode(replace(bundle, format=FORMAT), enc_hook=set_aside))
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in {MANIFEST: manifest, **entries}.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
@@ -110,6 +133,13 @@ def pack(bundle: Bundle) -> bytes:
 
 class _Version(msgspec.Struct):
     format: int
+
+
+def _from_version_1(bundle: Bundle) -> Bundle:
+    """Version 2 only adds keys, and all but this one have defaults that suit version 1."""
+    needs = bundle.conditions
+    # Only `train --temperature` recorded a range.
+    return replace(bundle, conditions=replace(needs, needs_temperature=needs.temperature_c is not None))
 
 
 def unpack(data: bytes) -> Bundle:
@@ -128,4 +158,5 @@ def unpack(data: bytes) -> Bundle:
                 f"the bundle has format {version}, newer than the {FORMAT} that this Ripelight reads; "
                 "upgrade Ripelight"
             )
-        return msgspec.json.decode(manifest, type=Bundle, dec_hook=fetch)
+        bundle = msgspec.json.decode(manifest, type=Bundle, dec_hook=fetch)
+    return _from_version_1(bundle) if version == 1 else bundle

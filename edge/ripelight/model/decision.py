@@ -9,6 +9,8 @@ from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.spectra.arrays import Floats
 
 COVERAGE = 0.9
+DISAGREE = "scans_disagree"
+LEAST_DISSENT = 1.5  # what one scan of two makes by giving odds of 8 to 1 against the fruit's class
 
 
 class Verdict(NamedTuple):
@@ -25,6 +27,12 @@ def softmax(scores: Floats) -> Floats:
     return probabilities
 
 
+def dissent(log_odds: Floats) -> float:
+    """How firmly a fruit's scans name other classes than their mean does: the RMS of their log odds."""
+    against = log_odds.max(axis=1) - log_odds[:, log_odds.sum(axis=0).argmax()]
+    return float(np.sqrt(np.mean(against**2)))
+
+
 class _Rule(msgspec.Struct, frozen=True, tag_field="rule", forbid_unknown_fields=True):
     pass
 
@@ -36,10 +44,22 @@ class Interval(_Rule, tag="interval", frozen=True):
     trusted: tuple[float, float]  # the calibration's range, with a margin
     slope: float = 1.0  # `adjust` sets these two
     offset: float = 0.0
+    scatter: float | None = None  # the most that one fruit's scores deviate; None if training could not tell
+
+    @property
+    def scatter_limit(self) -> float:
+        """The standard deviation of a fruit's values beyond which its scans disagree."""
+        if self.scatter is None:
+            return max(1.25 * self.half_widths[0], (self.trusted[1] - self.trusted[0]) / 15)
+        # However alike the training scans were, a difference within the model's error does no harm.
+        return max(self.scatter * abs(self.slope), self.half_widths[-1] / 2)
 
     def decide(self, scores: Floats, classes: list[str]) -> Verdict:
         value = float(scores.sum()) / len(scores) * self.slope + self.offset
         half = self.half_widths[min(len(scores), len(self.half_widths)) - 1]
+        if len(scores) > 1 and scores.std() * abs(self.slope) > self.scatter_limit:
+            values = scores * self.slope + self.offset  # any one of them may be the fruit that was meant
+            return Verdict(value, float(values.min()) - half, float(values.max()) + half, doubt=DISAGREE)
         inside = self.trusted[0] <= value <= self.trusted[1]
         return Verdict(value, value - half, value + half, doubt="" if inside else "beyond_range")
 
@@ -49,14 +69,18 @@ class ClassSet(_Rule, tag="class_set", frozen=True):
 
     sharpness: list[float]  # turns scores into log odds; by number of scans, as for intervals
     floors: list[float]  # a class with at least this probability is plausible
+    dissent_limit: float = LEAST_DISSENT  # beyond it, a fruit's scans disagree
 
     def decide(self, scores: Floats, classes: list[str]) -> Verdict:
         index = min(len(scores), len(self.floors)) - 1
         chances = softmax(scores.sum(axis=0) * (self.sharpness[index] / len(scores))).tolist()
         best = max(chances)
         floor = min(self.floors[index], best)
-        plausible = tuple(name for name, chance in zip(classes, chances, strict=True) if chance >= floor)
-        doubt = "" if len(plausible) == 1 else "ambiguous"
+        kept = {number for number, chance in enumerate(chances) if chance >= floor}
+        doubt = "" if len(kept) == 1 else "ambiguous"
+        if len(scores) > 1 and dissent(scores * self.sharpness[0]) > self.dissent_limit:
+            kept, doubt = kept.union(scores.argmax(axis=1).tolist()), DISAGREE
+        plausible = tuple(classes[number] for number in sorted(kept))
         return Verdict(classes[chances.index(best)], plausible=plausible, doubt=doubt)
 
 

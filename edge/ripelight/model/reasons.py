@@ -17,6 +17,9 @@ REASONS = {
     "Scan again; if that persists, validate the model on this fruit.",
     "other_instrument": "The model was not made on this instrument. Validate it here, or transfer it.",
     "temperature": "The fruit is warmer or colder than any in the calibration. Let it settle and scan again.",
+    "no_temperature": "This model needs the fruit's temperature, and has none. Measure it, and enter it.",
+    "scans_disagree": "The scans differ too much to be of one fruit. "
+    "Scan one fruit again, or give each fruit a name of its own.",
     "beyond_range": "The value lies outside the range of the calibration. Confirm it in the laboratory.",
     "ambiguous": "More than one class is plausible. Scan again, or inspect the fruit.",
     "no_skill": "In validation this model was no better than guessing. Train a better one.",

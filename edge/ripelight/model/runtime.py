@@ -4,13 +4,15 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isclose, isfinite
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from ripelight.errors import InputError
-from ripelight.model.bundle import MAX_BYTES, Bundle, Conditions, unpack
+from ripelight.model.bundle import MAX_BYTES, Adjustment, Bundle, Conditions, unpack
 from ripelight.model.guard import DOUBT
 from ripelight.model.predictors import blend
 from ripelight.model.reading import SUSPECTED, Reading, Status
@@ -37,7 +39,8 @@ class Model:
     digest: str
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: str | PathLike[str]) -> Self:
+        path = Path(path)
         try:
             with path.open("rb") as file:
                 return cls.from_bytes(file.read(min(path.stat().st_size, MAX_BYTES)), str(path))
@@ -49,9 +52,11 @@ class Model:
         try:
             bundle = unpack(data)
             checks = bundle.checks
-            bundle.guard.judge(checks.rows)
             scores = blend(bundle.members, checks.rows)
-            bundle.rule.decide(scores, bundle.classes)
+            parts: list[Bundle | Adjustment] = [bundle, *bundle.adjustments.values()]
+            for part in parts:
+                part.guard.judge(checks.rows)
+                part.rule.decide(scores, bundle.classes)
             agrees = np.allclose(scores, checks.scores, rtol=0, atol=checks.tolerance)
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
@@ -62,6 +67,13 @@ class Model:
         if not agrees:
             raise InputError(f"{where}: wrong answers to its own test inputs; it or the runtime is damaged")
         return cls(bundle, hashlib.sha256(data).hexdigest()[:16])
+
+    def on(self, instrument: str | None) -> Self:
+        """The model as it runs on one instrument: with the adjustment for it, if there is one."""
+        if not (adjustments := self.bundle.adjustments):
+            return self
+        parts = asdict(adjustments[instrument]) if instrument in adjustments else {}
+        return type(self)(replace(self.bundle, adjustments={}, **parts), self.digest)
 
     def bind(self, source: Source) -> "Reader":
         """Prepare to read from one source, or say why that can never work."""
@@ -122,12 +134,12 @@ class Reader:
     """A model bound to one source of spectra."""
 
     def __init__(self, model: Model, source: Source) -> None:
-        self.model = model
-        bundle, needs = model.bundle, model.bundle.conditions
+        self.model = model.on(source.instrument)
+        bundle, needs = self.model.bundle, model.bundle.conditions
         _check_source(bundle, source)
         self._convert = converter(source.quantity, needs.quantity)
         self._resample = _onto_axis(needs, source.wavelengths)
-        comparable = source.real or (source.instrument and needs.instruments)
+        comparable = source.real or model.bundle.adjustments or (source.instrument and needs.instruments)
         self.standing_doubt = ""
         if not bundle.validation.skilled:
             self.standing_doubt = "no_skill"
@@ -193,13 +205,11 @@ class Reader:
                 return model.refusal(refusals[0], REASONS[refusals[0]])
             scores = usable
         value, low, high, plausible, doubt = bundle.rule.decide(scores, bundle.classes)
-        span = bundle.conditions.temperature_c
-        if self.standing_doubt:
-            doubt = self.standing_doubt
-        elif span and temperature_c is not None and not span[0] <= temperature_c <= span[1]:
-            doubt = "temperature"
-        elif DOUBT in codes:
-            doubt = DOUBT
+        doubt = (
+            self.standing_doubt
+            or bundle.conditions.temperature_doubt(temperature_c)
+            or (DOUBT if DOUBT in codes else doubt)
+        )
         if not doubt:
             return model.reading("ok", value=value, low=low, high=high, plausible=plausible)
         return model.reading(

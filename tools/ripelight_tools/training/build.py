@@ -27,7 +27,7 @@ from ripelight_tools.training.scoring import (
     worse_on_test,
 )
 from ripelight_tools.training.task import Task, stated_quantity
-from ripelight_tools.training.temperature import insensitive_to_temperature
+from ripelight_tools.training.temperature import insensitive_to_temperature, known_range
 from ripelight_tools.training.validation import Validated, cross_validate, figures, has_skill
 
 _on_one_thread: ContextDecorator = threadpool_limits.wrap(1)
@@ -63,7 +63,6 @@ def make_checks(members: list[Member], x: Floats) -> Checks:
 
 def _conditions(task: Task) -> Conditions:
     dataset, samples = task.dataset, task.train
-    degrees = samples.temperature
     return Conditions(
         input="images" if samples.image_shape else "spectrum+colour" if samples.colour else "spectrum",
         points=samples.spectra.shape[1] // int(np.prod(samples.image_shape)),
@@ -73,7 +72,8 @@ def _conditions(task: Task) -> Conditions:
         instruments=task.instruments,
         # Only a model on counts depends on the exposure.
         integration_ms=dataset.integration_ms if dataset.quantity == "counts" else None,
-        temperature_c=None if degrees is None else (float(degrees.min()), float(degrees.max())),
+        temperature_c=known_range(samples),
+        needs_temperature=samples.needs_temperature,
         scans_per_fruit=scans_per_fruit(samples),
         cube=dataset.cube,
     )

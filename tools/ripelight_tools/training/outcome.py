@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ripelight.model.bundle import Bundle
+from ripelight.model.bundle import TEMPERATURE_MARGIN_C, Bundle
 from ripelight_tools.training.build import Trained
 from ripelight_tools.training.scoring import show_figure, show_figures, simulated_warning
 from ripelight_tools.training.validation import INT8
@@ -19,6 +19,18 @@ def quantization_line(trained: Trained) -> str:
     return f"{line} Plain int8 cost more than {limit}, so the bundle is {validated.form}."
 
 
+def temperature_line(bundle: Bundle) -> Iterator[str]:
+    needs = bundle.conditions
+    if needs.temperature_c:
+        doubted = (
+            "outside that, or with no temperature,"
+            if needs.needs_temperature
+            else f"over {TEMPERATURE_MARGIN_C:g} °C outside that"
+        )
+        coldest, warmest = needs.temperature_c
+        yield f"Fruit temperature: {coldest:.3g} to {warmest:.3g} °C. Fruit {doubted} will be uncertain."
+
+
 def describe(trained: Trained) -> Iterator[str]:
     bundle, task = trained.model.bundle, trained.task
     validation = bundle.validation
@@ -29,6 +41,7 @@ def describe(trained: Trained) -> Iterator[str]:
     if task.test is not None:
         yield f"Test ({len(task.test.fruit_rows)} fruit): {show_figures(validation.test_figures)}"
     yield validation.summary
+    yield from temperature_line(bundle)
     yield from simulated_warning(bundle)
 
 

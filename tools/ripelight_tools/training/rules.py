@@ -1,18 +1,30 @@
 """Calibrating intervals, class sets and screens on out-of-fold scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil, floor
 
 import numpy as np
+from msgspec.structs import replace
 
 from ripelight.errors import InputError, unknown_name
-from ripelight.model.decision import COVERAGE, ClassSet, Interval, Rule, Screen, softmax
+from ripelight.model.decision import (
+    COVERAGE,
+    LEAST_DISSENT,
+    ClassSet,
+    Interval,
+    Rule,
+    Screen,
+    dissent,
+    softmax,
+)
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.training.samples import Samples, rows_by_code
 
 MARGIN = 0.1  # of the calibration's range: a value further outside it is doubted
 PLAUSIBLE = 0.1  # a class this likely is never ruled out, however accurate the model is on average
 MAX_SCANS = 16
+LEAST_REPLICATED = 10  # fruit with several scans, to tell how far such scans differ
 
 
 @dataclass(frozen=True)
@@ -69,6 +81,15 @@ def trusted_range(y: Floats) -> tuple[float, float]:
     return float(y.min() - margin), float(y.max() + margin)
 
 
+def _most_within_fruit(samples: Samples, scores: Floats, measure: Callable[[Floats], float]) -> float | None:
+    """A limit for how much one fruit's scans differ by this measure, if enough fruit have several."""
+    found = [measure(scores[rows]) for rows in samples.fruit_rows if len(rows) > 1]
+    if len(found) < LEAST_REPLICATED:
+        return None
+    # Not from the largest: a few of the training fruit may themselves be two under one name.
+    return float(max(1.75 * np.quantile(found, 0.9), 1.25 * np.quantile(found, 0.97)))
+
+
 def _sharpness(scores: Floats, labels: Ints) -> float:
     """The factor that makes softmax(scores) the best probabilities; finite even for perfect scores."""
     count, classes = scores.shape
@@ -90,7 +111,8 @@ def _class_set(samples: Samples, scores: Floats) -> ClassSet:
         # One fruit of a class may always be missed, as its label may be wrong.
         floors = [float(each[max(1, len(each) - _rank(len(each)))]) for each in ranked if len(each) > 1]
         rule.floors.append(min(PLAUSIBLE, -conformal(-of_truth), *floors))
-    return rule
+    seen = _most_within_fruit(samples, scores * rule.sharpness[0], dissent)
+    return replace(rule, dissent_limit=max(seen or 0, LEAST_DISSENT))
 
 
 def _screen(samples: Samples, scores: Floats, must_catch: MustCatch) -> Screen:
@@ -111,4 +133,5 @@ def fit_rule(samples: Samples, scores: Floats, must_catch: MustCatch | None = No
         return _screen(samples, scores, must_catch)
     if samples.classes:
         return _class_set(samples, scores)
-    return Interval(half_widths(samples, scores[:, 0]), trusted_range(samples.y))
+    scatter = _most_within_fruit(samples, scores, lambda own: float(own.std()))
+    return Interval(half_widths(samples, scores[:, 0]), trusted_range(samples.y), scatter=scatter)

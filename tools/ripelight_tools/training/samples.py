@@ -21,7 +21,8 @@ class Samples:
     wavelengths: Floats | None = None
     colour: bool = False
     image_shape: tuple[int, ...] = ()
-    temperature: Floats | None = None
+    temperature: Floats | None = None  # °C; NaN where it is unknown
+    needs_temperature: bool = False  # the model is to allow for it, so every training row has one
 
     def __len__(self) -> int:
         return len(self.x)

@@ -12,6 +12,7 @@ from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import COLOUR_MOMENTS
 from ripelight_tools.chemometrics.metrics import Confusion, regression_figures
 from ripelight_tools.training.samples import Samples
+from ripelight_tools.training.temperature import fruit_temperatures
 
 LABELS = {
     "rmse": "RMSE",
@@ -53,9 +54,8 @@ def scans_of(samples: Samples) -> tuple[Floats, Floats | None]:
 def read_samples(model: Model, samples: Samples) -> list[Reading]:
     """Each fruit's reading from a finished bundle."""
     scans, colour = scans_of(samples)
-    degrees = None if samples.temperature is None else samples.fruit_mean(samples.temperature).tolist()
-    known = degrees and [None if np.isnan(degree) else degree for degree in degrees]
-    return own_reader(model).read_many(scans, samples.fruit_rows, known, colour)
+    degrees = fruit_temperatures(samples.temperature, samples.fruit_rows, model.bundle.conditions)
+    return own_reader(model).read_many(scans, samples.fruit_rows, degrees, colour)
 
 
 def held_out_readings(rule: Rule, samples: Samples, scores: Floats) -> list[Reading]:

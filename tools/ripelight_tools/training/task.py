@@ -10,6 +10,7 @@ from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.conditions import serials
+from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.training.folds import join_groups, twins
 from ripelight_tools.training.junk import flat_rows, in_two_units, wild_rows
 from ripelight_tools.training.naming import codes_of, name_fruit
@@ -87,6 +88,7 @@ def prepare(dataset: Dataset, choices: Choices) -> Task:
         colour=choices.colour,
         image_shape=dataset.spectra.shape[2:],
         temperature=_temperatures(dataset, choices.temperature, training),
+        needs_temperature=bool(choices.temperature),
     )
     first_rows = [rows[0] for rows in rows_by_code(fruit)]
     task = Task(
@@ -178,11 +180,9 @@ def _groups(
     return group
 
 
-def _temperatures(dataset: Dataset, column: str | None, training: Bools) -> Floats | None:
-    if column is None:
-        return None
-    degrees = dataset.numbers(column)
-    if len(bad := np.flatnonzero(training & ~((degrees >= -30) & (degrees <= 70)))):
+def _temperatures(dataset: Dataset, column: str | None, training: Bools) -> Floats:
+    degrees = read_temperatures(dataset, column)
+    if column and len(bad := np.flatnonzero(training & np.isnan(degrees))):
         place = dataset.places[bad[0]]
         raise InputError(f"{dataset.source}, {place}: {column} must be a temperature of -30 to 70 °C")
     return degrees

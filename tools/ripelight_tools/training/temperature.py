@@ -1,13 +1,33 @@
-"""Making any method insensitive to fruit temperature."""
+"""Fruit temperature: the range that a model knows, and making any method insensitive to it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 
-from ripelight.spectra.arrays import Floats
+from ripelight.model.bundle import Conditions
+from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.training.method import Fit, Method
 from ripelight_tools.training.samples import Samples
+
+
+def known_range(samples: Samples) -> tuple[float, float] | None:
+    degrees = samples.temperature
+    if degrees is None or np.isnan(degrees).all():
+        return None
+    return float(np.nanmin(degrees)), float(np.nanmax(degrees))
+
+
+def fruit_temperatures(
+    degrees: Floats | None, fruit: Sequence[Ints], needs: Conditions
+) -> list[float | None]:
+    """Each fruit's mean temperature; or that of a scan which the model doubts, as a mean could hide it."""
+    if degrees is None or np.isnan(degrees).all():
+        return [None] * len(fruit)
+    known = (degrees[rows][~np.isnan(degrees[rows])].tolist() for rows in fruit)
+    return [next(filter(needs.temperature_doubt, own), fmean(own)) if own else None for own in known]
 
 
 def temperature_effect(samples: Samples, degrees: Floats) -> Floats:
@@ -24,7 +44,7 @@ def temperature_effect(samples: Samples, degrees: Floats) -> Floats:
 
 def _fit_at_all_temperatures(method: Method, samples: Samples, seed: int) -> Fit:
     degrees = samples.temperature
-    if degrees is None or not np.ptp(degrees):
+    if degrees is None or not samples.needs_temperature or not np.ptp(degrees):
         return method.fit(samples, seed)
     effect = temperature_effect(samples, degrees)
     moved = [samples.x + np.outer(to - degrees, effect) for to in (degrees.min(), degrees.max())]

@@ -14,6 +14,7 @@ from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.prediction import model_rows
+from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import Samples
 from ripelight_tools.training.scoring import (
@@ -185,6 +186,7 @@ def try_model(model: Model, dataset: Dataset, target: str | None, fruit_column: 
         classes=tuple(bundle.classes),
         colour=bundle.conditions.input == "spectrum+colour",
         image_shape=bundle.conditions.image_shape,
+        temperature=read_temperatures(dataset),
     ).take(~np.isnan(y))
     readings = read_samples(model, samples) if len(samples) else []
     given = [reading for reading in readings if reading.status != "refused"]

@@ -1,0 +1,76 @@
+"""Finding the fruit's temperature in a table, however its column is headed."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ripelight.errors import InputError
+from ripelight.spectra.arrays import Floats
+from ripelight_tools.dataset import Sheet
+from ripelight_tools.readers.axis import fold
+from ripelight_tools.readers.names import column_key
+from ripelight_tools.readers.numbers import number
+
+COLDEST, WARMEST = -30, 70  # °C; beyond these a cell is a typing error, or a sensor's code for a fault
+
+# Not the air's, the store's or the detector's, so whatever stands beside the word must be known.
+_WORD = r"temp(?:[eé]rat(?:ure?s?|ura))?|[温溫]度?"
+_OF_FRUIT = (
+    r"(?:of|the|du|de|del|la)*(?:fruit|flesh|pulp[ea]?|core|skin|surface|internal|sample|specimen|produc[et]|"
+    r"berry|apple|pear|mango|melon|peach|pomelo|kiwi|orange|grape|plum|tomato|avocado|"
+    r"frucht|proben?|frut[ao]|muestra|échantillon|果[实肉心面]?|水果|样[品本])"
+)
+_UNIT = r"(?:in|en)?(?:deg(?:rees?)?|grad|o)?(?P<unit>c|celsius|centigrade|摄氏度?|f|fahrenheit|k|kelvin)?"
+_HEADER = re.compile(rf"(?P<before>(?:{_OF_FRUIT})*)(?P<word>{_WORD}|t)(?P<after>(?:{_OF_FRUIT})*){_UNIT}")
+_CELL = re.compile(r"(.*?\d)\s*[°o]?\s*([cfk]?)")
+
+
+def _candidates(sheet: Sheet) -> Iterator[tuple[bool, str]]:
+    """Each column that may hold it, after whether its header leaves open whose temperature it is."""
+    for name in sheet.columns:
+        if found := _HEADER.fullmatch(column_key(name)):
+            of_fruit = bool(found["before"] or found["after"])
+            # A lone T may be time or transmittance, and TC total carbon; "T (°C)" is neither.
+            if found["word"] != "t" or of_fruit or (found["unit"] and not fold(name).isalnum()):
+                yield not of_fruit, name
+
+
+def temperature_columns(sheet: Sheet) -> list[str]:
+    """The columns of the fruit's temperature, best first. Merged files may each have their own spelling."""
+    return [name for _, name in sorted(_candidates(sheet), key=lambda each: each[0])]
+
+
+def _celsius(cell: str, unit: str) -> float:
+    found = _CELL.fullmatch(fold(cell))
+    if not found or (value := number(found[1])) is None:
+        return np.nan
+    return {"f": (value - 32) / 1.8, "k": value - 273.15}.get(found[2] or unit, value)
+
+
+def _column(sheet: Sheet, name: str, strict: bool) -> Floats:
+    stated = re.search(r"(?:\b|_|deg|temp|temperature)(f|fahrenheit|k|kelvin)\W*$", fold(name))
+    cells = sheet.column(name)
+    parsed = {cell: _celsius(cell, stated[1][0] if stated else "c") for cell in set(cells)}
+    degrees = np.array([parsed[cell] for cell in cells], float)
+    degrees[(degrees < COLDEST) | (degrees > WARMEST)] = np.nan
+    if strict and len(bad := np.flatnonzero(np.isnan(degrees) & np.array(cells, bool))):
+        raise InputError(
+            f"{sheet.source}, {sheet.places[bad[0]]}: {name} is {cells[bad[0]]!r}, "
+            f"and must be a temperature of {COLDEST} to {WARMEST} °C"
+        )
+    return degrees
+
+
+def read_temperatures(sheet: Sheet, column: str | None = None, *, strict: bool = False) -> Floats:
+    """Each row's temperature in °C, or NaN, from `column` or else from those that are found.
+
+    A cell that is no temperature is an error in a named column, or if `strict`; otherwise it is unknown.
+    """
+    if column:
+        return _column(sheet, column, strict=True)
+    degrees = np.full(len(sheet), np.nan)
+    for name in temperature_columns(sheet):
+        if np.isnan(degrees).any():
+            degrees = np.where(np.isnan(degrees), _column(sheet, name, strict), degrees)
+    return degrees
