@@ -1,5 +1,10 @@
 """Fixtures for every test."""
 
+import gc
+import logging
+import signal
+import sys
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
@@ -9,6 +14,21 @@ from ripelight.cli import main
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def process_state():
+    """Undo what a command or an unclosed station sets for the whole process, so that order cannot matter."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("", "ripelight"))}
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    switch_s = sys.getswitchinterval()
+    yield
+    for logger, level in levels.items():
+        logger.setLevel(level)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    sys.setswitchinterval(switch_s)
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,17 @@ def check_models(config: Config, models: list[Model]) -> None:
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"models: two are named {twice!r}, so their readings could not be told apart")
     config.grading.check(models)
+    if config.cubes:
+        from ripelight.scan.bench.grading import cube_settings
+
+        cube_settings(models)
+        return
+    for model in models:
+        if (needs := model.bundle.conditions.input) != "spectrum":
+            raise InputError(
+                f"model {model.bundle.name}: it needs {needs.removeprefix('spectrum+')} from a hyperspectral "
+                "cube, and this device has only a spectrometer"
+            )
 
 
 def make_scanner(

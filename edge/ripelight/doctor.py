@@ -22,7 +22,6 @@ from ripelight.hardware.thermometer import read_celsius
 from ripelight.model.reasons import REASONS
 from ripelight.model.runtime import Model
 from ripelight.scan.belt.cycle import check_belt
-from ripelight.scan.bench.grading import cube_settings
 from ripelight.scan.grader import check_quantity
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
@@ -116,8 +115,8 @@ class Doctor:
     def _load_models(self) -> str:
         config = self._config
         with Shelf(config.data_dir, config.models, Alarms()) as shelf:
+            check_models(config, shelf.models)
             self._models = shelf.models
-        check_models(config, self._models)
         if not self._models:
             raise _Caution("there are none, so the device only collects spectra for a calibration")
         named = (f"{model.bundle.name}{' (simulated)' * model.bundle.simulated}" for model in self._models)
@@ -225,7 +224,6 @@ class Doctor:
     def _cubes(self) -> str:
         cubes = self._config.cubes
         assert cubes
-        cube_settings(self._models)
         with os.scandir(cubes.folder):
             for path in filter(None, (cubes.white, cubes.dark)):
                 open_cube(find_header(path) or path)

@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ _ENDINGS = {
     "long_press": (POWER_OFF, "The button was held: shutting down."),
     "low_battery": (POWER_OFF, "The battery is low: shutting down."),
     "stuck": (1, "The spectrometer's driver has hung: ending, to be started again."),
+    "crashed": (1, "A part of the device has failed: ending, to be started again."),
 }
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _DELIVERY_S = 10.0  # without any progress
@@ -36,16 +38,32 @@ def _on_signals(handler: Callable[..., None]) -> Iterator[None]:
 
 
 @contextmanager
-def foreground() -> Iterator[None]:
+def _on_crash(handler: Callable[[], object]) -> Iterator[None]:
+    """A thread that has died leaves others waiting for it, or a lamp unguarded."""
+
+    def hook(crash: threading.ExceptHookArgs) -> None:
+        log.error("A thread has ended", exc_info=crash.exc_value)
+        handler()
+
+    before, threading.excepthook = threading.excepthook, hook
+    try:
+        yield
+    finally:
+        threading.excepthook = before
+
+
+@contextmanager
+def foreground(level: int = logging.INFO) -> Iterator[None]:
     """Log to standard error, and let a signal during start-up unwind what has been switched on."""
-    handler = logging.StreamHandler(sys.stderr)
+    handler, before = logging.StreamHandler(sys.stderr), log.level
     log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    log.setLevel(level)
     try:
         with _on_signals(lambda *_: sys.exit(1)):
             yield
     finally:
         log.removeHandler(handler)
+        log.setLevel(before)
 
 
 def refuse_real_data(folder: Path) -> None:
@@ -62,7 +80,7 @@ def serve(daemon: Daemon, count: int | None = None) -> int:
     def stop(*_: object) -> None:
         daemon.device.commands.put(Stop())  # a SimpleQueue may be used from a signal handler
 
-    with _on_signals(stop):
+    with _on_signals(stop), _on_crash(lambda: daemon.device.commands.put(Stop("crashed"))):
         if daemon.screen:
             daemon.screen.announce()
         systemd.notify("READY=1")

@@ -1,7 +1,9 @@
 """The parts of a daemon, working together."""
 
 import shutil
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,16 +14,15 @@ from ripelight.daemon import Daemon
 from ripelight.emulator.demo import SHIPPED, demo_config
 from ripelight.emulator.world import World
 from ripelight.errors import InputError
-from ripelight.files import replacing
 from ripelight.hardware.panel import PanelSettings
 from ripelight.hardware.pins import InputPin, OutputPin
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import ThermometerSettings
-from ripelight.model.bundle import pack
 from ripelight.model.runtime import Model
+from ripelight.running import serve
 from ripelight.scan.commands import Stop
 from ripelight.scan.labels import BarcodeSettings
-from tests.support.daemon import Probe
+from tests.support.daemon import Probe, successor
 from tests.support.serial import SerialDevice, rmc
 from tests.support.waiting import until
 
@@ -123,15 +124,6 @@ def test_a_clock_that_is_behind_and_then_jumps_confuses_nothing(tmp_path):
     assert len({each.id for each in stored}) == 3
 
 
-def successor(name, path, **conditions):
-    """Write a shipped bundle anew, with another digest."""
-    bundle = Model.load(SHIPPED / f"{name}.rlm").bundle
-    changed = replace(bundle, conditions=replace(bundle.conditions, instruments=["NEW"], **conditions))
-    with replacing(path) as scratch:
-        scratch.write_bytes(pack(changed))
-    return Model.load(path).digest
-
-
 def test_a_new_model_waits_for_the_fruit_in_hand_and_an_unfit_one_never_runs(tmp_path):
     path = Path(shutil.copy(SHIPPED / "melon.rlm", tmp_path))
     with Probe(tmp_path, models=[path]) as probe:
@@ -146,6 +138,48 @@ def test_a_new_model_waits_for_the_fruit_in_hand_and_an_unfit_one_never_runs(tmp
         assert (alarm.code, "scan.integration_ms" in alarm.text) == ("model_refused", True)
         probe.press(times=4)
         assert [each.bundle for each in probe.stored()] == [old, new, new]
+
+
+@pytest.mark.parametrize(("needs", "word"), [("spectrum+colour", "needs colour"), ("images", "needs images")])
+def test_a_model_that_needs_a_cube_never_runs_on_a_probe(tmp_path, needs, word):
+    path = Path(shutil.copy(SHIPPED / "melon.rlm", tmp_path))
+    with Probe(tmp_path, models=[path]) as probe:
+        old = Model.load(path).digest
+        probe.take_references()
+        successor("melon", path, input=needs)
+        (alarm,) = until(lambda: probe.do() or probe.alarms.active())
+        assert (alarm.code, word in alarm.text) == ("model_refused", True)
+        probe.press("none", times=4)
+        assert [each.bundle for each in probe.stored()] == [old]
+    with pytest.raises(InputError, match=word):
+        Probe(tmp_path, models=[path])
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_an_accident_in_a_change_of_model_holds_up_no_shutdown(tmp_path, error):
+    def swap(models):
+        raise error
+
+    path = Path(shutil.copy(SHIPPED / "melon.rlm", tmp_path))
+    probe = Probe(tmp_path, models=[path])
+    probe.device.grader.swap = swap
+    successor("melon", path)
+    with suppress(KeyboardInterrupt):
+        assert until(lambda: probe.do() or probe.alarms.active())[0].code == "model_refused"
+    (ending := threading.Thread(target=probe.__exit__, daemon=True)).start()
+    ending.join(20)
+    assert not ending.is_alive()
+
+
+def test_a_thread_that_dies_ends_the_daemon(tmp_path):
+    def crash():
+        (thread := threading.Thread(target=lambda: 1 / 0)).start()
+        thread.join()
+        return 1000
+
+    with Probe(tmp_path) as probe:
+        probe.clock.repeat(crash, "crash")
+        assert serve(probe) == 1
 
 
 def test_a_new_model_in_mid_shift_drops_no_fruit(tmp_path):

@@ -1,3 +1,4 @@
+import logging
 import socket
 
 import pytest
@@ -13,6 +14,7 @@ from ripelight.hardware.thermometer import ThermometerSettings
 from ripelight.screen.settings import ScreenSettings
 from tests.support.broker import idle_broker  # noqa: F401
 from tests.support.certificates import Authority, secure
+from tests.support.daemon import successor
 from tests.support.records import fill, fruit, open_store
 
 
@@ -39,7 +41,9 @@ def test_a_sound_device_passes_and_is_left_as_it_was(cli, tmp_path, config):
         f'name="p"\ndata_dir="data"\nmodels=["{SHIPPED}/melon.rlm"]\nscreen.port={config.screen.port}\n'
         '[points]\n[lamp]\npin.line=17\nwarm_up_s=0\nlongest_on_s=9\n[emulator]\nfruit="melon"'
     )
+    level = logging.getLogger("ripelight").level
     lines = [line.split()[:2] for line in cli("doctor", path).stdout.splitlines()]
+    assert logging.getLogger("ripelight").level == level
     assert all(["ok", part] in lines for part in ("models", "pins", "spectrometer", "lamp", "calibration"))
     assert not config.data_dir.exists()
     path.write_text(path.read_text().replace("melon.rlm", "gone.rlm"))
@@ -72,6 +76,14 @@ def test_a_dead_lamp_and_one_wired_the_wrong_way_round(config):
 
 def test_a_model_for_another_instrument_fails(config):
     assert failing(examine(replace(config, models=[SHIPPED / "pomelo.rlm"]))) == {"calibration"}
+
+
+def test_a_model_that_needs_a_cube_fails_on_a_probe(config, tmp_path):
+    successor("melon", path := tmp_path / "colour.rlm", input="spectrum+colour")
+    found = examine(replace(config, models=[path]))
+    assert failing(found) == {"models"}
+    assert "needs colour" in found["models"]
+    assert "calibration" not in found
 
 
 def test_a_kernel_that_keeps_outputs_on_is_pointed_out(config, tmp_path, monkeypatch):

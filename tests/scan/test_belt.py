@@ -165,6 +165,35 @@ def test_an_encoder_that_drops_out_behind_the_last_fruit_sends_none_astray():
     assert station.status.fail_safe["position_lost"] >= 2
 
 
+@pytest.mark.parametrize("slip", [0.07, -0.1, 0.2])
+@pytest.mark.parametrize("after", [0, 6], ids=["from the start", "in mid-shift"])
+def test_an_encoder_that_slips_sends_no_fruit_astray(slip, after):
+    station = Station(belt={"count": 50})
+    station.run_until(lambda: len(station.records) >= after)
+    station.belt.slip = slip
+    station.run_until(lambda: len(station.records) >= 18)
+    assert station.alarms() == ["belt_slipping"]
+    assert station.device.alarms.active()[0].values["measured"] == pytest.approx(150 * (1 - slip), abs=3)
+    station.belt.slip = 0
+    finish(station, 50)
+    assert station.alarms() == []
+    assert set(station.lanes_taken()[-8:]) != {"recheck"}
+
+
+def test_a_belt_slower_than_its_set_speed_sends_no_fruit_astray():
+    station = Station(belt={"count": 15, "mm_per_s": 440}, **SET_SPEED)
+    finish(station, 15)
+    assert station.alarms() == ["belt_slipping"]
+
+
+def test_slip_too_small_to_matter_costs_no_fruit():
+    station = Station(belt={"count": 30})
+    station.belt.slip = 0.015
+    finish(station, 30)
+    assert "position_lost" not in station.status.fail_safe
+    assert station.alarms() == []
+
+
 def test_a_new_lot_begins_at_the_sensor(tmp_path):
     with Daemon(demo_config("station", tmp_path, None, hands_free=True), VirtualClock()) as daemon:
         status, sensor = daemon.device.status, daemon.world.pins.lines[POMELO_BELT.sensor.line]

@@ -4,10 +4,24 @@ import msgspec
 
 from ripelight.clock import VirtualClock
 from ripelight.daemon import Daemon
-from ripelight.emulator.demo import demo_config
+from ripelight.emulator.demo import SHIPPED, demo_config
+from ripelight.files import replacing
+from ripelight.model.bundle import pack
+from ripelight.model.runtime import Model
 from ripelight.scan.commands import Scan
 from ripelight.store.database import reading
 from ripelight.store.queries import results
+
+
+def successor(name, path, **conditions):
+    """Write a shipped bundle anew, with another digest."""
+    bundle = Model.load(SHIPPED / f"{name}.rlm").bundle
+    changed = msgspec.structs.replace(
+        bundle, conditions=msgspec.structs.replace(bundle.conditions, instruments=["NEW"], **conditions)
+    )
+    with replacing(path) as scratch:
+        scratch.write_bytes(pack(changed))
+    return Model.load(path).digest
 
 
 class Probe(Daemon):

@@ -15,17 +15,17 @@ def command(config: Path) -> None:
     \b
     sudo -u ripelight ripelight doctor /etc/ripelight/config.toml
     """
+    import logging
     from contextlib import closing
 
-    from ripelight.alarms import log
     from ripelight.clock import Clock
     from ripelight.config import load_config
     from ripelight.doctor import Doctor
     from ripelight.running import foreground
 
     failed = False
-    with foreground(), closing(Doctor(load_config(config), Clock()).examine()) as findings:
-        log.setLevel("ERROR")  # an alarm would only repeat a finding
+    # An alarm in the log would only repeat a finding.
+    with foreground(logging.ERROR), closing(Doctor(load_config(config), Clock()).examine()) as findings:
         for finding in findings:
             click.echo(f"{finding.result:<5} {finding.part:<13} {finding.text}")
             failed = failed or finding.result == "FAIL"

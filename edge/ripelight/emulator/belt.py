@@ -74,6 +74,7 @@ class EmulatedBelt:
         self.kind: str | None = None  # one of the rig's kinds; None for a mixed harvest
         self.bounces = False  # the sensor chatters at each edge
         self.encoder_works = True
+        self.slip = 0.0  # the share of the belt's travel that the encoder misses; below 0, it counts too much
         self.on_exit: Callable[[Carried], None] = lambda fruit: None
         self._rig, self._lines, self._clock, self._settings = rig, pins.lines, clock, settings
         self._full_speed, self._pitch = mm_per_s, mm_per_s / fruit_per_s
@@ -86,6 +87,7 @@ class EmulatedBelt:
         self._touching = 0
         self._by_hand = False
         self._encoder_edges = 0
+        self._encoder_mm = 0.0  # where the last of them came
         self._end_mm = max([settings.beam_mm, *(gate.at_mm for gate in settings.gates)])
         self._connect()
         self.run(True)
@@ -150,8 +152,9 @@ class EmulatedBelt:
         position, next_mm = self._position(now), math.inf
         self._feed(position)
         if encoder := settings.encoder:
-            while (next_mm := (self._encoder_edges + 1) * encoder.mm_per_pulse / 2) <= position + 1e-6:
-                self._encoder_edges += 1
+            step_mm = encoder.mm_per_pulse / 2 / (1 - self.slip)
+            while (next_mm := self._encoder_mm + step_mm) <= position + 1e-6:
+                self._encoder_edges, self._encoder_mm = self._encoder_edges + 1, next_mm
                 if self.encoder_works:
                     self._lines[encoder.pin.line].set(self._encoder_edges % 2 == 1, at=self._time(next_mm))
         while self._sensor_edges and self._sensor_edges[0][0] <= position:

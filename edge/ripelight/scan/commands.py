@@ -51,7 +51,7 @@ class SetTemperature(_Command, frozen=True):
 class Stop(_Command, frozen=True):
     """End the daemon cleanly. After a long press or a low battery, systemd powers the board off."""
 
-    cause: Literal["signal", "long_press", "low_battery", "stuck"] = "signal"
+    cause: Literal["signal", "long_press", "low_battery", "stuck", "crashed"] = "signal"
 
 
 Command = Scan | Reference | Discard | Check | StartLot | CloseLot | NameFruit | SetTemperature | Stop

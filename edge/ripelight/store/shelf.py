@@ -84,11 +84,15 @@ class Shelf:
         models, outcome = staged
         try:
             swap(models)
-        except InputError as error:
-            outcome.set_exception(error)
-        else:
             self.models = models
             outcome.set_result(None)
+        except InputError as error:
+            outcome.set_exception(error)
+        except Exception as error:  # the old models still work
+            log.exception("A change of model failed")
+            outcome.set_exception(InputError(f"it could not be put to work ({error!r})"))
+        finally:
+            outcome.cancel()  # however this ends, the thread that waits for it is let go
 
     def is_new(self, order: Order) -> bool:
         last = self.deployments.get(order.target)

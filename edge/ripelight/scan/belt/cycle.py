@@ -14,6 +14,7 @@ from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.serial_port import LineWriter
 from ripelight.scan.belt.notices import belt_notice
 from ripelight.scan.belt.settings import BeltSettings
+from ripelight.scan.belt.slip import SlipGauge
 from ripelight.scan.belt.sorter import Sorter
 from ripelight.scan.belt.tracker import Passing
 from ripelight.scan.belt.upkeep import Upkeep
@@ -56,6 +57,7 @@ class BeltCycle:
         self._plc = LineWriter(settings.plc, device.alarms) if settings.plc else None
         self._sorter = Sorter(settings, grading.fail_safe, device.pins, device.clock, self._tell_plc)
         self._upkeep = Upkeep(settings, device, scanner, lamp, self._sorter)
+        self._gauge = SlipGauge(settings)
         self._frames: deque[_Frame] = deque(maxlen=2 * _MOST_FRAMES)
         self._sorted_at: deque[float] = deque()
         self._hindrance: Notice | None = None
@@ -122,6 +124,7 @@ class BeltCycle:
         beam, spacing = self._settings.beam_mm, self._settings.longest_mm / _MOST_FRAMES
         if not self._frames:
             self._scanner.discard()
+            self._gauge.interrupt()
         ended = self._device.clock.monotonic()
         until = ended + _STEP_S
         while ended < until:
@@ -131,6 +134,8 @@ class BeltCycle:
                 self._frames.append(_Frame(raw, first - beam, last - beam))
             self._upkeep.watch(raw)
             self._count_shadows(raw)
+            self._gauge.see(first - beam, last - beam, self._flooded)
+            self._sorter.note_slip(self._gauge.slip)
             self._grade_up_to(last)
 
     def _count_shadows(self, raw: Floats) -> None:
@@ -147,6 +152,7 @@ class BeltCycle:
             elif self._hindrance:
                 self._refuse(fruit, self._hindrance)
             else:
+                self._gauge.expect(fruit)
                 lane = self._grade(fruit)
             self._sorter.decide(fruit, self._grading.fail_safe if self._awaits_check else lane)
 
@@ -224,10 +230,12 @@ class BeltCycle:
         self._alarm("gate_overran", now - sorter.overran_at < _OVERRUN_ALARM_S)
         self._alarm("sensor_silent", self._unannounced >= 5)
         self._alarm("motion_silent", sorter.unexplained_edges() >= 10 and not speed)
+        measured, expected = round(self._gauge.beam_mm), self._settings.beam_mm
+        self._alarm("belt_slipping", sorter.slipping, measured=measured, expected=expected)
 
-    def _alarm(self, code: str, stands: bool) -> None:
+    def _alarm(self, code: str, stands: bool, **values: float) -> None:
         if stands:
-            self._device.alarms.set(belt_notice(code))
+            self._device.alarms.set(belt_notice(code, **values))
         else:
             self._device.alarms.clear(code)
 

@@ -21,6 +21,9 @@ BELT_NOTICES = {
     "sensor_blocked": "The photo-sensor stays covered. Clean it, or clear the belt.",
     "sensor_silent": "Fruit passes ungraded, because the photo-sensor does not see it. Check the sensor.",
     "motion_silent": "Fruit passes but the belt seems to stand. Check the encoder or the running contact.",
+    "belt_slipping": "The belt slips: fruit reaches the beam after {measured:.0f} mm, not {expected:.0f}. "
+    "Fruit that could miss its gate takes the fail-safe lane. Check the encoder's wheel or the belt's speed, "
+    "and then belt.beam_mm.",
     # Why one fruit took the fail-safe lane
     "touching": "Two fruit touched, or one was too long. Space the fruit out and run them again.",
     "too_short": "The object was too short for a fruit. Run it again if it is one.",

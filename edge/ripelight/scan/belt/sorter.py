@@ -47,6 +47,8 @@ class Sorter:
         self._motion: deque[Edge] = deque()
         self.failure: Exception | None = None
         self.overran_at = -inf
+        self.slipping = False  # slip has cost a fruit its lane, and may do so again
+        self._slip = 0.0
         self._odometer: Odometer
         now = clock.monotonic()
         if settings.encoder:
@@ -68,6 +70,12 @@ class Sorter:
         with self._lock:
             self._note_motion()
             return self._odometer.position(began), self._odometer.position(ended)
+
+    def note_slip(self, share: float) -> None:
+        """Fruit is out of place by this share of its way from the sensor."""
+        self._slip = share
+        if share * max(self._settings.exits_mm, default=0) <= TOLERANCE * self._settings.shortest_mm:
+            self.slipping = False
 
     def speed(self) -> float:
         with self._lock:
@@ -176,7 +184,10 @@ class Sorter:
         """Settle a fruit's lane, and fire its gate, if that is due. Returns the mm until more is."""
         if fruit.sorted:
             return inf
-        left = self._deadline_mm(fruit.lane, speed) - travelled
+        deadline = self._deadline_mm(fruit.lane, speed)
+        left = deadline - travelled
+        if fruit.lane not in (None, self._fail_safe) and self._slip * deadline > TOLERANCE * fruit.length:
+            fruit.problem, self.slipping = fruit.problem or "position_lost", True
         if left <= 0 and (fruit.lane is None or -left > TOLERANCE * fruit.length):
             fruit.problem = fruit.problem or "late"
         if fruit.problem or fruit.lane == self._fail_safe:
