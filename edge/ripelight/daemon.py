@@ -9,7 +9,7 @@ from ripelight.alarms import Alarms
 from ripelight.clock import Clock, VirtualClock
 from ripelight.config import Config
 from ripelight.drift.watch import DriftWatch
-from ripelight.drift.white import remember_whites
+from ripelight.drift.white import watch_whites
 from ripelight.emulator.pins import EmulatedPins
 from ripelight.errors import InputError
 from ripelight.hardware.lamp import Lamp
@@ -216,7 +216,7 @@ class Daemon:
     def _make_scanner(self) -> Scanner:
         scanner = make_scanner(self.config, self.shelf.models, self.clock, self.alarms, self.world)
         check_quantity(self.shelf.models, scanner.settings.quantity)
-        remember_whites(scanner.whites, self.store, self.clock)
+        watch_whites(scanner.whites, self.device.grader, self.store, self.clock)
         return self._parts.enter_context(closing(scanner))
 
     def _make_cycle(self) -> Cycle:

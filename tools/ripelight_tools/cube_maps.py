@@ -11,6 +11,7 @@ from ripelight.errors import InputError
 from ripelight.model.predictors import blend
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED, Reading
 from ripelight.model.runtime import Model, Reader
+from ripelight.model.white import calibration_shade, check_white
 from ripelight.scan.bench.grading import NOTICES, model_source
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.cube_fruit import band_order, windows
@@ -29,14 +30,17 @@ def paint(model: Model, cubes: CubeReader, path: Path, out: Path) -> dict[str, R
     source, settings = cubes.open(path), cubes.settings
     if settings.images:
         raise InputError(f"model {model.bundle.name}: it reads one lit spot, so it has nothing to map")
-    reader = model.bind(model_source(source, real=False))
+    camera = model_source(source, real=False)
+    reader = model.bind(camera)
+    shade = calibration_shade(model.bundle, camera.instrument, source.white_light())
     fruit = cubes.measure(source, cube_name(source.cube.header))
     patches = [one.patch for one in fruit if one.patch]
     classes = [NOT_DETECTED, SUSPECTED] if model.bundle.screen else model.bundle.classes
     saturated = model.refusal("cube_saturated", NOTICES["cube_saturated"])
-    readings = {
-        one.name: saturated if one.saturated else reader.read(one.spectra, None, one.colour) for one in fruit
-    }
+    readings = {}
+    for one in fruit:
+        reading = saturated if one.saturated else reader.read(one.spectra, None, one.colour)
+        readings[one.name] = check_white(reading, shade, reader, camera, one.spectra, one.colour)
     painted = []
     for one, patch, spectra in zip(fruit, patches, cell_spectra(source, patches), strict=True):
         cells = np.full(spectra.shape[:2], np.nan)

@@ -10,6 +10,7 @@ from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.conditions import exposures, serials
 from ripelight_tools.readers.temperatures import read_temperatures
+from ripelight_tools.readers.whites import check_whites
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import rows_by_code
 from ripelight_tools.training.task import stated_quantity
@@ -64,8 +65,7 @@ def predict(
         fruit_by_serial[max(used, key=lambda each: readers[each].standing_doubt)].append(fruit)
     readings: dict[int, Reading] = {}
     for each, chosen in fruit_by_serial.items():
-        found = readers[each].read_many(
-            _scans(dataset), [rows[n] for n in chosen], [temperatures[n] for n in chosen], dataset.colour
-        )
-        readings.update(zip(chosen, found, strict=True))
+        reader, groups = readers[each], [rows[n] for n in chosen]
+        found = reader.read_many(_scans(dataset), groups, [temperatures[n] for n in chosen], dataset.colour)
+        readings.update(zip(chosen, check_whites(reader, dataset, groups, found), strict=True))
     return [(name, readings[fruit]) for fruit, name in enumerate(names)]

@@ -10,6 +10,8 @@ from ripelight.alarms import Alarms
 from ripelight.clock import VirtualClock
 from ripelight.emulator.rig import Rig, melon_rig, pomelo_rig
 from ripelight.scan.scanner import Scanner
+from ripelight.spectra.white import WHITE_COLUMN
+from ripelight.store.export import white_cell
 from ripelight.store.records import ScanRecord
 
 Species = Literal["pomelo", "melon"]
@@ -73,7 +75,11 @@ def table(fruits: Iterable[SimulatedFruit]) -> Iterator[list[str | float]]:
             "quantity": setup.quantity,
             "instrument": setup.instrument,
         }
-        facts |= {"integration_ms": setup.integration_ms or "", "simulated": "true"}
+        facts |= {
+            "integration_ms": setup.integration_ms or "",
+            WHITE_COLUMN: white_cell(setup),
+            "simulated": "true",
+        }
         if not number:
             yield [*facts, *setup.wavelengths.round(3).tolist()]
         for scan in fruit.scans:

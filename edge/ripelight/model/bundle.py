@@ -16,10 +16,12 @@ from ripelight.model.tflite import Tflite
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.quantity import Quantity
+from ripelight.spectra.white import White
 
 FORMAT = 2
 MANIFEST = "bundle.json"
-MAX_BYTES = 1 << 30  # unpacked
+MAX_BYTES = 256 << 20  # unpacked
+_MAX_MANIFEST_BYTES = 16 << 20
 TEMPERATURE_MARGIN_C = 5.0
 
 
@@ -41,6 +43,7 @@ class Conditions(_Part, frozen=True, kw_only=True):
     needs_temperature: bool = False  # it was trained to allow for temperature, within that range
     scans_per_fruit: int = 1
     cube: CubeSettings | None = None  # how its spectra were taken from cubes, if they were
+    whites: dict[str, White] = {}  # that its scans were divided by, for each instrument ("" if unknown)
 
     def temperature_doubt(self, celsius: float | None) -> str:
         """The code of the doubt about a fruit at this temperature, or ""."""
@@ -152,6 +155,8 @@ def unpack(data: bytes) -> Bundle:
 
         if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
             raise InputError(f"the bundle unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+        if archive.getinfo(MANIFEST).file_size > _MAX_MANIFEST_BYTES:
+            raise InputError(f"its {MANIFEST} is larger than the limit of {_MAX_MANIFEST_BYTES >> 20} MB")
         manifest = archive.read(MANIFEST)
         if (version := msgspec.json.decode(manifest, type=_Version).format) > FORMAT:
             raise InputError(

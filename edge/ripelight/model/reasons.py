@@ -20,6 +20,9 @@ REASONS = {
     "no_temperature": "This model needs the fruit's temperature, and has none. Measure it, and enter it.",
     "scans_disagree": "The scans differ too much to be of one fruit. "
     "Scan one fruit again, or give each fruit a name of its own.",
+    "white_changed": "The white reference is unlike the calibration's or the best so far, by enough to "
+    "change this reading. Clean the standard and take a new white. After fitting another lamp, start a new "
+    "chart for the white reference or, with a camera, validate the model.",
     "beyond_range": "The value lies outside the range of the calibration. Confirm it in the laboratory.",
     "ambiguous": "More than one class is plausible. Scan again, or inspect the fruit.",
     "no_skill": "In validation this model was no better than guessing. Train a better one.",

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
+from ripelight.model.white import calibration_shade, check_white
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity, converter
+from ripelight.spectra.white import Shade, White
 
 
 class Grader:
@@ -16,6 +18,7 @@ class Grader:
         self, models: Sequence[Model], temperature: Callable[[], float | None] = lambda: None
     ) -> None:
         self.models = list(models)
+        self.shade: Callable[[], Shade | None] = lambda: None  # on a spectrometer's white, as it is now
         self._temperature = temperature
         self._source: Source | None = None
         self._readers: list[Reader] = []
@@ -29,11 +32,18 @@ class Grader:
         self._readers = [model.bind(source) for model in self.models]
         self._source = source
 
-    def read(self, spectra: Floats, colour: Floats | None = None) -> list[Reading]:
-        """One fruit: a reading from each model."""
+    def read(
+        self, spectra: Floats, colour: Floats | None = None, white: White | None = None
+    ) -> list[Reading]:
+        """One fruit: a reading from each model. A cube comes with its `white`."""
         assert self._source
         temperature = self._temperature()
-        return [reader.read(spectra, temperature, colour) for reader in self._readers]
+        readings = []
+        for reader in self._readers:
+            shade = self.shade() or calibration_shade(reader.model.bundle, self._source.instrument, white)
+            reading = reader.read(spectra, temperature, colour)
+            readings.append(check_white(reading, shade, reader, self._source, spectra, colour))
+        return readings
 
     def refuse(self, code: str, reason: str) -> list[Reading]:
         return [model.refusal(code, reason) for model in self.models]

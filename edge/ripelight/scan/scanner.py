@@ -145,7 +145,14 @@ class Scanner:
         light = Referencing(self._correction("counts"), self._dark.raw, raw).light(raw)
         settings = self.settings
         setup = f"{instrument.serial} {len(raw)} {settings.quantity} {self.fixed_ms} {settings.white_level}"
-        self.whites.accept(light, instrument.wavelengths, spectrometer.integration_ms, setup)
+        self.whites.accept(
+            light,
+            instrument.wavelengths,
+            spectrometer.integration_ms,
+            setup,
+            instrument.serial,
+            settings.white_level,
+        )
         if self.whites.lamp_level < FADING:
             self._alarms.set(notice(REFUSALS, "lamp_fading", percent=100 * self.whites.lamp_level))
         else:

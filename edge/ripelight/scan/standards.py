@@ -7,6 +7,7 @@ import numpy as np
 from ripelight.scan.refusals import Refused
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.frames import bands, saturated
+from ripelight.spectra.white import ALIKE, LIT, Shade, White
 
 LEAST_COUNTS = 30.0  # above the dark, in a band's mean: less cannot be told from noise and drift
 FADING = 0.9
@@ -14,6 +15,7 @@ _WEAK = 0.8  # a ratio makes up for a dim lamp, but a soiled or false standard l
 _DARK_FLATNESS = 0.01  # of full scale
 LEAST_WHITE = 1000.0
 _SHAPE_TOLERANCE = 0.15
+_REFITTED = "refitted"  # a key among the best whites, so that it is kept with them
 _CHLOROPHYLL_NM = (630.0, 675.0, 730.0)
 _CHLOROPHYLL_DIP = 0.7
 
@@ -25,38 +27,63 @@ def check_dark(raw: Floats, full_scale: float) -> None:
 
 
 class WhiteJudge:
-    """Holds each white against the brightest one so far. Nothing outshines the real one."""
+    """Holds each white against the calibration's and the brightest so far. Nothing outshines the real one."""
 
     def __init__(self) -> None:
         self.best: dict[str, list[float]] = {}  # outlines in counts a millisecond, by instrument and settings
         self.on_change: Callable[[], object] = lambda: None
-        self.counts_per_ms: float | None = None  # of the last white that passed
+        self.calibrated: Callable[[str], White | None] = lambda serial: None
+        self.counts_per_ms: float | None = None  # these three are of the last white that passed
         self.lamp_level = 1.0
+        self.shade: Shade | None = None
 
     def forget(self) -> None:
-        self.best = {}
+        """The lamp or the standard is another, so neither earlier whites nor the calibration's apply."""
+        self.best = {_REFITTED: []}
         self.on_change()
 
-    def accept(self, light: Floats, wavelengths: Floats, milliseconds: float, setup: str) -> None:
+    def accept(
+        self,
+        light: Floats,
+        wavelengths: Floats,
+        milliseconds: float,
+        setup: str,
+        serial: str = "",
+        white_level: float = 1.0,
+    ) -> None:
         """Raise unless `light`, in counts above the dark, can be the white standard."""
-        outline = bands(light) / milliseconds
+        nm, outline = bands(wavelengths), bands(light) / milliseconds
         brightness = float(outline.max())
         if brightness * milliseconds < LEAST_WHITE:
             raise Refused("white_dim")
         if _shows_chlorophyll(light, wavelengths):
             raise Refused("not_white")
         best = np.array(self.best.get(setup, outline))
-        lit = best > 0.1 * best.max()
-        ratios = outline[lit] / best[lit]
-        if ratios.min() < FADING and np.ptp(ratios) > _SHAPE_TOLERANCE * ratios.max():
-            raise Refused("not_white")
-        level = brightness / float(best.max())
+        expected = [best]
+        if _REFITTED not in self.best and (known := self.calibrated(serial)) and known.timed:
+            expected.append(np.interp(nm, known.nm, known.light) * white_level)
+        level = min(_level(outline, each) for each in expected)
         if level < _WEAK:
             raise Refused("lamp_weak", percent=100 * level)
-        if level >= 1:
-            self.best = {**self.best, setup: outline.tolist()}
+        if brightness >= best.max() and _shares(outline, best).min() >= ALIKE:
+            expected[0], self.best = outline, {**self.best, setup: outline.tolist()}
             self.on_change()
+        shades = filter(None, (White.of(nm, outline, 1).shade(White.of(nm, each, 1)) for each in expected))
+        self.shade = min(shades, key=lambda shade: shade.share.min(), default=None)
         self.counts_per_ms, self.lamp_level = brightness, level
+
+
+def _shares(outline: Floats, expected: Floats) -> Floats:
+    lit = expected > LIT * expected.max()
+    return outline[lit] / expected[lit]
+
+
+def _level(outline: Floats, expected: Floats) -> float:
+    """A white's light as a share of the expected one's. Raises if it is darker and of another shape."""
+    shares = _shares(outline, expected)
+    if shares.min() < FADING and np.ptp(shares) > _SHAPE_TOLERANCE * shares.max():
+        raise Refused("not_white")
+    return float(outline.max() / expected.max())
 
 
 def _shows_chlorophyll(light: Floats, wavelengths: Floats) -> bool:

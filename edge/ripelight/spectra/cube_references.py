@@ -12,6 +12,7 @@ from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight.spectra.envi import Cube, cube_name, open_cube
 from ripelight.spectra.quantity import Quantity
+from ripelight.spectra.white import White
 
 Window = tuple[slice, slice, slice | Ints]  # lines, samples, bands
 
@@ -92,6 +93,15 @@ class Corrected:
         if self.white or self._scale:
             return "reflectance"
         return "unknown" if self.cube.dtype.kind == "f" else "counts"
+
+    def white_light(self) -> White | None:
+        """The white's own spectrum, over a few lines."""
+        cube = self.cube
+        if not self._white or cube.wavelengths is None:
+            return None
+        span = self.full_scale((slice(None, None, -(-cube.shape[0] // 16)), slice(None), slice(None)))
+        light = np.nan_to_num(span.reshape(-1, cube.shape[2]), posinf=0, neginf=0).mean(axis=0, dtype=float)
+        return White.of(cube.wavelengths, light, self._white.cube.integration_ms)
 
     def less_dark(self, raw: NDArray[Any], window: Window) -> Floats:
         """`raw`, which is that window of the cube, less the dark."""

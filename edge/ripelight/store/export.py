@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain
 
+import msgspec
+
 from ripelight.errors import InputError
+from ripelight.spectra.frames import bands
+from ripelight.spectra.referencing import Correction, Referencing
+from ripelight.spectra.white import WHITE_COLUMN, White
 from ripelight.store import lab, lots, queries
 from ripelight.store.encoding import unpack
 from ripelight.store.moments import read_moment
-from ripelight.store.records import ScanRecord
+from ripelight.store.records import ScanRecord, Setup
 from ripelight.store.sqlite import Database
 
 # What describes a scan, under the names that `train` knows. `fruit` is unique over lots and devices.
@@ -84,6 +89,16 @@ class Scans:
             )
 
 
+@lru_cache(8)
+def white_cell(setup: Setup) -> str:
+    """The light of a spectrometer's white, which a model keeps to hold later ones against."""
+    if setup.white is None or setup.dark is None or "quantity" not in setup.details:
+        return ""
+    correction = msgspec.convert(setup.details, Correction)
+    light = Referencing(correction, setup.dark, setup.white).light(setup.white) / correction.white_level
+    return str(White.of(bands(setup.wavelengths), bands(light), setup.integration_ms))
+
+
 def spectrum_rows(scans: Scans) -> Iterator[Sequence[object]]:
     """A wide table for `train`: one row a scan, one column a wavelength."""
     first = None
@@ -104,9 +119,10 @@ def spectrum_rows(scans: Scans) -> Iterator[Sequence[object]]:
         "instrument",
         "quantity",
         "integration_ms",
+        WHITE_COLUMN,
         *(f"{nm:.4f}" for nm in first.wavelengths),
     )
     for cells, scan in scans:
         assert scan.spectrum is not None
         conditions = scan.setup.instrument, scan.setup.quantity, scan.setup.integration_ms
-        yield (*cells, *conditions, scan.spectrum)
+        yield (*cells, *conditions, white_cell(scan.setup), scan.spectrum)

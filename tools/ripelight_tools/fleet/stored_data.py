@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ripelight.errors import InputError
+from ripelight.spectra.white import WHITE_COLUMN
 from ripelight.store.database import FILE_NAME, reading
 from ripelight.store.encoding import WAVELENGTHS, unpack
-from ripelight.store.export import SCAN_COLUMNS, Scans
+from ripelight.store.export import SCAN_COLUMNS, Scans, white_cell
 from ripelight.store.records import ScanRecord, Setup
 from ripelight.store.sqlite import explained
 from ripelight_tools.dataset import Dataset
@@ -77,6 +78,8 @@ def _dataset(source: str, scans: Sequence[_Scan]) -> Dataset:
     columns = {name: [scan.cells[name] for scan in scans] for name in scans[0].cells}
     for condition in ("instrument", "quantity", "integration_ms"):
         columns[condition] = [getattr(setup, condition) for setup in setups]
+    if any(whites := [white_cell(setup) for setup in setups]):
+        columns[WHITE_COLUMN] = whites
     colours = [scan.record.colour for scan in scans if scan.record.colour is not None]
     return Dataset(
         source=source,

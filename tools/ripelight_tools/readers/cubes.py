@@ -19,6 +19,7 @@ from ripelight.spectra.cube_masks import REGIONS
 from ripelight.spectra.cube_references import Corrected
 from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.envi import open_cube
+from ripelight.spectra.white import WHITE_COLUMN
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.conditions import with_columns
 from ripelight_tools.readers.numbers import number
@@ -49,6 +50,7 @@ class CubeReader:
             "instrument": cube.instrument,
             "integration_ms": cube.integration_ms and f"{cube.integration_ms:g}",
             "simulated": cube.simulated and "true",
+            WHITE_COLUMN: str(source.white_light() or ""),
         }
         lines, samples, bands = cube.shape
         layout = (

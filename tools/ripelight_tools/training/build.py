@@ -16,6 +16,7 @@ from ripelight.model.predictors import BandNetwork, Member, Network, blend
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
+from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.method import Method
 from ripelight_tools.training.rules import MustCatch, fit_rule, scans_per_fruit
@@ -24,11 +25,11 @@ from ripelight_tools.training.scoring import (
     read_samples,
     reading_figures,
     summarise,
-    worse_on_test,
 )
 from ripelight_tools.training.task import Task, stated_quantity
 from ripelight_tools.training.temperature import insensitive_to_temperature, known_range
 from ripelight_tools.training.validation import Validated, cross_validate, figures, has_skill
+from ripelight_tools.training.verdict import headline_after_test
 
 _on_one_thread: ContextDecorator = threadpool_limits.wrap(1)
 
@@ -76,6 +77,7 @@ def _conditions(task: Task) -> Conditions:
         needs_temperature=samples.needs_temperature,
         scans_per_fruit=scans_per_fruit(samples),
         cube=dataset.cube,
+        whites=usual_whites(dataset),
     )
 
 
@@ -128,7 +130,7 @@ def train(
     if task.test is not None:
         readings = read_samples(Model.from_bytes(pack(bundle), name), task.test)
         found = reading_figures(rule, task.test, readings)
-        summary = bundle.validation.summary + worse_on_test(merit, found)
+        summary = headline_after_test(bundle, task.test, readings)
         bundle = changed(bundle, validation=changed(bundle.validation, test_figures=found, summary=summary))
     data = pack(bundle)
     model = Model.from_bytes(data, name)

@@ -22,6 +22,7 @@ from ripelight.spectra.cube_fruit import Fruit, NoFruit, measure
 from ripelight.spectra.cube_references import Corrected
 from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.envi import cube_name, find_header, open_cube
+from ripelight.spectra.white import White
 from ripelight.status import Spectrum
 from ripelight.store.database import reading
 from ripelight.store.queries import has_source
@@ -40,6 +41,7 @@ class _Unfinished(InputError):
 class _Tray:
     name: str
     source: Source
+    white: White | None
     identity: str
     fruit: list[tuple[str, Fruit | None]]  # those not stored yet, with their identities; None if it is empty
 
@@ -155,7 +157,7 @@ class BenchCycle:
         identities = [*(f"{whole}#{number}" for number in range(1, len(found))), whole]
         with reading(self._data_dir) as db:
             left = [(key, one) for key, one in zip(identities, found, strict=True) if not has_source(db, key)]
-        return _Tray(name, source, whole, left)
+        return _Tray(name, source, corrected.white_light(), whole, left)
 
     def _grade(self, tray: _Tray) -> None:
         device, source = self._device, tray.source
@@ -181,7 +183,7 @@ class BenchCycle:
                     ScanRecord(setup=setup, spectrum=spectrum, colour=colour)
                     for spectrum, colour in zip(one.spectra, colours, strict=True)
                 ]
-                graded.append((key, one, scans, device.grader.read(one.scans, one.colour)))
+                graded.append((key, one, scans, device.grader.read(one.scans, one.colour, tray.white)))
                 device.status.spectrum = Spectrum(axis, one.spectra.mean(axis=0), source.quantity)
             device.status.problem = problem
         device.status.instrument, device.status.emulated = source.instrument or "camera", not source.real

@@ -1,0 +1,71 @@
+"""Whether a reading depends on a white that is not as expected.
+
+A changed lamp cancels out of a ratio, but a soiled standard does not, and the two look the same. So the fruit
+is read again as if the standard were to blame, and is doubted if that changes the answer.
+"""
+
+import numpy as np
+from msgspec.structs import replace
+
+from ripelight.model.bundle import Bundle
+from ripelight.model.reading import SUSPECTED, Reading
+from ripelight.model.reasons import REASONS
+from ripelight.model.runtime import Reader, Source
+from ripelight.spectra.arrays import Floats
+from ripelight.spectra.quantity import Quantity
+from ripelight.spectra.white import Shade, White
+
+_CODE = "white_changed"
+_HARMLESS = 0.25  # of the interval's width: a bias this large leaves it covering about 80%
+
+
+def calibration_shade(bundle: Bundle, instrument: str | None, white: White | None) -> Shade | None:
+    """A white against the calibration's. A spectrometer's level is its device's to judge, as lamps age."""
+    whites = bundle.conditions.whites
+    expected = whites.get(instrument or "") or whites.get("")
+    return white.shade(expected, level=bundle.conditions.cube is not None) if white and expected else None
+
+
+def check_white(
+    reading: Reading,
+    shade: Shade | None,
+    reader: Reader,
+    source: Source,
+    scans: Floats,
+    colour: Floats | None,
+) -> Reading:
+    """One fruit's reading, in doubt if the shade on its white matters."""
+    if not shade or reading.status != "ok" or reading.value == SUSPECTED:
+        return reading
+    if source.wavelengths is None or source.quantity == "counts":  # counts are not divided by the white
+        return reading
+    bundle = reader.model.bundle
+    scans, colour = _unshaded(bundle, shade, source.wavelengths, source.quantity, scans, colour)
+    if _alike(reading, reader.read(scans, None, colour)):
+        return reading
+    value = SUSPECTED if bundle.screen else reading.value  # doubt never counts as clean
+    return replace(reading, status="uncertain", value=value, code=_CODE, reason=REASONS[_CODE])
+
+
+def _unshaded(
+    bundle: Bundle,
+    shade: Shade,
+    wavelengths: Floats,
+    quantity: Quantity,
+    scans: Floats,
+    colour: Floats | None,
+) -> tuple[Floats, Floats | None]:
+    """The scans and colour moments that a clean standard would have given."""
+    share = shade.at(wavelengths).reshape(-1, *[1] * (scans.ndim - 2))
+    if colour is not None and (cube := bundle.conditions.cube):
+        colour = colour * shade.at(np.repeat(cube.colour_nm, 3))
+    return scans - np.log10(share) if quantity == "absorbance" else scans * share, colour
+
+
+def _alike(reading: Reading, again: Reading) -> bool:
+    if again.status == "refused":  # no fruit looks like that, so the lamp is what changed
+        return True
+    if isinstance(again.value, float) and reading.low is not None and reading.high is not None:
+        assert isinstance(reading.value, float)
+        return abs(again.value - reading.value) <= _HARMLESS * (reading.high - reading.low)
+    return again.plausible == reading.plausible
