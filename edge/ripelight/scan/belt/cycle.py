@@ -147,12 +147,13 @@ class BeltCycle:
     def _grade_up_to(self, position: float) -> None:
         while fruit := self._sorter.to_grade(position):
             lane = self._grading.fail_safe
+            if fruit.problem != "position_lost":  # slip also makes fruit seem too short or too long
+                self._gauge.expect(fruit)
             if fruit.problem and fruit.problem != "late":
                 self._refuse(fruit, belt_notice(fruit.problem))
             elif self._hindrance:
                 self._refuse(fruit, self._hindrance)
             else:
-                self._gauge.expect(fruit)
                 lane = self._grade(fruit)
             self._sorter.decide(fruit, self._grading.fail_safe if self._awaits_check else lane)
 

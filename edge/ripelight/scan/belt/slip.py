@@ -46,9 +46,10 @@ class SlipGauge:
 
     def see(self, first: float, last: float, flooded: bool) -> None:
         """Take the next frame: the stretch of belt that should have been in the beam."""
-        before, self._frame = self._frame, (first, last, flooded)
+        middle = last - (last - first) / 4  # the stretch is two exposures long, and the light came last
+        before, self._frame = self._frame, (first, middle, flooded)
         if before and before[2] != flooded:
-            edge = _Measure((before[0] + before[1] + first + last) / 4, (last - before[0]) / 6)
+            edge = _Measure((before[1] + middle) / 2, (last - before[0]) / 8)
             if flooded and self._start:
                 self._shadows.append((self._start, edge))
             self._start = None if flooded else edge
@@ -59,7 +60,7 @@ class SlipGauge:
         start, end = min(self._shadows, key=lambda ends: abs(ends[0].mm + ends[1].mm - 2 * fruit.middle))
         offset = _Measure((start.mm + end.mm) / 2 - fruit.middle, sqrt(start.error**2 + end.error**2) / 2)
         # Two fruit with no frame between them throw one shadow, which says nothing of either.
-        if abs(offset.mm) < self._settings.longest_mm and 0.5 < (end.mm - start.mm) / fruit.length < 1.2:
+        if abs(offset.mm) < self._settings.longest_mm and 0.6 < (end.mm - start.mm) / fruit.length < 1.2:
             self._offsets.appendleft(offset)
             self._judge()
 
