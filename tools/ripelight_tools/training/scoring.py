@@ -147,20 +147,6 @@ def summarise(figures: dict[str, float], skilled: bool, unit: str) -> str:
     return f"{use}: on fruit like those it learned from, its typical error is {error} (RPD {rpd:.1f})."
 
 
-def worse_on_test(validation: dict[str, float], test: dict[str, float]) -> str:
-    """A sentence to add if the test fruit fared clearly worse than cross-validation promised."""
-    name = next(name for name in ("miss_rate", "accuracy", "rmse") if name in validation)
-    if test["refused"] > 0.1:
-        return f" But it refused {test['refused']:.0%} of the test fruit."
-    found, promised = test.get(name, validation[name]), validation[name]
-    worse = {
-        "rmse": found > 1.3 * promised,
-        "accuracy": found < promised - 0.1,
-        "miss_rate": found > validation.get("miss_rate_bound", 1),
-    }
-    return f" But it did worse on the test fruit: {show_figures({name: found})}." if worse[name] else ""
-
-
 def simulated_warning(bundle: Bundle) -> list[str]:
     return (
         ["Trained on simulated fruit: its figures say nothing about real ones."] if bundle.simulated else []
