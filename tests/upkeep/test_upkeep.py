@@ -82,7 +82,8 @@ def test_classes_are_validated_by_accuracy(cli, tmp_path):
     data.columns["ripe"] = ["yes" if value > 12 else "no" for value in values(data)]
     trained(data, "ripe").save(tmp_path / "m.rlm")
     data.columns["ripe"] = ["YES"] * 150
-    assert "fails on accuracy" in cli("validate", tmp_path / "m.rlm", save(data, tmp_path / "d.csv")).stdout
+    result = cli("validate", tmp_path / "m.rlm", save(data, tmp_path / "d.csv"), status=1)
+    assert "fails on accuracy" in result.stdout
 
 
 @pytest.fixture
@@ -148,8 +149,30 @@ def test_an_approved_bundle_stays_at_home_on_its_first_instrument(run, tmp_path)
 def test_a_mistyped_value_does_not_hide_a_bias(run, tmp_path):
     data = late(15, 1)
     data.columns["brix"][3] = "125"
-    assert "mistyped in brix (line 5)" in run("adjust", data, "--out", tmp_path / "b.rlm").stdout
-    assert judged(Model.load(tmp_path / "b.rlm"), late(100, 2))[0] < 0.3
+    assert "(line 5)" in run("adjust", data, "--out", tmp_path / "b.rlm", status=2).stderr
+    assert not (tmp_path / "b.rlm").exists()
+
+
+@pytest.mark.parametrize("misses", [["360"], ["-999"], ["360", "340", "480", "500"]])
+def test_the_worst_misses_count_against_the_bundle(run, tmp_path, misses):
+    data = fruit(60, 1)
+    data.columns["brix"][: len(misses)] = misses
+    shown = run("validate", data, status=1).stdout
+    assert "60 fruit" in shown
+    assert "Not confirmed" in shown
+    assert "(line 2" in shown
+    run("validate", data, "--out", tmp_path / "b.rlm", status=2)
+    assert not (tmp_path / "b.rlm").exists()
+
+
+def test_adjusted_figures_use_the_spread_of_the_new_fruit(run, tmp_path):
+    data = late(100, 1)
+    data = data.take(np.abs(values(data) - 12) < 0.6)
+    assert "Fit to measure" not in run("adjust", data, "--out", tmp_path / "b.rlm").stdout
+    validation = Model.load(tmp_path / "b.rlm").bundle.validation
+    rpd = values(data).std(ddof=1) / validation.figures["rmse"]
+    assert (validation.figures["rpd"], validation.figures["r2"]) == pytest.approx((rpd, 1 - 1 / rpd**2))
+    assert validation.skilled
 
 
 def test_adjust_does_not_recommend_a_model_that_fails(run, tmp_path):
@@ -172,15 +195,15 @@ def test_laboratory_values_in_another_unit_are_no_drift(run, tmp_path):
 
 
 def test_its_own_training_fruit_approve_nothing(run):
-    assert "these very fruit" in run("validate", fruit(120)).stdout
+    assert "these very fruit" in run("validate", fruit(120), status=1).stdout
 
 
 def test_the_significance_tests_equal_scipys(made):
-    trial = try_model(made.model, late(25, 3, lambda brix: 1.01 * brix), None, None)
+    [trial] = try_model(made.model, late(25, 3, lambda brix: 1.01 * brix), None, None)
     measured, predicted = trial.pairs
     errors, before = predicted - measured, made.model.bundle.validation
     held = sum(each.low <= value <= each.high for each, value in zip(trial.readings, measured, strict=True))
-    assert [test.p for test in trial.tests()] == pytest.approx(
+    assert [test.p for test in trial.findings] == pytest.approx(
         [
             stats.ttest_1samp(errors, 0).pvalue,
             stats.linregress(predicted, errors).pvalue,

@@ -20,7 +20,7 @@ def _model(data: Dataset, target: str, seed: int = 0) -> Model:
 
 
 def _figures(model: Model, data: Dataset) -> dict[str, float]:
-    return try_model(model, data, None, None).figures
+    return try_model(model, data, None, None)[0].figures
 
 
 def _spread(values: list[float]) -> str:
@@ -71,10 +71,10 @@ def _adjustments() -> None:
         after, adjusted = [], 0
         for draw in range(DRAWS):
             model, order = models[draw % 3], np.random.default_rng(draw).permutation(len(new))
-            result = adjust(try_model(model, new.take(order[:15]), None, None))
+            result = adjust(model, new.take(order[:15])).data
             adjusted += result is not None
             after.append(
-                _figures(Model.from_bytes(result[1], name) if result else model, new.take(order[15:]))["rmse"]
+                _figures(Model.from_bytes(result, name) if result else model, new.take(order[15:]))["rmse"]
             )
         before = [_figures(model, new) for model in models]
         flagged = np.mean([each["uncertain"] + each["refused"] for each in before])

@@ -28,19 +28,11 @@ def command(
     from ripelight.model.runtime import Model
     from ripelight_tools.training.build import save
     from ripelight_tools.upkeep.adjust import adjust
-    from ripelight_tools.upkeep.trial import try_model
 
     check_outputs(out)
     model = Model.load(bundle)
-    trial = try_model(model, read(data, cube=model.bundle.conditions.cube), target, fruit)
-    adjusted = adjust(trial)
-    click.echo(trial)
-    if adjusted is None:
-        is_sound = not any(test.fails for test in trial.tests())
-        advice = f"Keep {bundle}" if is_sound else f"Yet {bundle} fails on them: train again with such fruit"
-        click.echo(f"These fruit support no correction, so {out} was not written. {advice}.")
-        return
-    event, packed = adjusted
-    save(packed, out)
-    click.echo(f"Wrote {out}, {event}.")
-    click.echo(Model.load(out).bundle.validation.summary)
+    result = adjust(model, read(data, cube=model.bundle.conditions.cube), target, fruit)
+    if result.data:
+        save(result.data, out)
+    click.echo(result)
+    click.echo(f"Wrote {out}." if result.data else f"So {out} was not written.")

@@ -24,20 +24,21 @@ def command(
 ) -> None:
     """Test a bundle on new fruit with laboratory values.
 
+    The exit status is 0 only if the bundle is confirmed, on every instrument in the data.
+
     \b
     ripelight validate pear.rlm september.csv
     """
     from ripelight.model.runtime import Model
     from ripelight_tools.training.build import save
-    from ripelight_tools.upkeep.trial import try_model
+    from ripelight_tools.upkeep.validate import validate
 
     check_outputs(out)
     model = Model.load(bundle)
-    trial = try_model(model, read(data, cube=model.bundle.conditions.cube), target, fruit)
-    click.echo(trial)
-    objection = trial.objection()
-    holds = f"It does as well as in its calibration. {model.bundle.validation.summary}"
-    click.echo(f"Not confirmed: {objection}." if objection else holds)
+    result = validate(model, read(data, cube=model.bundle.conditions.cube), target, fruit)
+    click.echo(result)
     if out:
-        save(trial.approved(), out)
+        save(result.approved(), out)
         click.echo(f"Wrote {out}.", err=True)
+    if result.objection:
+        raise SystemExit(1)

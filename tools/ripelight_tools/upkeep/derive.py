@@ -1,38 +1,57 @@
 """Making a bundle from another, which it names as its parent."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from ripelight.model.bundle import Bundle, Validation, pack
+from ripelight.model.bundle import Adjustment, Bundle, Validation, pack
 from ripelight.model.guard import DOUBT, Guard, View, features, split_parts
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import apply_steps
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.training.scoring import summarise
+from ripelight_tools.upkeep.trial import unnamed_instrument
 
 
-def derive(parent: Model, dataset: Dataset, event: str, also_on: Sequence[str] = (), **changes: Any) -> bytes:
-    """The parent with these changes, for the instrument that measured `dataset`. It keeps its name."""
-    bundle: Bundle = replace(parent.bundle, **changes)
-    if dataset.instrument:
-        instruments = list(dict.fromkeys([*also_on, dataset.instrument]))
-        bundle = replace(bundle, conditions=replace(bundle.conditions, instruments=instruments))
-    made = replace(bundle.provenance, parent=parent.digest, history=[*bundle.provenance.history, event])
+def derive(parent: Model, bundle: Bundle, dataset: Dataset, events: list[str]) -> bytes:
+    """The file of a bundle that was made from `parent` with `dataset`. It keeps its name."""
+    made = replace(bundle.provenance, parent=parent.digest, history=[*bundle.provenance.history, *events])
     data = pack(replace(bundle, provenance=made, simulated=bundle.simulated or dataset.simulated))
     Model.from_bytes(data, bundle.name)  # what cannot load must not be written
     return data
 
 
-def with_error(bundle: Bundle, rmse: float) -> Validation:
-    """The validation of a number's model whose error has become `rmse`."""
+def settled(parent: Model, dataset: Dataset, proven: dict[str, Adjustment], alone: bool) -> Bundle:
+    """The bundle, at home on each instrument with what was proven there, which no other instrument gets.
+
+    `alone` says that the data came from one instrument.
+    """
+    bundle, known = parent.bundle, parent.bundle.conditions.instruments
+    changed = {
+        serial: new
+        for serial, new in proven.items()
+        if new.rule is not (old := parent.on(serial).bundle).rule or new.guard is not old.guard
+    }
+    if changed and alone and len(known) <= 1 and not bundle.adjustments:
+        # One instrument's model stays that, so it also reads the files that name no instrument.
+        [(serial, new)] = changed.items()
+        bundle, known = replace(bundle, **asdict(new)), [] if serial else known
+    elif "" in changed:
+        raise unnamed_instrument(parent, dataset)
+    else:
+        bundle = replace(bundle, adjustments=bundle.adjustments | changed)
+    instruments = list(dict.fromkeys([*known, *filter(None, proven)]))
+    return replace(bundle, conditions=replace(bundle.conditions, instruments=instruments))
+
+
+def with_error(bundle: Bundle, rmse: float, measured: Floats | None = None) -> Validation:
+    """The validation of a number's model whose error has become `rmse`, on these fruit or else its own."""
     old = bundle.validation
-    rpd = old.figures["rpd"] * old.figures["rmse"] / rmse
-    figures = {"rmse": rmse, "r2": 1 - 1 / rpd**2, "rpd": rpd}
-    skilled = old.skilled and figures["r2"] > 0.1
+    own = old.figures["rpd"] * old.figures["rmse"]
+    spread = own if measured is None else max(float(measured.std(ddof=1)), 1e-12)
+    figures = {"rmse": rmse, "r2": 1 - (rmse / spread) ** 2, "rpd": spread / rmse}
+    # A lot whose fruit are all alike gets a poor RPD, but takes no skill from the model.
+    skilled = old.skilled and (rmse / max(own, spread)) ** 2 < 0.9
     return Validation(
         fruit=old.fruit, figures=figures, skilled=skilled, summary=summarise(figures, skilled, bundle.unit)
     )

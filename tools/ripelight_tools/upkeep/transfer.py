@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from dataclasses import replace as replace_fields
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from ripelight.spectra.quantity import converter
 from ripelight.spectra.steps import Transfer
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.prediction import model_rows
+from ripelight_tools.readers.conditions import serials
 from ripelight_tools.training.build import make_checks
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.junk import flat_rows, wild_rows
@@ -83,7 +85,7 @@ def _new_conditions(needs: Conditions, destination: Dataset) -> tuple[Conditions
         points=spectra.shape[1],
         wavelengths=axis,
         quantity=quantity,
-        instruments=[],
+        instruments=[destination.instrument] if destination.instrument else [],
         integration_ms=destination.integration_ms if quantity == "counts" else None,
     ), spectra
 
@@ -186,6 +188,16 @@ def _moved_rule(
 
 
 def transfer(model: Model, source: Dataset, destination: Dataset, column: str | None = None) -> Moved:
+    for each in (source, destination):
+        if len(named := sorted(set(serials(replace_fields(each, instrument=None))) - {""})) > 1:
+            raise InputError(
+                f"{each.source}: its scans are from {', '.join(named)}; a transfer is from one to one"
+            )
+    if model.bundle.adjustments and not source.instrument:
+        raise InputError(
+            f"{source.source}: model {model.bundle.name} differs by instrument; add an instrument column"
+        )
+    model = model.on(source.instrument)
     bundle, needs = model.bundle, model.bundle.conditions
     if needs.input != "spectrum":
         raise InputError(
@@ -207,10 +219,8 @@ def transfer(model: Model, source: Dataset, destination: Dataset, column: str | 
         notes.append("The instruments agree too little. Check that the samples pair up, or measure more.")
     members = [replace(member, steps=[step, *member.steps]) for member in bundle.members]
     event = f"transferred by {method} with {len(new)} samples: in cross-validation {finding}"
-    data = derive(
-        model,
-        destination,
-        event,
+    moved = replace(
+        bundle,
         conditions=conditions,
         members=members,
         guard=_moved_guard(bundle.guard, step, new, held_out),
@@ -218,4 +228,7 @@ def transfer(model: Model, source: Dataset, destination: Dataset, column: str | 
         validation=validation,
         checks=make_checks(members, new),
     )
-    return Moved(data, [*notes, f"{event[0].upper()}{event[1:]}.", validation.summary])
+    return Moved(
+        derive(model, moved, destination, [event]),
+        [*notes, f"{event[0].upper()}{event[1:]}.", validation.summary],
+    )
