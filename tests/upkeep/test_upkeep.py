@@ -213,3 +213,15 @@ def test_the_significance_tests_equal_scipys(made):
         abs=0,
         rel=1e-6,
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "make", "span"), [("validate", fruit, (5, 20)), ("adjust", late, (5, 5))]
+)
+def test_a_bundle_is_at_home_at_the_temperature_it_was_proven_at(cli, tmp_path, command, make, span):
+    warm, cold = fruit(120), make(30, 1)
+    warm.columns["temperature_c"], cold.columns["store"] = ["20"] * 120, ["5"] * 30
+    trained(warm).save(tmp_path / "m.rlm")
+    options = ["--temperature", "store", "--out", tmp_path / "b.rlm"]
+    cli(command, tmp_path / "m.rlm", save(cold, tmp_path / "cold.csv"), *options)
+    assert Model.load(tmp_path / "b.rlm").bundle.conditions.temperature_c == span

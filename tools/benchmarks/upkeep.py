@@ -20,7 +20,7 @@ def _model(data: Dataset, target: str, seed: int = 0) -> Model:
 
 
 def _figures(model: Model, data: Dataset) -> dict[str, float]:
-    return try_model(model, data, None, None)[0].figures
+    return try_model(model, data)[0].figures.given()
 
 
 def _spread(values: list[float]) -> str:

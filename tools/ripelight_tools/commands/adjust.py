@@ -7,7 +7,7 @@ import click
 from ripelight_tools.commands._bundles import ANY_FILE, bundle_argument, target_option
 from ripelight_tools.commands._data import DATA, Read, data_options
 from ripelight_tools.commands._outputs import check_outputs
-from ripelight_tools.commands._task import fruit_option
+from ripelight_tools.commands._task import fruit_option, temperature_option
 
 
 @click.command()
@@ -16,9 +16,16 @@ from ripelight_tools.commands._task import fruit_option
 @click.option("--out", required=True, type=ANY_FILE, help="The corrected bundle.")
 @target_option
 @fruit_option
+@temperature_option
 @data_options
 def command(
-    bundle: Path, data: tuple[Path, ...], out: Path, target: str | None, fruit: str | None, read: Read
+    bundle: Path,
+    data: tuple[Path, ...],
+    out: Path,
+    target: str | None,
+    fruit: str | None,
+    temperature: str | None,
+    read: Read,
 ) -> None:
     """Correct a bundle's bias or slope from ten or more fruit.
 
@@ -31,7 +38,7 @@ def command(
 
     check_outputs(out)
     model = Model.load(bundle)
-    result = adjust(model, read(data, cube=model.bundle.conditions.cube), target, fruit)
+    result = adjust(model, read(data, cube=model.bundle.conditions.cube), target, fruit, temperature)
     if result.data:
         save(result.data, out)
     click.echo(result)

@@ -7,7 +7,7 @@ import click
 from ripelight_tools.commands._bundles import ANY_FILE, bundle_argument, target_option
 from ripelight_tools.commands._data import DATA, Read, data_options
 from ripelight_tools.commands._outputs import check_outputs
-from ripelight_tools.commands._task import fruit_option
+from ripelight_tools.commands._task import fruit_option, temperature_option
 
 
 @click.command()
@@ -18,9 +18,16 @@ from ripelight_tools.commands._task import fruit_option
 )
 @target_option
 @fruit_option
+@temperature_option
 @data_options
 def command(
-    bundle: Path, data: tuple[Path, ...], out: Path | None, target: str | None, fruit: str | None, read: Read
+    bundle: Path,
+    data: tuple[Path, ...],
+    out: Path | None,
+    target: str | None,
+    fruit: str | None,
+    temperature: str | None,
+    read: Read,
 ) -> None:
     """Test a bundle on new fruit with laboratory values.
 
@@ -35,7 +42,7 @@ def command(
 
     check_outputs(out)
     model = Model.load(bundle)
-    result = validate(model, read(data, cube=model.bundle.conditions.cube), target, fruit)
+    result = validate(model, read(data, cube=model.bundle.conditions.cube), target, fruit, temperature)
     click.echo(result)
     if out:
         save(result.approved(), out)

@@ -62,7 +62,7 @@ def _correction(trial: Trial, rule: Interval, source: str) -> tuple[str, Adjustm
         half_widths=[float(width * growth) for width in rule.half_widths],
     )
     change = f"value {offset:+.4g}" if slope == 1 else f"{slope:.4g} x value {offset:+.4g}"
-    where, before = f" on {trial.instrument}" if trial.instrument else "", trial.figures["rmse"]
+    where, before = trial.where, trial.figures.rmse
     event = f"adjusted{where} to {change} with {count} fruit: their RMSE goes from {before:.3g} to {rmse:.3g}"
     validation = with_error(bundle, max(rmse, bundle.validation.figures["rmse"]), measured)
     return event, Adjustment(rule=corrected, guard=follow(bundle.guard, trial.spectra), validation=validation)
@@ -79,15 +79,21 @@ class Adjusted:
         return "\n".join([*map(str, self.trials), *warning, *self.lines])
 
 
-def adjust(model: Model, dataset: Dataset, target: str | None = None, fruit: str | None = None) -> Adjusted:
-    trials = try_model(model, dataset, target, fruit)
+def adjust(
+    model: Model,
+    dataset: Dataset,
+    target: str | None = None,
+    fruit: str | None = None,
+    temperature: str | None = None,
+) -> Adjusted:
+    trials = try_model(model, dataset, target, fruit, temperature)
     if (most := max(len(trial.given) for trial in trials)) < LEAST:
         raise InputError(
-            f"{dataset.source}: {most} fruit are too few to adjust by; use {LEAST} to 20 or more on each instrument"
+            f"{dataset.source}: {most} fruit are too few to adjust by; use {LEAST} or more an instrument"
         )
     proven, events, lines = {}, [], []
     for trial in trials:
-        bundle, where = trial.model.bundle, f" on {trial.instrument}" if trial.instrument else ""
+        bundle, where = trial.model.bundle, trial.where
         if not isinstance(bundle.rule, Interval):
             raise InputError(
                 f"model {bundle.name} gives classes, which have no bias or slope; train it again"
@@ -99,9 +105,7 @@ def adjust(model: Model, dataset: Dataset, target: str | None = None, fruit: str
             events.append(event)
             lines += [f"A{event[1:]}.", found[1].validation.summary]
         elif trial.failed:
-            lines.append(
-                f"These fruit support no correction{where}. Yet the model fails on them: train again with such fruit."
-            )
+            lines.append(f"These fruit support no correction{where}. Yet it fails on them: train again.")
         else:
             proven[trial.instrument] = Adjustment(
                 rule=bundle.rule, guard=bundle.guard, validation=bundle.validation
@@ -109,5 +113,5 @@ def adjust(model: Model, dataset: Dataset, target: str | None = None, fruit: str
             lines.append(f"These fruit support no correction{where}, and the model holds as it is.")
     if not events:
         return Adjusted(trials, None, lines)
-    bundle = settled(model, dataset, proven, alone=len(trials) == 1)
+    bundle = settled(model, dataset, trials, proven)
     return Adjusted(trials, derive(model, bundle, dataset, events), lines)

@@ -9,8 +9,11 @@ from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import apply_steps
 from ripelight_tools.dataset import Dataset
-from ripelight_tools.training.scoring import summarise
-from ripelight_tools.upkeep.trial import unnamed_instrument
+from ripelight_tools.training.figures import Figures
+from ripelight_tools.training.verdict import headline
+from ripelight_tools.upkeep.trial import Trial, unnamed_instrument
+
+MOST_DOUBTED = 0.2  # if more of the proven fruit are doubted, the bundle moves to them
 
 
 def derive(parent: Model, bundle: Bundle, dataset: Dataset, events: list[str]) -> bytes:
@@ -21,18 +24,15 @@ def derive(parent: Model, bundle: Bundle, dataset: Dataset, events: list[str]) -
     return data
 
 
-def settled(parent: Model, dataset: Dataset, proven: dict[str, Adjustment], alone: bool) -> Bundle:
-    """The bundle, at home on each instrument with what was proven there, which no other instrument gets.
-
-    `alone` says that the data came from one instrument.
-    """
+def settled(parent: Model, dataset: Dataset, trials: list[Trial], proven: dict[str, Adjustment]) -> Bundle:
+    """The bundle, at home on each instrument with what was proven there, which no other instrument gets."""
     bundle, known = parent.bundle, parent.bundle.conditions.instruments
     changed = {
         serial: new
         for serial, new in proven.items()
         if new.rule is not (old := parent.on(serial).bundle).rule or new.guard is not old.guard
     }
-    if changed and alone and len(known) <= 1 and not bundle.adjustments:
+    if changed and len(trials) == 1 and len(known) <= 1 and not bundle.adjustments:
         # One instrument's model stays that, so it also reads the files that name no instrument.
         [(serial, new)] = changed.items()
         bundle, known = replace(bundle, **asdict(new)), [] if serial else known
@@ -40,8 +40,14 @@ def settled(parent: Model, dataset: Dataset, proven: dict[str, Adjustment], alon
         raise unnamed_instrument(parent, dataset)
     else:
         bundle = replace(bundle, adjustments=bundle.adjustments | changed)
-    instruments = list(dict.fromkeys([*known, *filter(None, proven)]))
-    return replace(bundle, conditions=replace(bundle.conditions, instruments=instruments))
+    needs = replace(bundle.conditions, instruments=list(dict.fromkeys([*known, *filter(None, proven)])))
+    degrees = np.concatenate([trial.temperatures for trial in trials])
+    doubted = sum(bool(needs.temperature_doubt(each)) for each in degrees)
+    if needs.temperature_c and not bundle.adjustments and doubted > MOST_DOUBTED * len(degrees):
+        # A correction that was found at these temperatures would be wrong at the old ones.
+        span = [*degrees, *(needs.temperature_c if bundle.rule is parent.bundle.rule else ())]
+        needs = replace(needs, temperature_c=(float(min(span)), float(max(span))))
+    return replace(bundle, conditions=needs)
 
 
 def with_error(bundle: Bundle, rmse: float, measured: Floats | None = None) -> Validation:
@@ -49,12 +55,12 @@ def with_error(bundle: Bundle, rmse: float, measured: Floats | None = None) -> V
     old = bundle.validation
     own = old.figures["rpd"] * old.figures["rmse"]
     spread = own if measured is None else max(float(measured.std(ddof=1)), 1e-12)
-    figures = {"rmse": rmse, "r2": 1 - (rmse / spread) ** 2, "rpd": spread / rmse}
+    figures = Figures(rmse=rmse, r2=1 - (rmse / spread) ** 2, rpd=spread / rmse)
     # A lot whose fruit are all alike gets a poor RPD, but takes no skill from the model.
     skilled = old.skilled and (rmse / max(own, spread)) ** 2 < 0.9
-    return Validation(
-        fruit=old.fruit, figures=figures, skilled=skilled, summary=summarise(figures, skilled, bundle.unit)
-    )
+    on = f"on fruit like those it {'learned from' if measured is None else 'was adjusted to'}"
+    summary = headline(figures, skilled, bundle.unit, on)
+    return Validation(fruit=old.fruit, figures=figures.given(), skilled=skilled, summary=summary)
 
 
 def widened(view: View, spectra: Floats) -> View:
@@ -72,7 +78,7 @@ def _centred(view: View, spectra: Floats) -> View:
 
 def follow(guard: Guard, spectra: Floats) -> Guard:
     """If the guard doubts these proven fruit, move it to them. It then doubts the old kind in their place."""
-    if np.mean([code == DOUBT for code in guard.judge(spectra)]) < 0.2:
+    if np.mean([code == DOUBT for code in guard.judge(spectra)]) < MOST_DOUBTED:
         return guard
     whole, *details = (_centred(view, spectra) for view in (guard.whole, *guard.details))
     return replace(guard, whole=whole, details=details)

@@ -190,13 +190,9 @@ def _moved_rule(
 def transfer(model: Model, source: Dataset, destination: Dataset, column: str | None = None) -> Moved:
     for each in (source, destination):
         if len(named := sorted(set(serials(replace_fields(each, instrument=None))) - {""})) > 1:
-            raise InputError(
-                f"{each.source}: its scans are from {', '.join(named)}; a transfer is from one to one"
-            )
+            raise InputError(f"{each.source} has {', '.join(named)}; a transfer is from one to one")
     if model.bundle.adjustments and not source.instrument:
-        raise InputError(
-            f"{source.source}: model {model.bundle.name} differs by instrument; add an instrument column"
-        )
+        raise InputError(f"{source.source}: model {model.bundle.name} needs an instrument column here")
     model = model.on(source.instrument)
     bundle, needs = model.bundle, model.bundle.conditions
     if needs.input != "spectrum":

@@ -12,9 +12,11 @@ from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.prediction import model_rows
 from ripelight_tools.readers.conditions import serials
+from ripelight_tools.readers.temperatures import read_temperatures
+from ripelight_tools.training.figures import Figures, of_readings
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import Samples
-from ripelight_tools.training.scoring import read_samples, reading_figures, show_figures
+from ripelight_tools.training.scoring import read_samples
 from ripelight_tools.training.significance import LEAST, Finding, significance_tests
 from ripelight_tools.training.targets import class_key, mistyped, read_target, share_within_fruit
 
@@ -29,9 +31,13 @@ class Trial:
     places: list[str]  # of each fruit, for messages
     readings: list[Reading]
 
+    @property
+    def where(self) -> str:
+        return f" on {self.instrument}" if self.instrument else ""
+
     @cached_property
-    def figures(self) -> dict[str, float]:
-        return reading_figures(self.model.bundle.rule, self.samples, self.readings)
+    def figures(self) -> Figures:
+        return of_readings(self.model.bundle.rule, self.samples, self.readings)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -52,6 +58,12 @@ class Trial:
         return self.samples.spectra[np.concatenate([self.samples.fruit_rows[at] for at in self.given])]
 
     @property
+    def temperatures(self) -> Floats:
+        """Those that are known."""
+        degrees = self.samples.temperature
+        return np.empty(0) if degrees is None else degrees[~np.isnan(degrees)]
+
+    @property
     def pairs(self) -> tuple[Floats, Floats]:
         """Measured and predicted numbers."""
         predicted = np.array([self.readings[at].value for at in self.given], float)
@@ -59,7 +71,7 @@ class Trial:
 
     def far_misses(self) -> str:
         """A sentence on the values that lie far from both the other fruit's and their readings, if any do."""
-        if self.model.bundle.classes:
+        if self.model.bundle.classes or not self.given:
             return ""
         measured, predicted = self.pairs
         missed = np.abs(measured - predicted) > 3 * self.model.bundle.validation.figures["rmse"]
@@ -72,8 +84,7 @@ class Trial:
         )
 
     def __str__(self) -> str:
-        where = f" on {self.instrument}" if self.instrument else ""
-        figures = f"{len(self.readings)} fruit{where}: {show_figures(self.figures)}"
+        figures = f"{len(self.readings)} fruit{self.where}: {self.figures}"
         return "\n".join(filter(None, [figures, *map(str, self.findings), self.far_misses()]))
 
 
@@ -105,7 +116,13 @@ def instruments_of(dataset: Dataset, fruit: Ints) -> list[str]:
     ]
 
 
-def try_model(model: Model, dataset: Dataset, target: str | None, fruit_column: str | None) -> list[Trial]:
+def try_model(
+    model: Model,
+    dataset: Dataset,
+    target: str | None = None,
+    fruit_column: str | None = None,
+    temperature: str | None = None,
+) -> list[Trial]:
     bundle = model.bundle
     target = target or bundle.target
     _, fruit = name_fruit(dataset, fruit_column, target)
@@ -117,6 +134,7 @@ def try_model(model: Model, dataset: Dataset, target: str | None, fruit_column: 
         classes=tuple(bundle.classes),
         colour=bundle.conditions.input == "spectrum+colour",
         image_shape=bundle.conditions.image_shape,
+        temperature=read_temperatures(dataset, temperature),
     )
     instruments, labelled = np.array(instruments_of(dataset, fruit)), ~np.isnan(samples.y)
     trials = []

@@ -9,6 +9,7 @@ from ripelight.model.bundle import Adjustment
 from ripelight.model.runtime import Model
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.training.scoring import simulated_warning
+from ripelight_tools.training.verdict import MOST_REFUSED, headline_after_test
 from ripelight_tools.upkeep.derive import derive, follow, settled
 from ripelight_tools.upkeep.trial import Trial, try_model
 
@@ -28,8 +29,8 @@ def _objection(trial: Trial) -> str:
         np.isclose(trial.samples.x, row, rtol=1e-6, atol=0).all(axis=1).any() for row in bundle.checks.rows
     ):
         return "it was made from some of these very fruit, which flatter it; use new ones"
-    if trial.figures["refused"] > 0.1:
-        return f"it refuses {trial.figures['refused']:.0%} of them"
+    if trial.figures.refused > MOST_REFUSED:
+        return f"it refuses {trial.figures.refused:.0%} of them"
     if len(trial.given) < LEAST_TO_APPROVE:
         return f"no test fails, but {len(trial.given)} fruit prove little; use {LEAST_TO_APPROVE} or more"
     return "" if trial.findings else "a screen can only be validated with positive fruit"
@@ -57,20 +58,21 @@ class Validated:
             raise InputError(f"{self.dataset.source}: no bundle written: {self.objection}")
         proven, events = {}, []
         for trial in self.trials:
-            bundle, where = trial.model.bundle, f" on {trial.instrument}" if trial.instrument else ""
+            bundle = trial.model.bundle
             guard = follow(bundle.guard, trial.spectra)
             proven[trial.instrument] = Adjustment(rule=bundle.rule, guard=guard, validation=bundle.validation)
-            events.append(f"validated{where} with {len(trial.given)} fruit")
-        bundle = settled(self.model, self.dataset, proven, alone=len(self.trials) == 1)
+            events.append(f"validated{trial.where} with {len(trial.given)} fruit")
+        bundle = settled(self.model, self.dataset, self.trials, proven)
         return derive(self.model, bundle, self.dataset, events)
 
     def __str__(self) -> str:
-        holds = f"It does as well as in its calibration. {self.trials[0].model.bundle.validation.summary}"
-        verdict = f"Not confirmed: {self.objection}." if self.objection else holds
+        worst = max(self.trials, key=lambda trial: trial.figures.loss)
+        headline = headline_after_test(worst.model.bundle, worst.samples, worst.readings)
+        verdict = f"Not confirmed: {self.objection}." if self.objection else f"Confirmed. {headline}"
         return "\n".join([*map(str, self.trials), *simulated_warning(self.model.bundle), verdict])
 
 
 def validate(
     model: Model, dataset: Dataset, target: str | None = None, fruit: str | None = None
 ) -> Validated:
-    return Validated(model, dataset, try_model(model, dataset, target, fruit))
+    return Validated(model, dataset, try_model(model, dataset, target, fruit, temperature))
