@@ -55,7 +55,7 @@ class Trial:
     @property
     def spectra(self) -> Floats:
         """Of the fruit that were not refused."""
-        return self.samples.spectra[np.concatenate([self.samples.fruit_rows[at] for at in self.given])]
+        return self.samples.take(np.concatenate([self.samples.fruit_rows[at] for at in self.given])).spectra
 
     @property
     def temperatures(self) -> Floats:

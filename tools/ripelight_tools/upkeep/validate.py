@@ -73,6 +73,10 @@ class Validated:
 
 
 def validate(
-    model: Model, dataset: Dataset, target: str | None = None, fruit: str | None = None
+    model: Model,
+    dataset: Dataset,
+    target: str | None = None,
+    fruit: str | None = None,
+    temperature: str | None = None,
 ) -> Validated:
     return Validated(model, dataset, try_model(model, dataset, target, fruit, temperature))
