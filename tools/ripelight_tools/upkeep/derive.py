@@ -9,6 +9,7 @@ from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import apply_steps
 from ripelight_tools.dataset import Dataset
+from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.verdict import headline
 from ripelight_tools.upkeep.trial import Trial, unnamed_instrument
@@ -40,7 +41,9 @@ def settled(parent: Model, dataset: Dataset, trials: list[Trial], proven: dict[s
         raise unnamed_instrument(parent, dataset)
     else:
         bundle = replace(bundle, adjustments=bundle.adjustments | changed)
-    needs = replace(bundle.conditions, instruments=list(dict.fromkeys([*known, *filter(None, proven)])))
+    whites = {serial: white for serial, white in usual_whites(dataset).items() if serial in proven}
+    instruments = list(dict.fromkeys([*known, *filter(None, proven)]))
+    needs = replace(bundle.conditions, instruments=instruments, whites=bundle.conditions.whites | whites)
     degrees = np.concatenate([trial.temperatures for trial in trials])
     doubted = sum(bool(needs.temperature_doubt(each)) for each in degrees)
     if needs.temperature_c and not bundle.adjustments and doubted > MOST_DOUBTED * len(degrees):

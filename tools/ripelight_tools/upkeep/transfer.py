@@ -21,6 +21,7 @@ from ripelight.spectra.steps import Transfer
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.prediction import model_rows
 from ripelight_tools.readers.conditions import serials
+from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.build import make_checks
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.junk import flat_rows, wild_rows
@@ -86,6 +87,7 @@ def _new_conditions(needs: Conditions, destination: Dataset) -> tuple[Conditions
         wavelengths=axis,
         quantity=quantity,
         instruments=[destination.instrument] if destination.instrument else [],
+        whites=usual_whites(destination),
         integration_ms=destination.integration_ms if quantity == "counts" else None,
     ), spectra
 
