@@ -104,7 +104,7 @@ def test_a_second_writer_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("pragma", "said"), [("user_version = 2", "newer"), ("application_id = 7", "not the kind")]
+    ("pragma", "said"), [("user_version = 99", "newer"), ("application_id = 7", "not the kind")]
 )
 def test_a_newer_or_foreign_database_is_refused_untouched(tmp_path, cli, pragma, said):
     db = sqlite3.connect(path := fill(tmp_path, [fruit()]) / FILE_NAME)

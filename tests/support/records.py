@@ -42,8 +42,14 @@ def fruit(value=11.0, **fields):
     return FruitRecord(**{**usual, "readings": [reading(value)], "scans": [scan()], **fields})
 
 
-def open_store(folder, alarms=None, sends="readings", **settings):
-    return Store(folder, StoreSettings(**{"reserve_mb": 10, **settings}), alarms or Alarms(), sends=sends)
+def open_store(folder, alarms=None, sends="readings", device="", **settings):
+    return Store(
+        folder,
+        StoreSettings(**{"reserve_mb": 10, **settings}),
+        alarms or Alarms(),
+        sends=sends,
+        device=device,
+    )
 
 
 def fill(folder, records):
@@ -58,7 +64,7 @@ def linked(folder, settings, name="dev", models=None, describe=None):
     """A store with its publisher and, given `models` (paths), a shelf."""
     alarms = Alarms()
     with ExitStack() as parts:
-        store = parts.enter_context(open_store(folder, alarms, settings.sends))
+        store = parts.enter_context(open_store(folder, alarms, settings.sends, name))
         shelf = None if models is None else parts.enter_context(Shelf(folder, models, alarms))
 
         def state():

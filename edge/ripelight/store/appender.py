@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from ripelight.model.reading import Reading
-from ripelight.store import lots
+from ripelight.store import lots, runs
 from ripelight.store.encoding import WAVELENGTHS, iso_time, pack
 from ripelight.store.reasons import REASONS
 from ripelight.store.records import FruitRecord, Setup, StoredReading
@@ -20,7 +20,6 @@ NO_MODEL = Reading(
     model="", bundle="", target="", status="refused", code="no_model", reason=REASONS["no_model"]
 )
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
-_TOKEN_LETTERS = "bcdfghjkmnpqrstvwxz23456789"  # no look-alikes, no words
 
 
 def _number(value: float | None) -> float | None:
@@ -31,9 +30,10 @@ def _number(value: float | None) -> float | None:
 class Appender:
     """Appends fruit inside the caller's transaction. After a rollback, call `forget`."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self._token = "".join(secrets.choice(_TOKEN_LETTERS) for _ in range(10))
+    def __init__(self, db: Database, device: str) -> None:
+        self._db, self._device = db, device
+        runs.name_unnamed(db, device)
+        self._token = "".join(secrets.choice(runs.TOKEN_LETTERS) for _ in range(runs.TOKEN_LENGTH))
         self.forget()
 
     def forget(self) -> None:
@@ -110,7 +110,11 @@ class Appender:
     def _run_number(self) -> int:
         if self._run is None:
             boot = _BOOT_ID.read_text().strip() if _BOOT_ID.exists() else ""
-            self._db.execute("INSERT OR IGNORE INTO runs (token, boot) VALUES (?, ?)", [self._token, boot])
+            self._db.execute(
+                "INSERT OR IGNORE INTO runs (token, boot, device, first_seq) "
+                "SELECT ?, ?, ?, last_seq + 1 FROM store",
+                [self._token, boot, self._device],
+            )
             self._run = self._db.execute("SELECT run FROM runs WHERE token = ?", [self._token]).fetchone()[0]
         return self._run
 

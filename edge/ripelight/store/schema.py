@@ -3,7 +3,7 @@
 from ripelight.store.sqlite import Database, Migrations
 
 APPLICATION_ID = 0x524C4456  # "RLDV": tells a device's database from any other SQLite file
-VERSION = 1
+VERSION = 2
 
 migrations = Migrations("device")
 
@@ -143,3 +143,19 @@ def version_1(db: Database) -> None:
     db.execute("INSERT INTO store (stream) VALUES ('')")
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute("PRAGMA user_version = 1")
+
+
+_VERSION_2 = """
+ALTER TABLE runs ADD COLUMN device TEXT NOT NULL DEFAULT '';  -- the name that the device had then
+ALTER TABLE runs ADD COLUMN first_seq INTEGER NOT NULL DEFAULT 1;
+UPDATE runs SET first_seq = coalesce(
+    (SELECT seq FROM readings WHERE fruit >= starts.number ORDER BY fruit, seq LIMIT 1), 1
+) FROM (SELECT run, min(number) AS number FROM fruit GROUP BY run) AS starts WHERE starts.run = runs.run;
+DELETE FROM runs WHERE run NOT IN (SELECT run FROM fruit);  -- retention left nothing of them
+PRAGMA user_version = 2;
+"""
+
+
+@migrations()
+def version_2(db: Database) -> None:
+    db.executescript(_VERSION_2)

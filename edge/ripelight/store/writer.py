@@ -56,7 +56,13 @@ class _Job(NamedTuple):
 
 class Store:
     def __init__(
-        self, folder: Path, settings: StoreSettings, alarms: Alarms, *, sends: Sends = "readings"
+        self,
+        folder: Path,
+        settings: StoreSettings,
+        alarms: Alarms,
+        *,
+        sends: Sends = "readings",
+        device: str = "",
     ) -> None:
         self.folder = folder
         self.listeners: list[Callable[[list[StoredReading]], None]] = []  # told after each commit
@@ -77,7 +83,7 @@ class Store:
             except BlockingIOError:
                 raise InUseError(f"{folder}: another Ripelight is using this data folder") from None
             self._db = opened.enter_context(write_database(folder))
-            self._appender = Appender(self._db)
+            self._appender = Appender(self._db, device)
             self._watch_disk()
             self._opened = opened.pop_all()
         self._thread = threading.Thread(target=self._run, name="store", daemon=True)
