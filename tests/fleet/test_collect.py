@@ -99,7 +99,7 @@ def test_nothing_is_acknowledged_before_its_commit(tmp_path, broker, collecting,
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sets(st.integers(1, 30)), st.integers(1, 10), st.integers(0, 30))
 def test_exactly_the_missing_readings_are_asked_for(tmp_path, have, first, sent):
-    health = SimpleNamespace(stream="s", first_seq=first, sent_through=sent)
+    health = SimpleNamespace(stream="s", first_seq=first, last_seq=30, sent_through=sent, runs=[])
     with opened(str(tmp_path / "gaps.db"), create=True) as db:
         db.rows("DROP TABLE readings")
         db.rows("DELETE FROM streams")
@@ -151,7 +151,10 @@ def test_fleet_asks_the_broker_directly(tmp_path, broker, cli):
 def test_readings_that_the_device_has_deleted_stay_missing(location):
     with opened(location, create=True) as db:
         for first, asked in ((1, [(1, 9)]), (6, [(6, 9)]), (10, [])):
-            health, gaps = SimpleNamespace(stream="s", first_seq=first, sent_through=9), Gaps(db)
+            health, gaps = (
+                SimpleNamespace(stream="s", first_seq=first, last_seq=9, sent_through=9, runs=[]),
+                Gaps(db),
+            )
             assert [gaps.review("d", health, online=True) for _ in range(2)] == [[], asked]
             gaps.save()
             assert db.rows("SELECT complete_through, missing FROM streams") == [(0, 9)]
@@ -234,7 +237,9 @@ def test_every_reading_is_stored_once_through_a_killed_collector_and_a_broker_re
 def test_a_version_1_database_opens(tmp_path, cli):
     """It holds three simulated pomelos. Never make the file again."""
     copy = shutil.copy(Path(__file__).parent / "fixtures" / "collector-v1.db", tmp_path)
+    assert "demo-station" in cli("fleet", "--db", copy).stdout
     with opened(copy, create=True) as db:
         assert db.rows(COUNT) == [(6,)]
+        assert db.rows("SELECT device FROM runs") == [("demo-station",)]
     assert "demo-station  offline, emulated" in cli("fleet", "--db", copy).stdout
     assert read_database(copy).column("brix") == ["", "11.2", ""]

@@ -10,13 +10,21 @@ import msgspec
 
 from ripelight.alarms import Alarms, log, notice
 from ripelight.errors import InputError
-from ripelight.store import lab, outbox, queries
+from ripelight.store import lab, outbox, queries, runs
 from ripelight.store.encoding import WAVELENGTHS, pack
 from ripelight.store.records import StoredReading
 from ripelight.store.sqlite import Database
 from ripelight.store.writer import Store
 from ripelight.telemetry.connection import BrokerError, Connection
-from ripelight.telemetry.messages import MOST_RESENT, LabMessage, ReadingMessage, Scan, Spectra, topic
+from ripelight.telemetry.messages import (
+    MOST_RESENT,
+    LabMessage,
+    ReadingMessage,
+    Scan,
+    Spectra,
+    lab_digest,
+    topic,
+)
 from ripelight.telemetry.reasons import REASONS
 from ripelight.telemetry.settings import MqttSettings
 
@@ -41,6 +49,10 @@ class Delivery:
         self._topic = topic(settings.prefix, device, "reading")
         self._stream = store.health().stream
         self.sent_through = outbox.sent_through(db)
+        other_names = runs.under_other_names(db, device)
+        self._scanned_by = {token: name for token, (name, _) in other_names.items()}
+        self.inherited = sum(count for _, count in other_names.values())
+        self._lab_changes, self._lab_digest = 0, ""
         self._page: deque[StoredReading] = deque()
         self._cursor = 0
         self._flying: dict[int, tuple[int, int]] = {}  # by message id: seq and size
@@ -67,6 +79,12 @@ class Delivery:
     @property
     def active(self) -> bool:
         return bool(self._busy) or self._rewind_at < math.inf
+
+    def lab_state(self) -> tuple[int, str]:
+        """How many laboratory changes there are, and the digest of the last."""
+        for change in lab.changes(self._db, self._lab_changes, -1):
+            self._lab_changes, self._lab_digest = self._lab_changes + 1, lab_digest(self._lab_digest, change)
+        return self._lab_changes, self._lab_digest
 
     def step(self, link: Connection, now: float) -> None:
         self._hear(link, now)
@@ -188,7 +206,12 @@ class Delivery:
 
     def _send(self, link: Connection, reading: StoredReading, now: float) -> None:
         limit = self._largest(link, now)
-        message = ReadingMessage(**msgspec.structs.asdict(reading), device=self._device, stream=self._stream)
+        message = ReadingMessage(
+            **msgspec.structs.asdict(reading),
+            device=self._device,
+            stream=self._stream,
+            scanned_by=self._scanned_by.get(reading.id.partition("-")[0]),
+        )
         payload = msgspec.json.encode(message)
         if len(payload) > limit:
             self._suspects.discard(reading.seq)

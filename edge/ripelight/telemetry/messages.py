@@ -1,5 +1,6 @@
 """Topics and payloads. Later releases may add fields, so a reader ignores those it does not know."""
 
+import hashlib
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -7,15 +8,21 @@ import msgspec
 from ripelight.alarms import Notice
 from ripelight.spectra.quantity import Quantity
 from ripelight.store.records import LabValue, StoredReading
+from ripelight.store.runs import Run, Seq
 
 MOST_RANGES = 1000  # in one request to send again...
 MOST_RESENT = 20_000  # ...and the readings that a device queues for it
-
-Seq = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+MOST_RUNS = 50  # in a health report; older readings are checked by `seq` alone
 
 
 def topic(prefix: str, device: str, kind: str) -> str:
     return f"{prefix}/{device}/{kind}"
+
+
+def lab_digest(before: str, change: LabValue) -> str:
+    """Names a change of a laboratory value together with all those before it, which begin from ""."""
+    chained = msgspec.json.encode([before, change.fruit_id, change.target, change.value])
+    return hashlib.sha256(chained).hexdigest()[:24]
 
 
 class Scan(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,6 +46,7 @@ class ReadingMessage(StoredReading, frozen=True, kw_only=True, omit_defaults=Tru
 
     device: str
     stream: str  # names the database in which `seq` counts
+    scanned_by: str | None = None  # the device's name then, if the card has since been cloned or renamed
     spectra: Spectra | None = None
 
 
@@ -92,6 +100,10 @@ class Health(DeviceState, frozen=True, kw_only=True):
     groups: list[str]
     takes_orders: bool  # its configuration holds a key
     deployments: list[Deployment]
+    # Release 0.1.0 sends none of these.
+    runs: list[Run] = []  # the newest, in order
+    inherited: Seq = 0  # how many of the readings were scanned under another name
+    lab_digest: str = ""  # of the last laboratory change
 
 
 class StatusMessage(msgspec.Struct, frozen=True, kw_only=True):

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from ripelight.errors import InputError
-from ripelight.telemetry.messages import Seq
+from ripelight.store.runs import Seq
 from ripelight.telemetry.signature import is_signed
 
 CHUNK_BYTES = 96 * 1024  # with its topic, well within a cloud broker's 128 KB

@@ -13,13 +13,14 @@ import msgspec
 
 from ripelight.alarms import Alarms, log, notice
 from ripelight.errors import InputError
+from ripelight.store import runs
 from ripelight.store.database import read_database
 from ripelight.store.encoding import iso_time
 from ripelight.store.shelf import Shelf
 from ripelight.store.writer import Store
 from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.delivery import Delivery
-from ripelight.telemetry.messages import DeviceState, Health, ResendMessage, StatusMessage, topic
+from ripelight.telemetry.messages import MOST_RUNS, DeviceState, Health, ResendMessage, StatusMessage, topic
 from ripelight.telemetry.reasons import REASONS
 from ripelight.telemetry.receiver import Receiver
 from ripelight.telemetry.settings import MqttSettings
@@ -179,6 +180,7 @@ class Publisher:
         stored = self._store.health()
         # Before the models, so that a deployment is never "running" beside the model that it replaced.
         deployments = list(self._shelf.deployments.values()) if self._shelf else []
+        lab_changes, lab_digest = self._delivery.lab_state()
         health = Health(
             **msgspec.structs.asdict(self._describe()),
             time=iso_time(time.time()),
@@ -189,12 +191,15 @@ class Publisher:
             last_seq=stored.last_seq,
             sent_through=self._delivery.sent_through,
             backlog=self.health().backlog,
-            lab_changes=stored.lab_changes,
+            lab_changes=lab_changes,
             free_mb=round(stored.free_mb),
             hours_left=stored.hours_left and round(stored.hours_left, 1),
             groups=self._settings.groups,
             takes_orders=self._receiver is not None,
             deployments=deployments,
+            runs=runs.newest(self._db, MOST_RUNS),
+            inherited=self._delivery.inherited,
+            lab_digest=lab_digest,
         )
         payload = msgspec.json.encode(StatusMessage(device=self._device, online=online, health=health))
         if refusal := link.answer(link.publish(self._topic("status"), payload, retain=True)):

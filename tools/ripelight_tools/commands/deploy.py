@@ -33,7 +33,9 @@ def command(
     counter: int | None,
     broker: "BrokerSettings",
 ) -> None:
-    """Send a signed bundle to a device or a group. Exits with 1 if one refuses it.
+    """Send a signed bundle to a device or a group.
+
+    Exits with 0 only when every addressee has taken it: with 1 if one refuses, and 3 if one has yet to answer.
 
     Example: ripelight deploy sugar.rlm --group shed-2 --sign-with deploy.key --broker mqtt://127.0.0.1:1883
     """
@@ -57,15 +59,11 @@ def command(
         counter = counter or time.time_ns() // 10**6
         order, chunks = deploy.prepare(bundle, to, counter, withdraw=rollback, size=deploy.chunk_size(link))
         feed = StatusFeed(link, broker.prefix)
+        deploy.check_known(feed, name, group=not device)
         deploy.send(link, broker.prefix, order, chunks, key)
         click.echo(f"Order {counter} for {order.target} ({order.bundle}) is on the broker.", err=True)
         outcomes = deploy.await_outcomes(feed, order, wait)
-    if not outcomes:
-        known = ", ".join(sorted(feed.statuses)[:20]) or "none"
-        click.echo(
-            f"No device has reported as {name} yet, so the order waits. Known devices: {known}.", err=True
-        )
     for addressee, outcome in outcomes.items():
         click.echo(f"{addressee}: {outcome.text}")
-    if any(outcome.kind == "failed" for outcome in outcomes.values()):
-        raise SystemExit(1)
+    if (kinds := {outcome.kind for outcome in outcomes.values()}) != {"done"}:
+        raise SystemExit(1 if "failed" in kinds else 3)

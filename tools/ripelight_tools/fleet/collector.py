@@ -11,9 +11,11 @@ from ripelight.store.encoding import iso_time
 from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.messages import ResendMessage, topic
 from ripelight.telemetry.settings import BrokerSettings
-from ripelight_tools.fleet.database import FleetDatabase, opened
+from ripelight_tools.fleet.database import opened
 from ripelight_tools.fleet.gaps import Gaps, size
 from ripelight_tools.fleet.intake import Intake
+from ripelight_tools.fleet.lab_sync import LabRequests
+from ripelight_tools.fleet.tables import FleetDatabase
 
 ROUND_S = 1.0  # between searches for gaps
 _BATCH = 1000
@@ -57,9 +59,9 @@ class Collector:
                 link.confirm(link.subscribe(everyone := topic(self._broker.prefix, "+", kind)), everyone)
             log.info("Collecting from %s into %s.", self._broker.broker, db.name)
             self.listening.set()
-            self._collect(link, Intake(db), Gaps(db))
+            self._collect(link, Intake(db), Gaps(db), LabRequests(db))
 
-    def _collect(self, link: Connection, intake: Intake, gaps: Gaps) -> None:
+    def _collect(self, link: Connection, intake: Intake, gaps: Gaps, lab: LabRequests) -> None:
         review_at = time.monotonic() + self._round_s
         while not self.stopping.is_set():
             try:
@@ -72,7 +74,7 @@ class Collector:
                 raise
             self._store(link, intake)
             if time.monotonic() >= review_at:
-                self._review(link, intake, gaps)
+                self._review(link, intake, gaps, lab)
                 review_at = time.monotonic() + self._round_s
 
     def _store(self, link: Connection, intake: Intake) -> None:
@@ -81,12 +83,12 @@ class Collector:
             for message in messages:
                 link.acknowledge(message)
 
-    def _review(self, link: Connection, intake: Intake, gaps: Gaps) -> None:
+    def _review(self, link: Connection, intake: Intake, gaps: Gaps, lab: LabRequests) -> None:
         requests = {}
         for device, status in intake.statuses.items():
             if health := status.health:
                 ranges = gaps.review(device, health, online=status.online)
-                lab_after = gaps.lab_after(device, health) if status.online else None
+                lab_after = lab.review(device, health) if status.online else None
                 if ranges or lab_after is not None:
                     requests[device] = ResendMessage(stream=health.stream, ranges=ranges, lab_after=lab_after)
         gaps.save()

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from ripelight.errors import InputError
+from ripelight.errors import InputError, unknown_name
 from ripelight.model.runtime import Model
+from ripelight.model.target_names import target_key
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.messages import StatusMessage
 from ripelight.telemetry.orders import (
@@ -37,6 +38,10 @@ def prepare(
         raise InputError(f"{path}: a deployed bundle may have {size * MOST_CHUNKS / 1e6:.0f} MB at most")
     content = path.read_bytes()
     model = Model.from_bytes(content, str(path))
+    if not withdraw and not model.bundle.validation.skilled:
+        raise InputError(
+            f"{path}: in validation this model was no better than guessing, so it is not deployed"
+        )
     chunks = [] if withdraw else [content[start : start + size] for start in range(0, len(content), size)]
     order = Order(
         to=to,
@@ -63,7 +68,9 @@ def send(link: Connection, prefix: str, order: Order, chunks: list[bytes], key: 
 
 def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
     health = status.health
-    progress = next((d for d in health.deployments if d.target == order.target), None) if health else None
+    key = target_key(order.target)
+    same = [d for d in health.deployments if target_key(d.target) == key] if health else []
+    progress = max(same, key=lambda deployment: deployment.counter, default=None)
     if progress and progress.counter > order.counter:
         return Outcome("failed", f"it holds a later order; send again with --counter {progress.counter + 1}")
     if progress and progress.counter == order.counter:
@@ -74,9 +81,10 @@ def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
         if progress.state == "refused":
             return Outcome("failed", f"refused: {progress.reason}")
         if progress.state in ("running", "withdrawn") and health:
-            return Outcome(
-                "done", "runs " + (", ".join(f"{m.name} ({m.bundle})" for m in health.models) or "no model")
-            )
+            runs = "runs " + (", ".join(f"{m.name} ({m.bundle})" for m in health.models) or "no model")
+            if not order.withdraw and order.bundle not in (model.bundle for model in health.models):
+                return Outcome("failed", f"it took the order, but {runs}")
+            return Outcome("done", runs)
     if not status.online or not health:
         return Outcome("later", "offline; it gets the order when it is back")
     if not health.takes_orders:
@@ -90,6 +98,23 @@ def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
     return Outcome("waiting", "no answer yet")
 
 
+def addressees(feed: StatusFeed, to: str) -> dict[str, StatusMessage]:
+    return {
+        device: status
+        for device, status in sorted(feed.statuses.items())
+        if to in (device, *map(group_address, status.health.groups if status.health else ()))
+    }
+
+
+def check_known(feed: StatusFeed, name: str, *, group: bool) -> None:
+    """An order for a mistyped name would wait on the broker, for whichever device takes that name later."""
+    groups = {group for s in feed.statuses.values() if s.health for group in s.health.groups}
+    if name not in (known := groups if group else feed.statuses.keys()):
+        raise InputError(
+            "nothing was sent: " + unknown_name("group" if group else "device", name, sorted(known))
+        )
+
+
 def await_outcomes(feed: StatusFeed, order: Order, seconds: float) -> dict[str, Outcome]:
     """By device, when each addressee that is online has answered or the time is up."""
     began = time.monotonic()
@@ -98,8 +123,7 @@ def await_outcomes(feed: StatusFeed, order: Order, seconds: float) -> dict[str, 
         waited = time.monotonic() - began
         outcomes = {
             device: outcome(status, order, settled=waited > _REFUSAL_S)
-            for device, status in sorted(feed.statuses.items())
-            if order.to in (device, *map(group_address, status.health.groups if status.health else ()))
+            for device, status in addressees(feed, order.to).items()
         }
         if waited >= seconds or all(each.kind != "waiting" for each in outcomes.values()):
             return outcomes

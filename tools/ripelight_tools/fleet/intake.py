@@ -2,6 +2,7 @@
 
 import hashlib
 import operator
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -11,14 +12,18 @@ import numpy as np
 from ripelight.alarms import log
 from ripelight.store import lab
 from ripelight.store.encoding import WAVELENGTHS, unpack
+from ripelight.store.runs import TOKEN_LENGTH, TOKEN_LETTERS
 from ripelight.telemetry.connection import Message
 from ripelight.telemetry.messages import Health, LabMessage, ReadingMessage, Spectra, StatusMessage
-from ripelight_tools.fleet.database import FleetDatabase, Row
+from ripelight.telemetry.settings import NAME_PATTERN
+from ripelight_tools.fleet.lab_sync import take_changes
+from ripelight_tools.fleet.tables import FleetDatabase, Row
 
 _KEPT_BYTES = 256 * 1024
+_ID = re.compile(f"([{TOKEN_LETTERS}]{{{TOKEN_LENGTH}}})-[0-9]+")
 _decode_reading = msgspec.json.Decoder(ReadingMessage).decode
 _plain_columns = operator.attrgetter(
-    *("device", "id", "stream", "seq", "time", "clock_ok", "lot", "fruit", "fruit_id", "model", "bundle"),
+    *("seq", "time", "clock_ok", "lot", "fruit", "fruit_id", "model", "bundle"),
     *("target", "unit", "status", "low", "high", "code", "reason", "lane", "temperature_c", "latitude"),
     *("longitude", "instrument", "emulated", "simulated"),
 )
@@ -32,6 +37,8 @@ def decode(arrival: Message) -> ReadingMessage | LabMessage | StatusMessage:
         if kind == "reading":
             message = _decode_reading(arrival.payload)
             datetime.fromisoformat(message.time)
+            if message.scanned_by is not None and not re.match(NAME_PATTERN, message.scanned_by):
+                raise ValueError("scanned_by is not a device's name")
             if message.spectra:
                 _check_spectra(message.spectra)
         elif kind == "lab":
@@ -63,14 +70,15 @@ class Intake:
     def __init__(self, db: FleetDatabase) -> None:
         self._db = db
         self.statuses: dict[str, StatusMessage] = {}  # the last committed of each device
+        self._owners: dict[str, Row] = {}  # the table `runs`, as far as it was needed
 
     def store(self, arrivals: Sequence[Message], now: str) -> None:
         """Return only when everything is committed."""
         try:
-            statuses = dict(self.statuses)
+            statuses, owners = dict(self.statuses), dict(self._owners)
             with self._db.transaction():
-                self._write(arrivals, statuses, now)
-            self.statuses = statuses
+                self._write(arrivals, statuses, owners, now)
+            self.statuses, self._owners = statuses, owners
         except self._db.refusals as error:
             if len(arrivals) == 1:
                 with self._db.transaction():
@@ -79,10 +87,14 @@ class Intake:
             self.store(arrivals[: len(arrivals) // 2], now)
             self.store(arrivals[len(arrivals) // 2 :], now)
 
-    def _write(self, arrivals: Sequence[Message], statuses: dict[str, StatusMessage], now: str) -> None:
-        readings: list[Row] = []
-        scans: list[Row] = []
-        axes: dict[str, bytes] = {}
+    def _write(
+        self,
+        arrivals: Sequence[Message],
+        statuses: dict[str, StatusMessage],
+        owners: dict[str, Row],
+        now: str,
+    ) -> None:
+        readings: list[ReadingMessage] = []
         for arrival in sorted(arrivals, key=lambda arrival: arrival.topic):
             if not arrival.payload and arrival.topic.endswith("/status"):  # cleared: the device is retired
                 statuses.pop(device := arrival.topic.split("/")[-2], None)
@@ -95,31 +107,45 @@ class Intake:
                 continue
             if isinstance(message, StatusMessage):
                 statuses[message.device] = self._status(message, statuses.get(message.device), arrival, now)
-                continue
-            if isinstance(message, LabMessage):
-                self._lab(message)
-                continue
+            elif isinstance(message, LabMessage):
+                take_changes(self._db, message)
+            else:
+                readings.append(message)
+        self._readings(readings, owners, now)
+
+    def _readings(self, messages: Sequence[ReadingMessage], owners: dict[str, Row], now: str) -> None:
+        """A run belongs to one device for good, so a cloned card's readings are stored once, under its name."""
+        tokens = [_token(message) for message in messages]
+        claims = {
+            token: (token, message.scanned_by or message.device, message.stream)
+            for token, message in zip(tokens[::-1], messages[::-1], strict=True)
+            if token and token not in owners
+        }
+        self._db.add("runs", list(claims.values()))
+        for token in claims:
+            owners[token] = self._db.rows("SELECT device, stream FROM runs WHERE token = ?", [token])[0]
+        readings: list[Row] = []
+        relayed: list[Row] = []
+        scans: list[Row] = []
+        axes: dict[str, bytes] = {}
+        for token, message in zip(tokens, messages, strict=True):
+            sender = message.device, message.stream
+            device, stream = owners.get(token, sender)
+            if (device, stream) != sender:
+                relayed.append((*sender, message.seq, message.id))
             value = (None, message.value) if isinstance(message.value, str) else (message.value, None)
-            readings.append((*_plain_columns(message), *value, _json(message.plausible), now))
+            whose = device, message.id
+            readings.append((*whose, stream, *_plain_columns(message), *value, _json(message.plausible), now))
             if spectra := message.spectra:
                 axes[axis := _digest(spectra.wavelengths)] = spectra.wavelengths
-                whose = message.device, message.id
                 scans += [
                     (*whose, at, axis, spectra.quantity, s.integration_ms, s.colour, s.values)
                     for at, s in enumerate(spectra.scans)
                 ]
         self._db.add("readings", readings)
+        self._db.add("relayed", relayed)
         self._db.add("axes", list(axes.items()))
         self._db.add("scans", scans)
-
-    def _lab(self, message: LabMessage) -> None:
-        """Only the next changes in order are taken, so a late repeat never undoes a correction."""
-        key = message.device, message.stream
-        advance = "UPDATE streams SET lab_changes = ? WHERE device = ? AND stream = ? AND lab_changes = ?"
-        if self._db.rows(
-            f"{advance} RETURNING 1", [message.after + len(message.values), *key, message.after]
-        ):
-            self._db.put_lab(message.values)
 
     def _status(
         self, new: StatusMessage, old: StatusMessage | None, arrival: Message, now: str
@@ -145,6 +171,11 @@ class Intake:
         log.warning("Set aside a message on %s: %s", arrival.topic, cause)
         digest = _digest(arrival.topic.encode() + arrival.payload)
         self._db.add("set_aside", [(digest, now, arrival.topic, cause, arrival.payload[:_KEPT_BYTES])])
+
+
+def _token(message: ReadingMessage) -> str:
+    """Empty for an id that Ripelight did not make, which may be unique only within its device."""
+    return found[1] if (found := _ID.fullmatch(message.id)) else ""
 
 
 def _gist(health: Health) -> object:

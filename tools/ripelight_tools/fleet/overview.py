@@ -10,8 +10,10 @@ import msgspec
 
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.messages import Health, StatusMessage, topic
-from ripelight_tools.fleet.database import FleetDatabase
+from ripelight_tools.fleet import lab_sync
+from ripelight_tools.fleet.gaps import missing_by_device
 from ripelight_tools.fleet.intake import decode
+from ripelight_tools.fleet.tables import FleetDatabase
 
 HEADER = ("device", "state", "reported", "models", "readings", "backlog", "missing", "alarms")
 _QUIET_S = 0.2  # nothing marks the end of the retained messages
@@ -25,7 +27,10 @@ class DeviceRow(NamedTuple):
     state: str  # online, offline or silent
     reported: str
     health: Health | None
-    missing: int | None = None  # sent by the device, and not in the collector's database
+    missing: int | None = (
+        None  # sent by the device or lost with its card, and not in the collector's database
+    )
+    lab_missing: bool = False
 
     def cells(self) -> Sequence[object]:
         if (health := self.health) is None:
@@ -41,7 +46,7 @@ class DeviceRow(NamedTuple):
             state,
             self.reported,
             ", ".join(models),
-            health.last_seq,
+            health.last_seq - health.inherited,
             health.backlog,
             self.missing,
             alarms,
@@ -49,14 +54,15 @@ class DeviceRow(NamedTuple):
 
 
 def from_database(db: FleetDatabase, now: float) -> list[DeviceRow]:
-    missing = {(row[0], row[1]): row[2] for row in db.rows("SELECT device, stream, missing FROM streams")}
+    missing = missing_by_device(db)
     found = []
     for device, online, seen, report in db.rows(
         "SELECT device, online, seen, health FROM devices ORDER BY 1"
     ):
         health = report and msgspec.json.decode(report, type=Health)
-        lacking = missing.get((device, health.stream), 0) if health else None
-        found.append(DeviceRow(device, _state(online, health, seen, now), seen, health, lacking))
+        lab_missing = bool(health) and not lab_sync.is_complete(db, device, health)
+        state = _state(online, health, seen, now)
+        found.append(DeviceRow(device, state, seen, health, missing[device], lab_missing))
     return found
 
 
@@ -105,6 +111,11 @@ def table(rows: Sequence[DeviceRow]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
     alarms = [_printable(f"{row.device}: {a.text}") for row in rows if row.health for a in row.health.alarms]
+    alarms += [
+        f"{_printable(row.device)}: some laboratory values have not arrived."
+        for row in rows
+        if row.lab_missing
+    ]
     real = [row for row in rows if not (row.health and row.health.emulated)]
     total = (
         f"{sum(row.state == 'online' for row in real)} of {len(real)} real devices are online; "

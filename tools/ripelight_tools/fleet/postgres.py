@@ -12,7 +12,8 @@ from psycopg.conninfo import conninfo_to_dict
 
 from ripelight.errors import InputError
 from ripelight.store.encoding import iso_time
-from ripelight_tools.fleet.database import APPLICATION_ID, VERSION, FleetDatabase, Row, first_statements
+from ripelight_tools.fleet.schema import APPLICATION_ID, VERSION, statements
+from ripelight_tools.fleet.tables import FleetDatabase, Row
 
 
 def _name(url: str) -> str:
@@ -32,12 +33,12 @@ def _name(url: str) -> str:
 
 
 @contextmanager
-def connected(url: str, *, create: bool) -> Iterator[FleetDatabase]:
+def connected(url: str, *, write: bool, create: bool) -> Iterator[FleetDatabase]:
     name = _name(url)
     try:
         connection = psycopg.connect(url, autocommit=True, connect_timeout=10, client_encoding="utf8")
         with closing(_Postgres(connection, name)) as db:
-            db.prepare(create)
+            db.prepare(write=write or create, create=create)
             yield db
     except psycopg.Error as error:
         raise InputError(f"{name}: {error}") from None
@@ -49,22 +50,24 @@ class _Postgres(FleetDatabase):
     def __init__(self, connection: psycopg.Connection[Any], name: str) -> None:
         self._connection, self.name = connection, name
 
-    def prepare(self, create: bool) -> None:
+    def prepare(self, *, write: bool, create: bool) -> None:
         self.rows("SET search_path = ripelight")
         with self.transaction():
             self.rows("SELECT pg_advisory_xact_lock(?)", [APPLICATION_ID])  # collectors may start together
-            if self.rows("SELECT to_regclass('collector')")[0][0] is None:
-                if not create:
-                    raise InputError(
-                        f"{self.name}: it has no Ripelight tables; `ripelight collect` makes them"
-                    )
-                for statement in [
-                    "CREATE SCHEMA IF NOT EXISTS ripelight",
-                    *first_statements("TIMESTAMPTZ", "BYTEA"),
-                ]:
+            if self.rows("SELECT to_regclass('collector')")[0][0]:
+                found = self.rows("SELECT version FROM collector")[0][0]
+            elif create:
+                found = 0
+                self.rows("CREATE SCHEMA IF NOT EXISTS ripelight")
+            else:
+                raise InputError(f"{self.name}: it has no Ripelight tables; `ripelight collect` makes them")
+            if found > VERSION:
+                raise InputError(
+                    f"{self.name}: a newer Ripelight wrote it (version {found}). Upgrade Ripelight"
+                )
+            for version in range(found + 1, VERSION + 1) if write else ():
+                for statement in statements(version, time="TIMESTAMPTZ", binary="BYTEA"):
                     self.rows(statement)
-        if (found := self.rows("SELECT version FROM collector")[0][0]) > VERSION:
-            raise InputError(f"{self.name}: a newer Ripelight wrote it (version {found}). Upgrade Ripelight")
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
         cursor = self._connection.execute(sql.replace("?", "%s"), parameters)

@@ -1,0 +1,68 @@
+"""Following each device's laboratory changes, in the order of their entry.
+
+A change is known by a digest of itself and all before it. So a card that was put back is noticed whatever
+it counts, and neither it nor a clone undoes a later correction by repeating old changes.
+"""
+
+from ripelight.telemetry.messages import Health, LabMessage, lab_digest
+from ripelight_tools.fleet.tables import FleetDatabase
+
+_WAIT = 30  # rounds before a request is repeated
+_STREAM = "device = ? AND stream = ?"
+
+
+def take_changes(db: FleetDatabase, message: LabMessage) -> None:
+    """Only the next changes in order are taken, and each only once."""
+    key = message.device, message.stream
+    for digest, unnoted in db.rows(
+        f"UPDATE streams SET lab_changes = ? WHERE {_STREAM} AND lab_changes = ? "
+        "RETURNING lab_digest, lab_unnoted",
+        [message.after + len(message.values), *key, message.after],
+    ):
+        new = []
+        for count, change in enumerate(message.values, message.after + 1):
+            digest = lab_digest(digest, change)
+            noting = "INSERT INTO lab_taken VALUES (?) ON CONFLICT DO NOTHING RETURNING 1"
+            if db.rows(noting, [digest]) and count > unnoted:
+                new.append(change)
+        db.put_lab(new)
+        db.rows(f"UPDATE streams SET lab_digest = ? WHERE {_STREAM}", [digest, *key])
+
+
+def is_complete(db: FleetDatabase, device: str, health: Health) -> bool:
+    """Whether every change that the device reports has been taken. Release 0.1.0 reports only a count."""
+    if health.lab_digest and db.version() > 1:
+        return bool(db.rows("SELECT 1 FROM lab_taken WHERE digest = ?", [health.lab_digest]))
+    taken = db.rows(f"SELECT lab_changes FROM streams WHERE {_STREAM}", [device, health.stream])
+    return health.lab_changes == (taken[0][0] if taken else 0)
+
+
+class LabRequests:
+    def __init__(self, db: FleetDatabase) -> None:
+        self._db = db
+        self._complete: dict[str, tuple[str, int, str]] = {}  # by device: the last report that lacked nothing
+        self._asked: dict[str, tuple[object, int]] = {}  # by device: the request, and the rounds left to wait
+
+    def review(self, device: str, health: Health) -> int | None:
+        """One round for one device: how many changes are stored, if it is time to ask for the next."""
+        key, report = (device, health.stream), (health.stream, health.lab_changes, health.lab_digest)
+        if self._complete.get(device) == report:
+            return None
+        known = self._db.rows(f"SELECT lab_changes, lab_unnoted FROM streams WHERE {_STREAM}", key)
+        if is_complete(self._db, device, health):
+            self._complete[device] = report
+            return None
+        if not known:
+            return None
+        [(after, unnoted)] = known
+        if after >= health.lab_changes or unnoted > health.lab_changes:  # they are not those that were taken
+            with self._db.transaction():
+                restart = "lab_changes = 0, lab_digest = '', lab_unnoted = 0"
+                self._db.rows(f"UPDATE streams SET {restart} WHERE {_STREAM}", key)
+            after = 0
+        request, wait = self._asked.get(device, (None, 0))
+        if request == (report, after) and wait:
+            self._asked[device] = request, wait - 1
+            return None
+        self._asked[device] = (report, after), _WAIT
+        return int(after) if health.lab_changes else None
