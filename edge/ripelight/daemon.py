@@ -100,7 +100,7 @@ class Daemon:
             pins = self._open_pins()
             sends = config.mqtt.sends if config.mqtt else "nothing"
             self.store = self._parts.enter_context(
-                Store(config.data_dir, config.store, self.alarms, sends=sends)
+                Store(config.data_dir, config.store, self.alarms, sends=sends, device=config.name)
             )
             self.shelf = self._parts.enter_context(Shelf(config.data_dir, config.models, self.alarms))
             self.device = self._make_device(pins)

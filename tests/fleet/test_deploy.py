@@ -87,7 +87,8 @@ def site(tmp_path, broker):
 def command(site, cli):
     def run(bundle, *options, status=0):
         common = ["--sign-with", site.folder / "key", "--broker", site.settings.broker]
-        return cli("deploy", bundle, *common, *options, status=status).stdout
+        result = cli("deploy", bundle, *common, *options, status=status)
+        return result.stdout + result.stderr
 
     return run
 
@@ -95,7 +96,7 @@ def command(site, cli):
 def test_deploy_restart_and_roll_back(site, command):
     with site.device() as device:
         assert "dev: runs v2" in command(site.bundle("v2"), "--device", "dev")
-    assert "offline" in command(site.bundle("v3"), "--group", "shed")
+    assert "offline" in command(site.bundle("v3"), "--group", "shed", status=3)
     with site.device() as device:
         until(lambda: device.running() == ["v3"] and device.state()[1] == "running")
     with site.device(deploy_keys=[]) as device:
@@ -111,7 +112,7 @@ def test_a_device_that_missed_a_withdrawn_bundle_keeps_its_model(site, command):
     with site.device():
         command(site.bundle("v2"), "--device", "dev")
     for more in ([], ["--rollback"]):
-        command(site.bundle("v3"), "--device", "dev", *more)
+        command(site.bundle("v3"), "--device", "dev", *more, status=3)
     with site.device() as device:
         until(lambda: device.state()[1] == "withdrawn")
         assert device.running() == ["v2"]
@@ -181,6 +182,17 @@ def test_a_signed_bundle_that_does_not_suit_is_refused_with_its_reason(site, com
         until(lambda: device.state() == (2**52, "refused"))
         assert "its own test inputs" in device.alarms()["model_refused"]
         assert device.running() == ["v1"]
+
+
+def test_a_model_without_skill_or_an_unknown_addressee_sends_nothing(site, command):
+    validation = msgspec.structs.replace(Model.load(SHIPPED).bundle.validation, skilled=False)
+    guess = site.bundle("guess", validation=validation)
+    with site.device() as device:
+        assert "no better than guessing" in command(guess, "--device", "dev", status=2)
+        assert "did you mean 'dev'" in command(site.bundle("v2"), "--device", "Dev", status=2)
+        assert "no group 'dev'" in command(site.bundle("v2"), "--group", "dev", status=2)
+        assert device.state() is None
+        assert "runs v1" in command(guess, "--device", "dev", "--rollback")
 
 
 def test_a_new_target_adds_a_model(site, command):
