@@ -10,7 +10,7 @@ from ripelight.spectra.arrays import Floats
 
 COVERAGE = 0.9
 DISAGREE = "scans_disagree"
-LEAST_DISSENT = 1.5  # what one scan of two makes by giving odds of 8 to 1 against the fruit's class
+LEAST_DISSENT = 2.0  # what one scan of two makes by giving odds of 17 to 1 against the fruit's class
 
 
 class Verdict(NamedTuple):
@@ -50,7 +50,9 @@ class Interval(_Rule, tag="interval", frozen=True):
     def scatter_limit(self) -> float:
         """The standard deviation of a fruit's values beyond which its scans disagree."""
         if self.scatter is None:
-            return max(1.25 * self.half_widths[0], (self.trusted[1] - self.trusted[0]) / 15)
+            # Real fruit vary within by a share of the range; the model's error bounds that on both sides.
+            error = self.half_widths[0]
+            return min(max((self.trusted[1] - self.trusted[0]) / 8, error), 3 * error)
         # However alike the training scans were, a difference within the model's error does no harm.
         return max(self.scatter * abs(self.slope), self.half_widths[-1] / 2)
 

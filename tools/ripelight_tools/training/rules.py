@@ -87,7 +87,8 @@ def _most_within_fruit(samples: Samples, scores: Floats, measure: Callable[[Floa
     if len(found) < LEAST_REPLICATED:
         return None
     # Not from the largest: a few of the training fruit may themselves be two under one name.
-    return float(max(1.75 * np.quantile(found, 0.9), 1.25 * np.quantile(found, 0.97)))
+    margin = 1.75 + 10 / len(found)  # a small set has seen less
+    return float(max(margin * np.quantile(found, 0.9), 1.25 * np.quantile(found, 0.97)))
 
 
 def _sharpness(scores: Floats, labels: Ints) -> float:
