@@ -5,12 +5,14 @@ import io
 import pkgutil
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
 import click
 
 from ripelight.errors import InputError
+from ripelight.files import DISK_FULL
 
 EXTRAS = {"psycopg": "postgres", "distributed": "cluster", "gpiod": "gpiod"}
 
@@ -55,18 +57,34 @@ class _Commands(click.Group):
                     ]
                 )
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _refusals():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _refusals():
             return super().invoke(ctx)
-        except InputError as error:
-            raise _Refusal(str(error)) from error
-        except ModuleNotFoundError as error:
-            extra = EXTRAS.get(str(error.name), "tools")
-            raise _Refusal(f"{error}. In the Ripelight folder, run: pip install '.[{extra}]'") from error
-        except OSError as error:
-            if error.filename is None:
-                raise
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()  # at exit, a failure would be too late to explain
+    except InputError as error:
+        raise _Refusal(str(error)) from error
+    except ModuleNotFoundError as error:
+        extra = EXTRAS.get(str(error.name), "tools")
+        raise _Refusal(f"{error}. In the Ripelight folder, run: pip install '.[{extra}]'") from error
+    except OSError as error:
+        if error.filename is not None:
             raise _Refusal(f"{error.filename}: {error.strerror}") from error
+        if error.errno not in DISK_FULL:
+            raise
+        sys.stdout = io.StringIO()  # or else Python tries once more to write what is left
+        raise _Refusal(f"the output could not be written: {error.strerror}") from error
 
 
 @click.group(

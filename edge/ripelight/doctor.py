@@ -1,10 +1,9 @@
 """Trying each part of an installation, as the daemon would use it. One fault does not hide the next."""
 
-import fcntl
 import os
 import socket
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,6 +14,7 @@ from ripelight.config import Config
 from ripelight.daemon import check_models, make_scanner
 from ripelight.emulator.world import World
 from ripelight.errors import InputError
+from ripelight.files import LOCK_NAME
 from ripelight.hardware.lock import hardware_lock
 from ripelight.hardware.pins import OutputPin, Pins, find_pins, open_pins
 from ripelight.hardware.serial_port import SerialSettings
@@ -28,9 +28,10 @@ from ripelight.scan.scanner import Scanner
 from ripelight.screen.settings import USUAL_PORT
 from ripelight.spectra.envi import find_header, open_cube
 from ripelight.spectra.frames import peak
-from ripelight.store import disk, queries
-from ripelight.store.database import FILE_NAME, reading
+from ripelight.store import disk, queries, wal
+from ripelight.store.database import FILE_NAME, InUseError, locked, reading
 from ripelight.store.shelf import Shelf
+from ripelight.store.sqlite import is_locked
 
 KERNEL_MODULES = Path("/sys/module")
 _LAMP_S = 0.5
@@ -103,10 +104,12 @@ class Doctor:
         if not self._world and any(find_pins(self._config)):
             self._held.enter_context(hardware_lock())
         try:
-            with suppress(FileNotFoundError):
-                lock = self._held.enter_context((self._config.data_dir / "writer.lock").open())
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            lock = self._config.data_dir / LOCK_NAME
+            if is_locked(lock):
+                raise InUseError
+            if os.access(lock, os.W_OK):
+                self._held.enter_context(locked(self._config.data_dir))
+        except InUseError:
             raise InputError(
                 "it is running; to try the hardware, stop it: sudo systemctl stop ripelight"
             ) from None
@@ -131,12 +134,14 @@ class Doctor:
                 raise InputError(
                     f"{place}: this user cannot write here. Run as the service's user, or chown it"
                 )
+        if wal.is_damaged(database):
+            raise InputError(f"{database}: its log is damaged. Run: ripelight repair --data-dir {folder}")
         if database.exists():
             with reading(folder) as db:
                 small = database.stat().st_size < _CHECKED_BYTES
                 if small and (found := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                     raise InputError(
-                        f"{database}: damaged ({' '.join(found.split())}). Put a backup in its place"
+                        f"{database}: damaged ({' '.join(found.split())}). Run `ripelight repair` on it"
                     )
                 held = next((f"last fruit at {last.time}" for last in queries.history(db, 1)), "no fruit yet")
         if (free := disk.free_mb(nearest)) <= reserve:

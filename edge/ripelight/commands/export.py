@@ -20,12 +20,10 @@ def command(
     Example: ripelight export --data-dir data --lot "Row 4" --out row4.csv
     """
     from ripelight.csv_output import write_csv
-    from ripelight.store.database import check_output, reading
+    from ripelight.store.database import reading
     from ripelight.store.export import Scans, Selection, reading_rows, spectrum_rows
 
     selection = Selection(lot=lot, since=since, until=until)
-    if out:
-        check_output(out, data_dir)
     with reading(data_dir) as db:
         if not spectra:
             write_csv(out, reading_rows(db, selection))

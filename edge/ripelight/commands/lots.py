@@ -16,11 +16,9 @@ def command(data_dir: Path, lot: str | None, out: Path | None) -> None:
     """
     from ripelight.csv_output import write_csv
     from ripelight.store import lots
-    from ripelight.store.database import check_output, reading
+    from ripelight.store.database import reading
     from ripelight.store.summary import summary_rows
 
-    if out:
-        check_output(out, data_dir)
     with reading(data_dir) as db:
         chosen = [lots.named(db, lot)] if lot else lots.recent(db)[::-1]
         if not chosen:

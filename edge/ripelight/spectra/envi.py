@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ripelight.errors import InputError
+from ripelight.files import replacing
 from ripelight.spectra.arrays import Floats
 
 _DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bin", ".bil", ".bip", ".bsq", ".cube", ".hyspex", ".float")
@@ -165,7 +166,6 @@ def _wavelengths(header: Path, fields: dict[str, str], bands: int) -> Floats | N
 def write_cube(header: Path, pixels: NDArray[Any], wavelengths: Floats, fields: dict[str, str]) -> None:
     """Save (lines, samples, bands) as BIL, in a .raw file beside the header."""
     little = pixels.astype(pixels.dtype.newbyteorder("<"), copy=False)
-    np.ascontiguousarray(little.transpose(_AXES["bil"])).tofile(header.with_suffix(".raw"))
     stated = dict(zip(("lines", "samples", "bands"), map(str, pixels.shape), strict=True)) | {
         "data type": str(next(kind for kind, name in _TYPES.items() if name == little.dtype.str[1:])),
         "interleave": "bil",
@@ -173,4 +173,7 @@ def write_cube(header: Path, pixels: NDArray[Any], wavelengths: Floats, fields: 
         "wavelength units": "nm",
         "wavelength": "{" + ", ".join(f"{value:.3f}" for value in wavelengths) + "}",
     }
-    header.write_text("ENVI\n" + "".join(f"{name} = {value}\n" for name, value in (stated | fields).items()))
+    text = "ENVI\n" + "".join(f"{name} = {value}\n" for name, value in (stated | fields).items())
+    with replacing(header) as described, replacing(header.with_suffix(".raw")) as raw:
+        described.write_text(text, encoding="utf-8")
+        raw.write_bytes(little.transpose(_AXES["bil"]).tobytes())

@@ -1,6 +1,5 @@
 """The one writer. The scan loop queues records; a thread commits all that are waiting at once."""
 
-import fcntl
 import itertools
 import queue
 import sqlite3
@@ -16,14 +15,16 @@ import msgspec
 
 from ripelight.alarms import Alarms, Notice, log, notice
 from ripelight.errors import InputError
-from ripelight.store import disk, lab, retention
+from ripelight.store import backup, disk, lab, retention, wal
 from ripelight.store.appender import Appender
-from ripelight.store.database import FILE_NAME, write_database
+from ripelight.store.database import FILE_NAME, InUseError, locked, write_database
 from ripelight.store.reasons import REASONS
 from ripelight.store.records import FruitRecord, StoredReading
 from ripelight.store.settings import StoreSettings
 from ripelight.store.sqlite import Database, explained, is_damage
 from ripelight.telemetry.settings import Sends
+
+__all__ = ["InUseError", "Store", "StoreHealth"]
 
 T = TypeVar("T")
 
@@ -32,10 +33,6 @@ _OVERFLOW = 10 * QUEUE_LIMIT  # room for the fruit that are turned away, and so 
 _PACE = 100  # how far a caller that can wait runs ahead of the disk
 _GATHER_S = 0.02  # each commit wears the card, and takes turns from the scan loop
 _UPKEEP_S = 1.0
-
-
-class InUseError(InputError):
-    """Another process writes to this data folder."""
 
 
 class StoreHealth(msgspec.Struct, frozen=True, kw_only=True):
@@ -72,16 +69,16 @@ class Store:
         self._closing = threading.Event()
         self._disk = disk.DiskWatch(settings)
         self._disk_alarm: Notice | None = None
+        self._repair_alarm: Notice | None = None
         self._fault: Notice | None = None
         self._lost = 0
         self._letters: list[Path] = []
         (folder / lab.INBOX).mkdir(parents=True, exist_ok=True)
         with ExitStack() as opened, explained(folder / FILE_NAME):
-            lock = opened.enter_context((folder / "writer.lock").open("a"))
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InUseError(f"{folder}: another Ripelight is using this data folder") from None
+            opened.enter_context(locked(folder))
+            path = folder / FILE_NAME
+            if wal.is_damaged(path) or (path.exists() and not wal.size(path)):
+                backup.replace_damaged(folder)
             self._db = opened.enter_context(write_database(folder))
             self._appender = Appender(self._db, device)
             self._watch_disk()
@@ -142,6 +139,14 @@ class Store:
         return self._health
 
     def _run(self) -> None:
+        try:
+            self._work()
+        except BaseException as error:  # nobody may wait for a thread that has died
+            self._fault = self._replace(self._fault, notice(REASONS, "cannot_store", cause=repr(error)))
+            self._notify()
+            raise
+
+    def _work(self) -> None:
         upkeep = time.monotonic()
         while True:
             try:
@@ -246,6 +251,9 @@ class Store:
         free += spare * size / 1e6 if free > min(self._settings.reserve_mb / 2, 50) else 0
         alarm = self._disk.observe(time.monotonic(), free, (pages - spare) * size / 1e6, fruit)
         self._disk_alarm = self._replace(self._disk_alarm, alarm)
+        kept = backup.kept_damaged(self.folder)
+        repaired = kept and notice(REASONS, "database_repaired", folder=str(kept))
+        self._repair_alarm = self._replace(self._repair_alarm, repaired)
         self._health = self._read_health()
 
     def _read_health(self) -> StoreHealth:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ripelight.errors import InputError
+from ripelight.files import replacing
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.apple.camera import Lighting
 
@@ -19,7 +20,7 @@ def save_weights(path: Path, networks: Mapping[Lighting, Sequence[Floats]]) -> N
     named = {
         f"{lighting}_{at}": array for lighting, arrays in networks.items() for at, array in enumerate(arrays)
     }
-    with path.open("wb") as file:
+    with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **named)
 
 

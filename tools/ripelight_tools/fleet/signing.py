@@ -1,7 +1,6 @@
 """The key that signs deployments."""
 
 import base64
-import os
 from pathlib import Path
 
 import msgspec
@@ -9,6 +8,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ripelight.errors import InputError
+from ripelight.files import replacing
 from ripelight.telemetry.orders import CONTEXT, Order, OrderMessage
 
 
@@ -17,10 +17,11 @@ def create_key(path: Path) -> None:
     pem = Ed25519PrivateKey.generate().private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(pem)
-        file.flush()
-        os.fsync(file.fileno())
+    if path.exists():
+        raise InputError(f"{path}: this exists already")
+    with replacing(path) as scratch:
+        scratch.touch(0o600, exist_ok=False)
+        scratch.write_bytes(pem)
 
 
 def load_key(path: Path) -> Ed25519PrivateKey:
