@@ -2,26 +2,23 @@
 
 import logging
 
-import msgspec
+from ripelight.notices import Code, Notice
 
-log = logging.getLogger("ripelight")
+log = logging.getLogger(__name__)
 
 
-class Notice(msgspec.Struct, frozen=True):
-    """Something said to the operator."""
-
-    code: str  # a stable word, for programs and translations
-    text: str  # an English sentence, with the remedy
-    values: dict[str, str | float] = {}  # what was filled into the sentence
+__all__ = ["Alarms", "Notice", "log", "notice"]
 
 
 def notice(table: dict[str, str], code: str, **values: str | float) -> Notice:
-    """Fill in a sentence from a package's table of them."""
     return Notice(code, table[code].format(**values), values)
 
 
 class Alarms:
-    """The alarms that stand now. Any thread may set and clear them, as often as it likes."""
+    """The alarms that stand now. Any thread may set and clear them, as often as it likes.
+
+    They only report. Code that depends on a condition asks the part that has it.
+    """
 
     def __init__(self) -> None:
         self._active: dict[str, Notice] = {}
@@ -31,9 +28,10 @@ class Alarms:
             log.warning("%s", alarm.text)
         self._active[alarm.code] = alarm
 
-    def clear(self, code: str) -> None:
-        if self._active.pop(code, None):
-            log.info("Cleared: %s", code.replace("_", " "))
+    def clear(self, code: Code | str) -> None:
+        name = code if isinstance(code, str) else code.name
+        if self._active.pop(name, None):
+            log.info("Cleared: %s", name.replace("_", " "))
 
     def active(self) -> list[Notice]:
         return list(self._active.copy().values())

@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ripelight import systemd
-from ripelight.alarms import log
 from ripelight.daemon import Daemon
 from ripelight.errors import InputError
 from ripelight.scan.commands import Stop
 from ripelight.store.database import FILE_NAME, reading
+
+log = logging.getLogger(__name__)
 
 POWER_OFF = 10  # the exit status on which the systemd unit powers the board off
 _ENDINGS = {
@@ -55,15 +56,16 @@ def _on_crash(handler: Callable[[], object]) -> Iterator[None]:
 @contextmanager
 def foreground(level: int = logging.INFO) -> Iterator[None]:
     """Log to standard error, and let a signal during start-up unwind what has been switched on."""
-    handler, before = logging.StreamHandler(sys.stderr), log.level
-    log.addHandler(handler)
-    log.setLevel(level)
+    everything = logging.getLogger("ripelight")
+    handler, before = logging.StreamHandler(sys.stderr), everything.level
+    everything.addHandler(handler)
+    everything.setLevel(level)
     try:
         with _on_signals(lambda *_: sys.exit(1)):
             yield
     finally:
-        log.removeHandler(handler)
-        log.setLevel(before)
+        everything.removeHandler(handler)
+        everything.setLevel(before)
 
 
 def refuse_real_data(folder: Path) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ripelight.alarms import Notice
+from ripelight.notices import Notice
 from ripelight.spectra.arrays import Floats
 
 CycleName = Literal["points", "belt", "cubes"]

@@ -1,14 +1,16 @@
 """What must go on while a driver has the scan loop blocked."""
 
+import logging
 import os
 
-from ripelight.alarms import log
 from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.panel import Panel
 from ripelight.scan.commands import Stop
 from ripelight.scan.device import Device
 from ripelight.scan.loop import ScanLoop
 from ripelight.scan.scanner import Scanner
+
+log = logging.getLogger(__name__)
 
 STALL_S = 90.0  # longer than the slowest press that the settings allow
 _PERIOD_S = 0.25

@@ -12,8 +12,8 @@ from ripelight.clock import VirtualClock
 from ripelight.config import Config
 from ripelight.daemon import Daemon
 from ripelight.model.predictors import Linear
-from ripelight.model.reasons import REASONS
 from ripelight.model.runtime import Model
+from ripelight.notices import Code
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight.spectra.cube_references import Corrected
 from ripelight.spectra.envi import open_cube, write_cube
@@ -84,7 +84,7 @@ def test_a_bundle_grades_new_cubes_and_refuses_a_flood_lit_one(cli, apples, tmp_
     dim, glint, room_lit = rows(cli("predict", bundle, other).stdout)
     assert float(dim["value"]) == pytest.approx(float(graded[0]["value"]), abs=0.02)
     assert glint["status"] == "refused"
-    assert REASONS["glint"] in glint["reason"]
+    assert Code.glint.value in glint["reason"]
     assert room_lit["status"] == "uncertain"
 
     clock, stored = VirtualClock(), []

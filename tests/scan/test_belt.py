@@ -9,13 +9,13 @@ from collections import Counter
 import msgspec
 import pytest
 
-from ripelight.alarms import Notice
 from ripelight.clock import VirtualClock
 from ripelight.daemon import Daemon
 from ripelight.emulator.belt import POMELO_BELT
 from ripelight.emulator.demo import demo_config
 from ripelight.errors import InputError
 from ripelight.hardware.pins import InputPin
+from ripelight.notices import Notice
 from ripelight.scan.belt.settings import BeltSettings, PlcSettings, SetSpeedSettings
 from ripelight.scan.commands import Reference, Scan, StartLot
 from ripelight.scan.lanes import GradingSettings, Rule

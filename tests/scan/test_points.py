@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from ripelight.alarms import Notice
 from ripelight.emulator.belt import POMELO_GRADING
 from ripelight.emulator.demo import SHIPPED
 from ripelight.emulator.settings import EmulatorSettings
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
+from ripelight.notices import Notice
 from ripelight.scan.commands import (
     Check,
     CloseLot,

@@ -52,7 +52,10 @@ def tracked(*edges):
     tracker = Tracker(POMELO_BELT, encoder_at(500, 10))
     tracker.edges.extend(Edge(1 + mm / 500, *rest) for mm, *rest in edges)
     tracker.advance(9)
-    return [(round(fruit.back - fruit.front), fruit.problem) for fruit in tracker.fruit]
+    return [
+        (round(fruit.back - fruit.front), fruit.problem.name if fruit.problem else "")
+        for fruit in tracker.fruit
+    ]
 
 
 def test_what_the_sensor_saw_is_judged_by_its_length():

@@ -1,18 +1,15 @@
-import importlib
 import json
 import re
-from pathlib import Path
+from string import Formatter
 
-import ripelight
+from ripelight.notices import Code
 from ripelight.screen.server import STATIC
 
 CHINESE = json.loads((STATIC / "zh.json").read_text(encoding="utf-8"))
-PACKAGE = Path(ripelight.__file__).parent
-TABLE = re.compile(r"^(\w*(?:REASONS|PROMPTS|REFUSALS|NOTICES|ALARMS))\b.* = \{", re.MULTILINE)
 
 
 def blanks(text):
-    return set(re.findall(r"\{(\w+)", text))
+    return {name for _, name, _, _ in Formatter().parse(text) if name}
 
 
 def read(pattern):
@@ -20,14 +17,8 @@ def read(pattern):
 
 
 def test_every_reason_alarm_and_prompt_is_translated():
-    english = {}
-    for path in PACKAGE.rglob("*.py"):
-        module = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-        for table in TABLE.findall(path.read_text(encoding="utf-8")):
-            english |= getattr(importlib.import_module(module), table)
-    assert {"daylight", "take_dark", "disk_full", "gps_disconnected", "ambiguous"} <= set(english)
     assert {code: blanks(text) for code, text in CHINESE["notices"].items()} == {
-        code: blanks(text) for code, text in english.items()
+        code.name: blanks(code.value) for code in Code
     }
 
 

@@ -20,7 +20,6 @@ from ripelight.emulator.demo import demo_config
 from ripelight.emulator.rig import pomelo_rig
 from ripelight.emulator.world import World
 from ripelight.model.bundle import pack
-from ripelight.model.reasons import REASONS
 from ripelight.model.runtime import Model
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.device import Device
@@ -28,6 +27,7 @@ from ripelight.store.records import StoredReading
 
 STALL_S, STALL_EVERY_S = 0.3, 3.0
 TARGET_MS = 5.0
+BY_THE_MODEL = {"not_finite", "no_signal", "reversed", "wrong_scale", "wrong_sample"}  # its refusals
 
 
 class Line(NamedTuple):
@@ -45,6 +45,7 @@ SMALL_FRUIT = replace(
     gates=[replace(gate, pulse_ms=20) for gate in POMELO_BELT.gates],
 )
 LINES = (Line("Pomelos", POMELO_BELT, 500, 2, 10), Line("70 mm fruit", SMALL_FRUIT, 2000, 20, 4))
+BY_THE_MODEL = {"not_finite", "no_signal", "reversed", "wrong_scale", "wrong_sample"}  # its refusals
 
 
 class BeltWorld(World):
@@ -101,7 +102,7 @@ def run(line: Line, seconds: float, folder: Path) -> str:
         end_stalls()
     causes = daemon.device.status.fail_safe
     fruit = list({reading.fruit_id: reading for reading in stored}.values())
-    unseen = sum(reading.status == "refused" and reading.code not in REASONS for reading in fruit)
+    unseen = sum(reading.status == "refused" and reading.code not in BY_THE_MODEL for reading in fruit)
     missed = count - len(fruit) + unseen + causes.get("late", 0)
     taken = [carried.lane or config.grading.fail_safe for carried in world.exited]
     wrong = sum(reading.lane != lane for reading, lane in zip(fruit, taken, strict=False))

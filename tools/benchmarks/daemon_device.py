@@ -1,15 +1,17 @@
 """The daemon benchmark's own side: the whole daemon, pressed as fast as it answers."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import Any
 
 from benchmarks.daemon_timing import FrameTimer
-from ripelight.alarms import log
 from ripelight.clock import VirtualClock
 from ripelight.config import load_config
 from ripelight.daemon import Daemon
 from ripelight.emulator.operator import Operator
+
+log = logging.getLogger("ripelight")
 
 
 class _OneFruit(Operator):

@@ -5,6 +5,7 @@ collector that a user would write: paho, and one insert and commit a message.
 """
 
 import json
+import logging
 import resource
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from benchmarks.fruit import records, scratch_folder
 from benchmarks.postgres import find_postgres, postgres
-from ripelight.alarms import Alarms, log
+from ripelight.alarms import Alarms
 from ripelight.store.settings import StoreSettings
 from ripelight.store.writer import Store
 from ripelight.telemetry.messages import DeviceState
@@ -29,6 +30,8 @@ from ripelight.telemetry.mosquitto import Mosquitto
 from ripelight.telemetry.publisher import Publisher
 from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.fleet.database import FleetDatabase, opened
+
+log = logging.getLogger("ripelight")
 
 _PATIENCE_S = 300
 

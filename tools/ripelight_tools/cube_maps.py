@@ -12,7 +12,8 @@ from ripelight.model.predictors import blend
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED, Reading
 from ripelight.model.runtime import Model, Reader
 from ripelight.model.white import calibration_shade, check_white
-from ripelight.scan.bench.grading import NOTICES, model_source
+from ripelight.notices import Code
+from ripelight.scan.bench.grading import model_source
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.cube_fruit import band_order, windows
 from ripelight.spectra.cube_masks import Patch
@@ -36,7 +37,7 @@ def paint(model: Model, cubes: CubeReader, path: Path, out: Path) -> dict[str, R
     fruit = cubes.measure(source, cube_name(source.cube.header))
     patches = [one.patch for one in fruit if one.patch]
     classes = [NOT_DETECTED, SUSPECTED] if model.bundle.screen else model.bundle.classes
-    saturated = model.refusal("cube_saturated", NOTICES["cube_saturated"])
+    saturated = model.refusal("cube_saturated", Code.cube_saturated.value)
     readings = {}
     for one in fruit:
         reading = saturated if one.saturated else reader.read(one.spectra, None, one.colour)

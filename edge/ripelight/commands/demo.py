@@ -1,3 +1,4 @@
+import logging
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,8 @@ from ripelight.commands._device import FOLDER, broker_option
 if TYPE_CHECKING:
     from ripelight.store.records import StoredReading
     from ripelight.telemetry.settings import MqttSettings
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -41,7 +44,6 @@ def command(
 
     from msgspec.structs import replace
 
-    from ripelight.alarms import log
     from ripelight.clock import Clock, VirtualClock
     from ripelight.daemon import Daemon
     from ripelight.emulator.demo import demo_config

@@ -1,9 +1,12 @@
+import logging
 import os
 from pathlib import Path
 
 import click
 
 from ripelight.commands._device import config_argument
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -17,7 +20,6 @@ def command(config: Path) -> None:
     # One spectrum is too small to share out, and BLAS's idle threads spin on cores that the gates need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-    from ripelight.alarms import log
     from ripelight.clock import Clock
     from ripelight.config import load_config
     from ripelight.daemon import Daemon

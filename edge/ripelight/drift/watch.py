@@ -9,10 +9,10 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from ripelight.alarms import notice
 from ripelight.drift.chart import MOST, has_drifted, set_limits
 from ripelight.drift.doubt import WINDOW, Doubt
 from ripelight.model.reading import Reading
+from ripelight.notices import Code, notice
 from ripelight.scan.device import Device
 from ripelight.scan.scanner import Scanner
 from ripelight.store import checks, queries
@@ -22,14 +22,6 @@ from ripelight.store.writer import Store
 
 Subject = Literal["sample", "white"]
 
-ALARMS = {
-    "sample_drift": "The check sample reads differently than before ({name}). Clean the optics, take new "
-    "references and scan it again. If this lasts, validate the model before you trust it.",
-    "white_drift": "The white reference has moved by {percent:+.0f}%. Clean the optics and the standard, and "
-    "take it again. After fitting a new lamp, start a new chart.",
-    "doubt_drift": "{percent:.0f}% of the latest readings of {model} are uncertain. Take new references and "
-    "scan the check sample. If that is in order, the fruit has changed: validate the model.",
-}
 _SHOWN = 60
 # The smallest changes worth an alarm.
 _LEVEL_TOLERANCE, _WHITE_TOLERANCE, _CENTROID_TOLERANCE_NM = 0.03, 0.05, 0.5
@@ -63,7 +55,9 @@ class DriftWatch:
         """Begin anew, as after changing the check sample or the lamp. The old points stay stored."""
 
         def job(db: Database) -> None:
-            checks.add(db, Check(series=subject, value=_era(db, subject) + 1, time=self._device.clock.wall()))
+            checks.add(
+                db, Check(series=subject, value=_restarts(db, subject) + 1, time=self._device.clock.wall())
+            )
             self._draw(db)
 
         if subject == "white" and self._scanner:
@@ -118,7 +112,7 @@ class DriftWatch:
         self._store.submit(job)
 
     def _series(self, db: Database, subject: Subject, key: str) -> str:
-        return f"{subject}/{_era(db, subject)}/{self._instrument}/{key}"
+        return f"{subject}/{_restarts(db, subject)}/{self._instrument}/{key}"
 
     def _begin(self, db: Database, instrument: str) -> None:
         models = self._device.grader.models
@@ -135,9 +129,9 @@ class DriftWatch:
         for bundle, doubt in self.doubts.items():
             if doubt.too_much and doubt.share:
                 percent, model = round(100 * doubt.share), self._names[bundle]
-                self._device.alarms.set(notice(ALARMS, "doubt_drift", percent=percent, model=model))
+                self._device.alarms.set(notice(Code.doubt_drift, percent=percent, model=model))
                 return
-        self._device.alarms.clear("doubt_drift")
+        self._device.alarms.clear(Code.doubt_drift)
 
     def _draw(self, db: Database) -> None:
         wanted: list[tuple[Subject, str]] = [("sample", key) for key in (*self._names, "level", "centroid")]
@@ -146,15 +140,15 @@ class DriftWatch:
         for subject in ("sample", "white"):
             chart = next((c for c in self.charts if c.subject == subject and c.drifted), None)
             if not (chart and chart.limits):
-                self._device.alarms.clear(f"{subject}_drift")
+                self._device.alarms.clear(Code[f"{subject}_drift"])
             elif subject == "sample":
-                self._device.alarms.set(notice(ALARMS, "sample_drift", name=chart.name))
+                self._device.alarms.set(notice(Code.sample_drift, name=chart.name))
             else:
                 percent = round(100 * (chart.values[-1] / chart.limits[0] - 1))
-                self._device.alarms.set(notice(ALARMS, "white_drift", percent=percent))
+                self._device.alarms.set(notice(Code.white_drift, percent=percent))
 
 
-def _era(db: Database, subject: Subject) -> int:
+def _restarts(db: Database, subject: Subject) -> int:
     """How often the subject's charts have been started anew."""
     return next((int(check.value) for check in checks.history(db, subject, 1)), 0)
 

@@ -1,13 +1,15 @@
 """A halogen lamp: it needs time to settle, and it must never be left burning."""
 
+import logging
 import threading
 from typing import Annotated
 
 import msgspec
 
-from ripelight.alarms import log
 from ripelight.clock import Clock
 from ripelight.hardware.pins import OutputPin, Pins
+
+log = logging.getLogger(__name__)
 
 SPECTROMETER_AWAY_S = 5.0  # one that is back by then does not cost a new warm-up
 _AFTERGLOW_S = 2.0  # of a large filament; a small one cools as fast as it warms

@@ -1,15 +1,17 @@
 """Pins through the API of RPi.GPIO, rpi-lgpio and Jetson.GPIO. Lines are BCM numbers."""
 
 import importlib
+import logging
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ripelight.alarms import log
 from ripelight.clock import Clock
 from ripelight.errors import InputError
 from ripelight.hardware.pins import Edge, InputPin, OutputPin
+
+log = logging.getLogger(__name__)
 
 _POLL_S = 0.002
 

@@ -10,12 +10,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ripelight.alarms import Alarms, notice
+from ripelight.alarms import Alarms
+from ripelight.notices import Code, notice
 
-ALARMS = {
-    f"{code}_disconnected": f"The {name} on {{port}} is not connected ({{cause}}). Check its cable."
-    for code, name in {"barcode": "barcode reader", "gps": "GPS", "plc": "PLC"}.items()
-}
 _WAIT_S = 0.25  # for a read, a write or a new attempt to connect
 _ABANDONED_S = 1.0  # silence after which an unfinished line is a fragment
 _LATE_S = 0.25  # for a line to the PLC
@@ -55,7 +52,8 @@ class _Port:
     def __init__(self, role: str, settings: SerialSettings, alarms: Alarms) -> None:
         self._settings = settings
         self._alarms = alarms
-        self._code = f"{role}_disconnected"
+        self._code = Code[f"{role}_disconnected"]
+        self.away = False  # the last attempt to use the port failed
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name=role, daemon=True)
         self._thread.start()
@@ -76,10 +74,12 @@ class _Port:
                 with serial.Serial(
                     path, self._settings.baud, timeout=_WAIT_S, write_timeout=_WAIT_S, exclusive=True
                 ) as port:
+                    self.away = False
                     self._alarms.clear(self._code)
                     self._serve(port)
             except (OSError, ValueError, termios.error) as error:  # ValueError: a rate the port lacks
-                self._alarms.set(notice(ALARMS, self._code, port=path, cause=str(error)))
+                self.away = True
+                self._alarms.set(notice(self._code, port=path, cause=str(error)))
                 self._closed.wait(2 * _WAIT_S)
 
     def _serve(self, port: Any) -> None:

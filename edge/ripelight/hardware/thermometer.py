@@ -5,13 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from ripelight.alarms import Alarms, notice
+from ripelight.alarms import Alarms
 from ripelight.clock import Clock
+from ripelight.notices import Code, notice
 
 COLDEST, HOTTEST = -30.0, 70.0  # a DS18B20 that has just reset says 85
-ALARMS = {
-    "thermometer_failed": "The temperature sensor {sensor} gives no reading ({cause}). Check its wires."
-}
 _PERIOD_S = 2.0
 _FRESH_S = 10.0
 
@@ -46,10 +44,10 @@ class Thermometer:
     def measure(self) -> None:
         try:
             self._latest = self._clock.monotonic(), read_celsius(self._sensor)
-            self._alarms.clear("thermometer_failed")
+            self._alarms.clear(Code.thermometer_failed)
         except (OSError, ValueError) as error:
             self._latest = None
-            self._alarms.set(notice(ALARMS, "thermometer_failed", sensor=str(self._sensor), cause=str(error)))
+            self._alarms.set(notice(Code.thermometer_failed, sensor=str(self._sensor), cause=str(error)))
 
     def close(self) -> None:
         self._closed.set()

@@ -16,7 +16,7 @@ from ripelight.model.bundle import MAX_BYTES, Adjustment, Bundle, Conditions, un
 from ripelight.model.guard import DOUBT
 from ripelight.model.predictors import blend
 from ripelight.model.reading import SUSPECTED, Reading, Status
-from ripelight.model.reasons import REASONS
+from ripelight.notices import Code
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight.spectra.axis import resampler
 from ripelight.spectra.quantity import Quantity, converter
@@ -202,7 +202,7 @@ class Reader:
             # A bad point must not hide a positive one.
             usable = scores[[code in ("", DOUBT) for code in codes]]
             if not (bundle.screen and len(usable) and bundle.rule.decide(usable, bundle.classes).plausible):
-                return model.refusal(refusals[0], REASONS[refusals[0]])
+                return model.refusal(refusals[0], Code[refusals[0]].value)
             scores = usable
         value, low, high, plausible, doubt = bundle.rule.decide(scores, bundle.classes)
         doubt = (
@@ -219,5 +219,5 @@ class Reader:
             high=high,
             plausible=plausible,
             code=doubt,
-            reason=REASONS[doubt],
+            reason=Code[doubt].value,
         )

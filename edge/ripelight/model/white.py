@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from ripelight.model.bundle import Bundle
 from ripelight.model.reading import SUSPECTED, Reading
-from ripelight.model.reasons import REASONS
 from ripelight.model.runtime import Reader, Source
+from ripelight.notices import Code
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity
 from ripelight.spectra.white import Shade, White
@@ -44,7 +44,7 @@ def check_white(
     if _alike(reading, reader.read(scans, None, colour)):
         return reading
     value = SUSPECTED if bundle.screen else reading.value  # doubt never counts as clean
-    return replace(reading, status="uncertain", value=value, code=_CODE, reason=REASONS[_CODE])
+    return replace(reading, status="uncertain", value=value, code=_CODE, reason=Code[_CODE].value)
 
 
 def _unshaded(

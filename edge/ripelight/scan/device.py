@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ripelight.alarms import Alarms, Notice
+from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.hardware.pins import Pins
 from ripelight.model.reading import Reading
+from ripelight.notices import Notice
 from ripelight.scan.commands import Command, Scan
 from ripelight.scan.grader import Grader
 from ripelight.scan.labels import Labels

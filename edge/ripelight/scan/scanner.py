@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from ripelight.alarms import Alarms, notice
+from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.hardware.spectrometer import Instrument, Spectrometer, SpectrometerError
 from ripelight.model.runtime import Source
+from ripelight.notices import Code, notice
 from ripelight.scan.exposure import expose_for_white
-from ripelight.scan.refusals import REFUSALS, Refused
+from ripelight.scan.refusals import Refused
 from ripelight.scan.settings import ScanSettings
 from ripelight.scan.standards import FADING, LEAST_COUNTS, LEAST_WHITE, WhiteJudge, check_dark
 from ripelight.spectra.arrays import Floats
@@ -83,7 +84,7 @@ class Scanner:
                 raise self._failure.with_traceback(None)
             self._guarded(self._open)
             if self._failure:
-                self._alarms.clear(self._failure.notice.code)
+                self._alarms.clear(self._failure.code)
             self._failure = None
         assert spectrometer.instrument
         return spectrometer.instrument
@@ -114,7 +115,7 @@ class Scanner:
     def trust_next_white(self) -> None:
         """Another lamp or standard has been fitted, so earlier whites say nothing."""
         self.whites.forget()
-        self._alarms.clear("lamp_fading")
+        self._alarms.clear(Code.lamp_fading)
 
     def take_dark(self) -> None:
         """With no light on the detector."""
@@ -128,7 +129,7 @@ class Scanner:
         """With the lamp on the standard. If this changes the exposure, a new dark is needed."""
         instrument, spectrometer = self.connect(), self._spectrometer
         if not self._dark:
-            raise Refused("dark_expired")
+            raise Refused(Code.dark_expired)
         if not self.fixed_ms:
             self._white = self._ready = None  # it belongs to the old exposure
             offset = float(np.median(self._dark.raw))
@@ -139,9 +140,9 @@ class Scanner:
         # If this one fails, the lamp may be why, and so the old one is in doubt too.
         self._white = self._ready = None
         if clipped:
-            raise Refused("white_saturated")
+            raise Refused(Code.white_saturated)
         if not self.fixed_ms and peak(raw) < _LEAST_FILL * instrument.full_scale:
-            raise Refused("white_dim")
+            raise Refused(Code.white_dim)
         light = Referencing(self._correction("counts"), self._dark.raw, raw).light(raw)
         settings = self.settings
         setup = f"{instrument.serial} {len(raw)} {settings.quantity} {self.fixed_ms} {settings.white_level}"
@@ -154,9 +155,9 @@ class Scanner:
             settings.white_level,
         )
         if self.whites.lamp_level < FADING:
-            self._alarms.set(notice(REFUSALS, "lamp_fading", percent=100 * self.whites.lamp_level))
+            self._alarms.set(notice(Code.lamp_fading, percent=100 * self.whites.lamp_level))
         else:
-            self._alarms.clear("lamp_fading")
+            self._alarms.clear(Code.lamp_fading)
         self._white = self._reference(raw, settings.white_minutes)
         self._prepare()
 
@@ -167,17 +168,17 @@ class Scanner:
         stray = bands(ready.referencing.light(raw))
         limit = max(_DAYLIGHT * float(ready.white[np.isfinite(ready.white)].max()), 2 * LEAST_COUNTS)
         if stray.max() > limit:
-            raise Refused("daylight")
+            raise Refused(Code.daylight)
         if stray.min() < -limit:  # darker than the dark, which therefore was none
             self._dark = self._ready = None
-            raise Refused("dark_expired")
+            raise Refused(Code.dark_expired)
 
     def scan(self) -> ScanRecord:
         """With the lamp on the fruit."""
         ready = self._begin()
         raw, clipped = self._guarded(self._average)
         if clipped:
-            raise Refused("saturated", ScanRecord(setup=ready.setup, counts=raw))
+            raise Refused(Code.saturated, ScanRecord(setup=ready.setup, counts=raw))
         return self._measure(ready, raw)
 
     def discard(self) -> None:
@@ -205,28 +206,30 @@ class Scanner:
         self._spectrometer.open()
         if self.fixed_ms and self._spectrometer.expose(self.fixed_ms) != self.fixed_ms:
             self._spectrometer.close()
-            raise self._failed(Refused("exposure_impossible", milliseconds=self.fixed_ms))
+            raise self._failed(Refused(Code.exposure_impossible, milliseconds=self.fixed_ms))
 
     def _guarded(self, work: Callable[[], T]) -> T:
         try:
             return work()
         except SpectrometerError as error:
-            raise self._failed(Refused(error.code, detail=error.detail and f" ({error.detail})")) from None
+            raise self._failed(
+                Refused(Code[error.code], detail=error.detail and f" ({error.detail})")
+            ) from None
 
     def _failed(self, failure: Refused) -> Refused:
         now = self._clock.monotonic()
         if now > self._retry_at + 2 * _LAST_RETRY_S:  # it has worked for a while since the last fault
             self._retry_s = _FIRST_RETRY_S
         self._retry_at, self._retry_s = now + self._retry_s, min(2 * self._retry_s, _LAST_RETRY_S)
-        if self._failure and self._failure.notice.code != failure.notice.code:
-            self._alarms.clear(self._failure.notice.code)
+        if self._failure and self._failure.code != failure.code:
+            self._alarms.clear(self._failure.code)
         self._alarms.set(failure.notice)
         self._failure = failure
         return failure
 
     def _references(self) -> _Ready:
         if missing := self.needs():
-            raise Refused(f"{missing}_expired")
+            raise Refused(Code[f"{missing}_expired"])
         assert self._ready
         return self._ready
 
@@ -251,13 +254,13 @@ class Scanner:
     def _measure(self, ready: _Ready, raw: Floats) -> ScanRecord:
         light = ready.referencing.light(raw)
         outline = bands(light)
-        code = "no_light" if max(map(abs, outline.tolist())) < LEAST_COUNTS else None
+        code = Code.no_light if max(map(abs, outline.tolist())) < LEAST_COUNTS else None
         if not code and self.settings.quantity == "reflectance":
             reflectance = (outline / ready.white).max() * self.settings.white_level
             if reflectance < _LEAST_REFLECTANCE:
-                code = "no_fruit"
+                code = Code.no_fruit
             elif reflectance > _MOST_REFLECTANCE:
-                code, self._white, self._ready = "brighter_than_white", None, None
+                code, self._white, self._ready = Code.brighter_than_white, None, None
         if code:
             raise Refused(code, ScanRecord(setup=ready.setup, counts=raw))
         return ScanRecord(setup=ready.setup, counts=raw, spectrum=ready.referencing.spectrum(light))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ripelight.notices import Code
 from ripelight.scan.refusals import Refused
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.frames import bands, saturated
@@ -23,7 +24,7 @@ _CHLOROPHYLL_DIP = 0.7
 def check_dark(raw: Floats, full_scale: float) -> None:
     """Any light has a shape across the detector; darkness is flat."""
     if saturated(raw, full_scale) or np.ptp(bands(raw)) > _DARK_FLATNESS * full_scale:
-        raise Refused("not_dark")
+        raise Refused(Code.not_dark)
 
 
 class WhiteJudge:
@@ -55,16 +56,16 @@ class WhiteJudge:
         nm, outline = bands(wavelengths), bands(light) / milliseconds
         brightness = float(outline.max())
         if brightness * milliseconds < LEAST_WHITE:
-            raise Refused("white_dim")
+            raise Refused(Code.white_dim)
         if _shows_chlorophyll(light, wavelengths):
-            raise Refused("not_white")
+            raise Refused(Code.not_white)
         best = np.array(self.best.get(setup, outline))
         expected = [best]
         if _REFITTED not in self.best and (known := self.calibrated(serial)) and known.timed:
             expected.append(np.interp(nm, known.nm, known.light) * white_level)
         level = min(_level(outline, each) for each in expected)
         if level < _WEAK:
-            raise Refused("lamp_weak", percent=100 * level)
+            raise Refused(Code.lamp_weak, percent=100 * level)
         if brightness >= best.max() and _shares(outline, best).min() >= ALIKE:
             expected[0], self.best = outline, {**self.best, setup: outline.tolist()}
             self.on_change()
@@ -82,7 +83,7 @@ def _level(outline: Floats, expected: Floats) -> float:
     """A white's light as a share of the expected one's. Raises if it is darker and of another shape."""
     shares = _shares(outline, expected)
     if shares.min() < FADING and np.ptp(shares) > _SHAPE_TOLERANCE * shares.max():
-        raise Refused("not_white")
+        raise Refused(Code.not_white)
     return float(outline.max() / expected.max())
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from ripelight.drift.watch import Subject
 from ripelight.errors import InputError
+from ripelight.notices import Code
 from ripelight.scan.commands import Command, Name, Stop
 from ripelight.screen.reasons import Declined
 from ripelight.store import lab, lots
@@ -84,7 +85,7 @@ def act(daemon: "Daemon", demo: "Demo | None", body: bytes) -> None:
         case Present() | Cause():
             raise InputError("this device is not emulated")
         case _ if not daemon.device.send(action):
-            raise Declined(409, "device_busy")
+            raise Declined(409, Code.device_busy)
 
 
 def _enter(daemon: "Daemon", entry: EnterLab) -> None:
@@ -95,10 +96,10 @@ def _enter(daemon: "Daemon", entry: EnterLab) -> None:
     elif value:
         for model in daemon.device.grader.models:
             if model.bundle.target.casefold() == target.casefold() and not model.bundle.classes:
-                raise Declined(400, "not_a_number", value=value, target=target)
+                raise Declined(400, Code.not_a_number, value=value, target=target)
 
     def job(db: Database) -> bool:
         return bool(lab.candidates(db, entry.fruit) and lab.enter(db, entry.fruit, target, value))
 
     if not daemon.store.call(job):
-        raise Declined(400, "no_such_fruit", name=entry.fruit)
+        raise Declined(400, Code.no_such_fruit, name=entry.fruit)

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from ripelight.config import Config
 from ripelight.csv_output import EXCEL_MARK
 from ripelight.errors import InputError
+from ripelight.notices import Code
 from ripelight.screen.reasons import Declined
 from ripelight.screen.web import Request
 
@@ -27,7 +28,7 @@ def download(request: Request, config: Config, lot: str, spectra: bool) -> None:
     if "\0" in lot:
         raise InputError("a lot with a null character in its name must be renamed first")
     if not _turns.acquire(timeout=5):
-        raise Declined(503, "device_busy")
+        raise Declined(503, Code.device_busy)
     try:
         command = [*EXPORT, f"--data-dir={config.data_dir}", f"--lot={lot}", *["--spectra"] * spectra]
         with subprocess.Popen(command, 0, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as export:

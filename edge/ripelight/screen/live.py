@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ripelight.alarms import Notice
+from ripelight.notices import Notice
 from ripelight.status import Spectrum
 from ripelight.store.records import StoredReading
 
@@ -66,11 +66,10 @@ class Live:
     def _note(self, stored: list[StoredReading]) -> None:
         self._stored += len({reading.fruit_id for reading in stored})
         daemon = self._daemon
-        lost = next((int(a.values["count"]) for a in daemon.alarms.active() if a.code == "record_lost"), 0)
         self._result = _Result(
             [reading for reading in stored if reading.fruit_id == stored[-1].fruit_id],
             daemon.clock.monotonic(),
-            self._stored + lost,
+            self._stored + daemon.store._lost,
             self._status.problem,
         )
 

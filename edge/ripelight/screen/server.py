@@ -1,6 +1,7 @@
 """The screen's addresses, and its place in the daemon."""
 
 import errno
+import logging
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,19 +9,21 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from ripelight.alarms import log, notice
 from ripelight.errors import InputError
+from ripelight.notices import Code, notice
 from ripelight.screen import access
 from ripelight.screen.actions import act
 from ripelight.screen.download import download
 from ripelight.screen.live import Live
-from ripelight.screen.reasons import REASONS, Declined
+from ripelight.screen.reasons import Declined
 from ripelight.screen.settings import USUAL_PORT, ScreenSettings
 from ripelight.screen.stored import Stored
 from ripelight.screen.web import Request, Server
 
 if TYPE_CHECKING:
     from ripelight.daemon import Daemon
+
+log = logging.getLogger(__name__)
 
 STATIC = Path(__file__).with_name("static")
 _KINDS = {
@@ -78,11 +81,11 @@ class Screen:
         except Declined as declined:
             request.reply(declined.status, msgspec.json.encode(declined.notice))
         except InputError as error:
-            request.reply(400, msgspec.json.encode(notice(REASONS, "not_done", cause=str(error).rstrip("."))))
+            request.reply(400, msgspec.json.encode(notice(Code.not_done, cause=str(error).rstrip("."))))
 
     def _serve(self, request: Request, path: str, query: dict[str, str]) -> None:
         if not access.admits(request.headers, query.get("token", ""), self._token):
-            raise Declined(403, "not_admitted")
+            raise Declined(403, Code.not_admitted)
         answer: object = {}
         match request.command, path:
             case "GET", "/api/state":
@@ -96,5 +99,5 @@ class Screen:
             case "POST", "/api/do" if request.headers.get_content_type() == "application/json":
                 act(self._daemon, self._demo, request.body)
             case _:
-                raise Declined(404, "not_done", cause="the screen has no such address")
+                raise Declined(404, Code.not_done, cause="the screen has no such address")
         request.reply(200, msgspec.json.encode(answer))

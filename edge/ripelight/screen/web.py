@@ -1,6 +1,7 @@
 """HTTP with limits: so many connections, and for each request so many bytes and seconds."""
 
 import io
+import logging
 import socket
 import socketserver
 import sys
@@ -11,7 +12,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from ripelight.alarms import log
+log = logging.getLogger(__name__)
+
 
 MOST_CONNECTIONS = 48  # a phone keeps two or three
 MOST_BYTES = 32_768  # headers and body together

@@ -8,16 +8,16 @@ from pathlib import Path
 import msgspec
 
 from ripelight.model.reading import Reading
+from ripelight.notices import Code
 from ripelight.store import lots, runs
 from ripelight.store.encoding import WAVELENGTHS, iso_time, pack
-from ripelight.store.reasons import REASONS
 from ripelight.store.records import FruitRecord, Setup, StoredReading
 from ripelight.store.sqlite import Database, insert
 
 Row = Sequence[object]
 
 NO_MODEL = Reading(
-    model="", bundle="", target="", status="refused", code="no_model", reason=REASONS["no_model"]
+    model="", bundle="", target="", status="refused", code="no_model", reason=Code.no_model.value
 )
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 

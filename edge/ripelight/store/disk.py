@@ -4,8 +4,7 @@ import shutil
 from collections import deque
 from pathlib import Path
 
-from ripelight.alarms import Notice, notice
-from ripelight.store.reasons import REASONS
+from ripelight.notices import Code, Notice, notice
 from ripelight.store.settings import StoreSettings
 
 _SAMPLE_S = 60  # long enough that the write-ahead log's own growth is not taken for a trend
@@ -40,9 +39,9 @@ class DiskWatch:
         room = max(free - self._settings.reserve_mb, 0.0)
         self.hours_left = room / grown * seconds / 3600 if grown > 0 else None
         if room == 0:
-            return notice(REASONS, "disk_full", free_mb=round(free))
+            return notice(Code.disk_full, free_mb=round(free))
         if self.hours_left is not None and self.hours_left < self._settings.warn_hours:
-            return notice(REASONS, "disk_low", hours=int(self.hours_left), free_mb=round(free))
+            return notice(Code.disk_low, hours=int(self.hours_left), free_mb=round(free))
         if room < self._settings.reserve_mb:  # something else may be filling it
-            return notice(REASONS, "disk_nearly_full", free_mb=round(free))
+            return notice(Code.disk_nearly_full, free_mb=round(free))
         return None

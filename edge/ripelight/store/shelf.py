@@ -4,6 +4,7 @@ A change, be it a deployment or a new file, is loaded and checked on a thread of
 scan loop to take it between two fruit, and is then noted in the data folder.
 """
 
+import logging
 import queue
 import threading
 from collections.abc import Callable, Sequence
@@ -13,13 +14,15 @@ from typing import Self
 
 import msgspec
 
-from ripelight.alarms import Alarms, log, notice
+from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.files import replacing
 from ripelight.model.runtime import Model
-from ripelight.store.reasons import REASONS
+from ripelight.notices import Code, notice
 from ripelight.telemetry.messages import Deployment, DeploymentState
 from ripelight.telemetry.orders import Order
+
+log = logging.getLogger(__name__)
 
 _WATCH_S = 1.0
 _HISTORY = 5  # deployed bundles kept for each target
@@ -151,7 +154,7 @@ class Shelf:
                 return
             except Exception as error:  # most likely the disk; later changes must still be taken
                 log.exception("A change of model failed")
-                self._alarms.set(notice(REASONS, "model_refused", cause=str(error)))
+                self._alarms.set(notice(Code.model_refused, cause=str(error)))
 
     def _stage(self, models: list[Model]) -> None:
         """Wait until the scan loop runs these models. Raises InputError if it cannot."""
@@ -164,7 +167,7 @@ class Shelf:
             log.info(
                 "Now running: %s", ", ".join(f"{m.bundle.name} ({m.digest})" for m in models) or "no model"
             )
-        self._alarms.clear("model_refused")
+        self._alarms.clear(Code.model_refused)
 
     def _watch_files(self) -> None:
         for at, path in enumerate(self._paths):
@@ -178,7 +181,7 @@ class Shelf:
                 slots = self._current(self._slots, configured)
                 self._stage(self._line_up(configured, slots))
             except InputError as error:  # also a file that is still being copied: it will change again
-                self._alarms.set(notice(REASONS, "model_refused", cause=str(error)))
+                self._alarms.set(notice(Code.model_refused, cause=str(error)))
                 continue
             self._configured = configured
             if slots:
@@ -203,7 +206,7 @@ class Shelf:
             self._stage(models)
         except (InputError, OSError) as error:
             changed = msgspec.structs.replace(slot, last=_progress(order, "refused", str(error)))
-            self._alarms.set(notice(REASONS, "model_refused", cause=str(error)))
+            self._alarms.set(notice(Code.model_refused, cause=str(error)))
         try:
             self._write({**self._slots, order.target: changed})
         finally:

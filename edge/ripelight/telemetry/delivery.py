@@ -1,5 +1,6 @@
 """Emptying the outbox. A reading leaves it only when the broker has accepted it."""
 
+import logging
 import math
 import time
 from collections import deque
@@ -8,8 +9,9 @@ from contextlib import suppress
 
 import msgspec
 
-from ripelight.alarms import Alarms, log, notice
+from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.notices import Code, notice
 from ripelight.store import lab, outbox, queries, runs
 from ripelight.store.encoding import WAVELENGTHS, pack
 from ripelight.store.records import StoredReading
@@ -25,8 +27,9 @@ from ripelight.telemetry.messages import (
     lab_digest,
     topic,
 )
-from ripelight.telemetry.reasons import REASONS
 from ripelight.telemetry.settings import MqttSettings
+
+log = logging.getLogger(__name__)
 
 RETRY_S = 10.0  # before readings that were passed over are offered again
 _PAGE = 200
@@ -63,7 +66,7 @@ class Delivery:
         self._busy: set[int] = set()  # sent, and still in the outbox
         self._record_at = self._paused_until = 0.0
         self._rewind_at = math.inf
-        self._passed_over: set[str] = set()  # the alarms raised in this pass through the outbox
+        self._passed_over: set[Code] = set()  # the alarms raised in this pass through the outbox
         self._refusals = 0
         self._suspects: set[int] = set()  # in flight when a connection ended; they go again one by one
         self._strikes = 0
@@ -166,13 +169,13 @@ class Delivery:
                 self._refusals = 0
                 continue
             self._busy.remove(seq)
-            self._pass_over("broker_refuses", now, cause=refusal)
+            self._pass_over(Code.broker_refuses, now, cause=refusal)
             self._refusals += 1
             if self._refusals >= _REFUSALS:
                 self._paused_until = now + RETRY_S
 
-    def _pass_over(self, code: str, now: float, **values: str | float) -> None:
-        self._alarms.set(notice(REASONS, code, **values))
+    def _pass_over(self, code: Code, now: float, **values: str | float) -> None:
+        self._alarms.set(notice(code, **values))
         self._passed_over.add(code)
         self._rewind_at = min(self._rewind_at, now + RETRY_S)
 
@@ -215,14 +218,14 @@ class Delivery:
         payload = msgspec.json.encode(message)
         if len(payload) > limit:
             self._suspects.discard(reading.seq)
-            self._pass_over("message_too_large", now, size=len(payload))
+            self._pass_over(Code.message_too_large, now, size=len(payload))
             return
         if self._settings.spectra and (spectra := self._spectra(reading)):
             whole = msgspec.json.encode(msgspec.structs.replace(message, spectra=spectra))
             if len(whole) <= limit:
                 payload = whole
             else:
-                self._alarms.set(notice(REASONS, "spectra_too_large", size=len(whole)))
+                self._alarms.set(notice(Code.spectra_too_large, size=len(whole)))
         self._flying[link.publish(self._topic, payload)] = reading.seq, len(payload)
         self._flying_bytes += len(payload)
         self._busy.add(reading.seq)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from ripelight.alarms import Notice
+from ripelight.notices import Notice
 from ripelight.spectra.quantity import Quantity
 from ripelight.store.records import LabValue, StoredReading
 from ripelight.store.runs import Run, Seq

@@ -1,5 +1,6 @@
 """The device's link to its broker: a thread that connects, delivers, reports health and listens."""
 
+import logging
 import math
 import random
 import socket
@@ -11,8 +12,9 @@ from typing import Self
 
 import msgspec
 
-from ripelight.alarms import Alarms, log, notice
+from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.notices import Code, notice
 from ripelight.store import runs
 from ripelight.store.database import read_database
 from ripelight.store.encoding import iso_time
@@ -21,9 +23,10 @@ from ripelight.store.writer import Store
 from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.delivery import Delivery
 from ripelight.telemetry.messages import MOST_RUNS, DeviceState, Health, ResendMessage, StatusMessage, topic
-from ripelight.telemetry.reasons import REASONS
 from ripelight.telemetry.receiver import Receiver
 from ripelight.telemetry.settings import MqttSettings
+
+log = logging.getLogger(__name__)
 
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.2, 15.0
 _STEADY_S = 5.0  # a connection that lasted this long was no failure
@@ -114,7 +117,7 @@ class Publisher:
                 if not isinstance(error, BrokerError):
                     log.exception("The link to the broker failed")
                 cause = error.cause if isinstance(error, BrokerError) else repr(error)
-                self._alarms.set(notice(REASONS, "broker_down", cause=cause))
+                self._alarms.set(notice(Code.broker_down, cause=cause))
             steady = time.monotonic() - began > _STEADY_S
             pause = _FIRST_RETRY_S if steady else min(max(2 * pause, _FIRST_RETRY_S), _LAST_RETRY_S)
         self._db.close()
@@ -123,7 +126,7 @@ class Publisher:
 
     def _serve(self, link: Connection) -> None:
         try:
-            self._alarms.clear("broker_down")
+            self._alarms.clear(Code.broker_down)
             link.answer(link.subscribe(self._topic("resend")))
             if self._receiver:
                 self._receiver.connect(link)
@@ -203,6 +206,6 @@ class Publisher:
         )
         payload = msgspec.json.encode(StatusMessage(device=self._device, online=online, health=health))
         if refusal := link.answer(link.publish(self._topic("status"), payload, retain=True)):
-            self._alarms.set(notice(REASONS, "status_refused", cause=refusal))
+            self._alarms.set(notice(Code.status_refused, cause=refusal))
         else:
-            self._alarms.clear("status_refused")
+            self._alarms.clear(Code.status_refused)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from ripelight.alarms import Alarms, notice
+from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.notices import Code, notice
 from ripelight.store.shelf import Shelf
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.orders import Order, chunk_digest, claimed, group_address, order_topic, verify
-from ripelight.telemetry.reasons import REASONS
 from ripelight.telemetry.settings import MqttSettings
 
 _STALLED_S = 60.0
@@ -59,10 +59,10 @@ class Receiver:
             if topic != order_topic(self._settings.prefix, order.to, order.target):
                 raise InputError(f"it was signed for {order.to}")
         except InputError as error:
-            self._alarms.set(notice(REASONS, "order_refused", cause=str(error)))
+            self._alarms.set(notice(Code.order_refused, cause=str(error)))
             return
         self._shelf.announce(order)
-        self._alarms.clear("order_refused")
+        self._alarms.clear(Code.order_refused)
         if superseded := self._downloads.pop(order.target, None):
             link.unsubscribe(f"{superseded.topic}/+")
         if order.withdraw:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight.model.reasons import REASONS
+from ripelight.notices import Code
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.source_images import SIDE, fault
 from ripelight_tools.apple.samples import AppleSamples
@@ -124,9 +124,9 @@ def _pictures(dataset: Dataset, range_nm: tuple[float, float], most_bands: int) 
         )
     faults = [fault(stack) for stack in images]
     if all(faults):
-        raise InputError(f"{dataset.source}, {dataset.places[0]}: {REASONS[faults[0]]}")
+        raise InputError(f"{dataset.source}, {dataset.places[0]}: {Code[faults[0]].value}")
     notes = [
-        f"Left out {count} cubes (the first: {dataset.places[faults.index(code)]}). {REASONS[code]}"
+        f"Left out {count} cubes (the first: {dataset.places[faults.index(code)]}). {Code[code].value}"
         for code, count in Counter(filter(None, faults)).items()
     ]
     bands = np.flatnonzero((axis >= min(range_nm)) & (axis <= max(range_nm)))

@@ -1,11 +1,11 @@
 """The collector's loop: take messages, commit them, acknowledge them, and ask for what is missing."""
 
+import logging
 import threading
 import time
 
 import msgspec
 
-from ripelight.alarms import log
 from ripelight.errors import InputError
 from ripelight.store.encoding import iso_time
 from ripelight.telemetry.connection import BrokerError, Connection
@@ -16,6 +16,8 @@ from ripelight_tools.fleet.gaps import Gaps, size
 from ripelight_tools.fleet.intake import Intake
 from ripelight_tools.fleet.lab_sync import LabRequests
 from ripelight_tools.fleet.tables import FleetDatabase
+
+log = logging.getLogger(__name__)
 
 ROUND_S = 1.0  # between searches for gaps
 _BATCH = 1000

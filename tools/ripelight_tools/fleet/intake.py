@@ -1,6 +1,7 @@
 """From messages to rows. A repeat changes nothing; what cannot be understood is kept aside."""
 
 import hashlib
+import logging
 import operator
 import re
 from collections.abc import Sequence
@@ -9,7 +10,6 @@ from datetime import datetime
 import msgspec
 import numpy as np
 
-from ripelight.alarms import log
 from ripelight.store import lab
 from ripelight.store.encoding import WAVELENGTHS, unpack
 from ripelight.store.runs import TOKEN_LENGTH, TOKEN_LETTERS
@@ -18,6 +18,8 @@ from ripelight.telemetry.messages import Health, LabMessage, ReadingMessage, Spe
 from ripelight.telemetry.settings import NAME_PATTERN
 from ripelight_tools.fleet.lab_sync import take_changes
 from ripelight_tools.fleet.tables import FleetDatabase, Row
+
+log = logging.getLogger(__name__)
 
 _KEPT_BYTES = 256 * 1024
 _ID = re.compile(f"([{TOKEN_LETTERS}]{{{TOKEN_LENGTH}}})-[0-9]+")

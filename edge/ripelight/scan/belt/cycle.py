@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ripelight.alarms import Notice
 from ripelight.errors import InputError
 from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.serial_port import LineWriter
-from ripelight.scan.belt.notices import belt_notice
+from ripelight.notices import Code, Notice, notice
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.belt.slip import SlipGauge
 from ripelight.scan.belt.sorter import Sorter
@@ -111,7 +110,7 @@ class BeltCycle:
         self._lamp.off()
         for fruit in self._sorter.close():
             if not (fruit.sorted and fruit.lane):
-                self._refuse(fruit, belt_notice("station_stopped"))
+                self._refuse(fruit, notice(Code.station_stopped))
                 fruit.lane = self._grading.fail_safe
             self._record(fruit)
         if self._plc:
@@ -147,10 +146,10 @@ class BeltCycle:
     def _grade_up_to(self, position: float) -> None:
         while fruit := self._sorter.to_grade(position):
             lane = self._grading.fail_safe
-            if fruit.problem != "position_lost":  # slip also makes fruit seem too short or too long
+            if fruit.problem != Code.position_lost:  # slip also makes fruit seem too short or too long
                 self._gauge.expect(fruit)
-            if fruit.problem and fruit.problem != "late":
-                self._refuse(fruit, belt_notice(fruit.problem))
+            if fruit.problem and fruit.problem != Code.late:
+                self._refuse(fruit, notice(fruit.problem))
             elif self._hindrance:
                 self._refuse(fruit, self._hindrance)
             else:
@@ -165,13 +164,13 @@ class BeltCycle:
             self._refuse(fruit, refused.notice)
             return self._grading.fail_safe
         if not scan or scan.spectrum is None:
-            self._refuse(fruit, belt_notice("too_few_frames"))
+            self._refuse(fruit, notice(Code.too_few_frames))
             return self._grading.fail_safe
         fruit.scans, fruit.readings = [scan], self._device.grader.read(scan.spectrum[None])
         self._status.spectrum = Spectrum(scan.setup.wavelengths, scan.spectrum, scan.setup.quantity)
         lane = self._grading.lane(fruit.readings)
         if self._plc_away() and lane not in (gate.lane for gate in self._settings.gates):
-            fruit.problem = "plc_away"
+            fruit.problem = Code.plc_away
         return lane
 
     def _scan_of(self, fruit: Passing) -> ScanRecord | None:
@@ -192,7 +191,7 @@ class BeltCycle:
 
     def _record(self, fruit: Passing) -> None:
         assert fruit.lane
-        self._status.problem = fruit.refusal or (belt_notice(fruit.problem) if fruit.problem else None)
+        self._status.problem = fruit.refusal or (notice(fruit.problem) if fruit.problem else None)
         if self._awaits_check:
             self._awaits_check = False
             self._device.record(fruit.scans, fruit.readings, fruit.lane)
@@ -221,22 +220,22 @@ class BeltCycle:
             times.popleft()
         status.fruit_per_minute = 60 * (len(times) - 1) / max(now - times[0], 1.0) if times else 0.0
         status.belt_mm_per_s = speed = sorter.speed()
-        usual = "belt_grading" if speed else "belt_stopped"
+        usual = Code.belt_grading if speed else Code.belt_stopped
         if self._lot_waits_for:
-            usual = "belt_lot_waits"
+            usual = Code.belt_lot_waits
         elif status.checking:
-            usual = "belt_check_sample" if self._awaits_check else "belt_check_clear"
-        status.prompt = self._hindrance or self._upkeep.reminder or belt_notice(usual)
-        self._alarm("sensor_blocked", sorter.blocked_for() > 10 * self._settings.longest_mm)
-        self._alarm("gate_overran", now - sorter.overran_at < _OVERRUN_ALARM_S)
-        self._alarm("sensor_silent", self._unannounced >= 5)
-        self._alarm("motion_silent", sorter.unexplained_edges() >= 10 and not speed)
+            usual = Code.belt_check_sample if self._awaits_check else Code.belt_check_clear
+        status.prompt = self._hindrance or self._upkeep.reminder or notice(usual)
+        self._alarm(Code.sensor_blocked, sorter.blocked_for() > 10 * self._settings.longest_mm)
+        self._alarm(Code.gate_overran, now - sorter.overran_at < _OVERRUN_ALARM_S)
+        self._alarm(Code.sensor_silent, self._unannounced >= 5)
+        self._alarm(Code.motion_silent, sorter.unexplained_edges() >= 10 and not speed)
         measured, expected = round(self._gauge.beam_mm), self._settings.beam_mm
-        self._alarm("belt_slipping", sorter.slipping, measured=measured, expected=expected)
+        self._alarm(Code.belt_slipping, sorter.slipping, measured=measured, expected=expected)
 
-    def _alarm(self, code: str, stands: bool, **values: float) -> None:
+    def _alarm(self, code: Code, stands: bool, **values: float) -> None:
         if stands:
-            self._device.alarms.set(belt_notice(code, **values))
+            self._device.alarms.set(notice(code, **values))
         else:
             self._device.alarms.clear(code)
 
@@ -249,7 +248,7 @@ class BeltCycle:
             self._plc.send(line)
 
     def _plc_away(self) -> bool:
-        return bool(self._plc) and any(a.code == "plc_disconnected" for a in self._device.alarms.active())
+        return bool(self._plc and self._plc.away)
 
 
 def check_belt(settings: BeltSettings, grading: GradingSettings, scanner: Scanner) -> None:

@@ -12,6 +12,7 @@ from math import inf
 
 from ripelight.clock import Clock
 from ripelight.hardware.pins import Edge, Output, Pins
+from ripelight.notices import Code
 from ripelight.scan.belt.odometer import TOLERANCE, Encoder, Odometer, SetSpeed
 from ripelight.scan.belt.settings import BeltSettings, GateSettings
 from ripelight.scan.belt.tracker import Passing, Tracker
@@ -187,9 +188,9 @@ class Sorter:
         deadline = self._deadline_mm(fruit.lane, speed)
         left = deadline - travelled
         if fruit.lane not in (None, self._fail_safe) and self._slip * deadline > TOLERANCE * fruit.length:
-            fruit.problem, self.slipping = fruit.problem or "position_lost", True
+            fruit.problem, self.slipping = fruit.problem or Code.position_lost, True
         if left <= 0 and (fruit.lane is None or -left > TOLERANCE * fruit.length):
-            fruit.problem = fruit.problem or "late"
+            fruit.problem = fruit.problem or Code.late
         if fruit.problem or fruit.lane == self._fail_safe:
             fruit.sorted, fruit.lane = True, fruit.lane and self._fail_safe
             return inf

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ripelight.alarms import Notice
 from ripelight.hardware.pins import Edge
 from ripelight.model.reading import Reading
+from ripelight.notices import Code, Notice
 from ripelight.scan.belt.odometer import Odometer
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.store.records import ScanRecord
@@ -19,7 +19,7 @@ class Passing:
     front: float
     back: float
     number: int = 0
-    problem: str = ""  # why it must take the fail-safe lane whatever it reads
+    problem: Code | None = None  # why it must take the fail-safe lane whatever it reads
     lane: str | None = None  # None until it is graded
     announced: bool = False  # the PLC has been told
     sorted: bool = False  # its lane is final
@@ -60,7 +60,7 @@ class Tracker:
         """Whatever is on the belt may not be where it is thought to be."""
         for fruit in (*self.fruit, self.arriving):
             if fruit and not fruit.sorted:
-                fruit.problem = fruit.problem or "position_lost"
+                fruit.problem = fruit.problem or Code.position_lost
 
     def blocked_for(self, now: float) -> float:
         """How far the belt has run with the sensor covered."""
@@ -75,7 +75,7 @@ class Tracker:
             self.arriving.back = position
         self._blocked, self.last_seen = edge.active, edge.time
         if edge.lost and self.arriving:
-            self.arriving.problem = "position_lost"
+            self.arriving.problem = Code.position_lost
         # Something moved while the belt seemed not to: a hand, or an encoder that has stopped counting.
         if self._odometer.steady(edge.time):
             self.unexplained_edges = 0
@@ -90,7 +90,9 @@ class Tracker:
         length = fruit.length
         if length >= settings.bounce_mm:
             if not settings.shortest_mm <= length <= settings.longest_mm:
-                fruit.problem = fruit.problem or ("touching" if length > settings.longest_mm else "too_short")
+                fruit.problem = fruit.problem or (
+                    Code.touching if length > settings.longest_mm else Code.too_short
+                )
             fruit.number = self._count = self._count + 1
             self.fruit.append(fruit)
         self.arriving = None

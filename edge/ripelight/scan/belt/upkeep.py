@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import ceil
 
-from ripelight.alarms import Notice
 from ripelight.hardware.lamp import SPECTROMETER_AWAY_S, Lamp
 from ripelight.hardware.pins import Output
-from ripelight.scan.belt.notices import belt_notice
+from ripelight.notices import Code, Notice, notice
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.belt.sorter import QUIET_S, Sorter
 from ripelight.scan.device import Device
@@ -65,7 +64,7 @@ class Upkeep:
         if self._scanner.shows_light(frame):
             if self._dead:  # another lamp, which needs its own warm-up and white
                 self._dead = False
-                self._device.alarms.clear("lamp_dead")
+                self._device.alarms.clear(Code.lamp_dead)
                 self._switch_lamp(False)
                 self._scanner.forget()
             self._unlit_since = None
@@ -73,7 +72,7 @@ class Upkeep:
             self._unlit_since = now  # a fruit that stands in the beam proves nothing
         elif now - self._unlit_since > _DEAD_S:
             self._dead = True
-            self._device.alarms.set(belt_notice("lamp_dead"))
+            self._device.alarms.set(notice(Code.lamp_dead))
 
     def _tend(self) -> Notice | None:
         scanner, lamp = self._scanner, self._lamp
@@ -83,23 +82,23 @@ class Upkeep:
             self._device.grader.bind(scanner.source())
         if self._burning and not lamp.lit:
             if not self._pressed:
-                self._device.alarms.set(rested := belt_notice("lamp_rested"))
+                self._device.alarms.set(rested := notice(Code.lamp_rested))
                 return rested
-            self._device.alarms.clear("lamp_rested")
+            self._device.alarms.clear(Code.lamp_rested)
             self._pressed = False
         if self._due() == "dark":
             self._tend_dark()
         self._switch_lamp(bool(self._shutter) or scanner.needs() != "dark")
         if lamp.lit and (seconds := lamp.warm_in()):
-            return belt_notice("belt_warming", seconds=ceil(seconds))
+            return notice(Code.belt_warming, seconds=ceil(seconds))
         if self._due() == "white":
             self._tend_white()
         if self._dead or (lamp.lit and scanner.needs()):  # no fruit is scanned, so nobody else looks
             self.watch(scanner.frame()[0])
         if self._dead:
-            return belt_notice("lamp_dead")
+            return notice(Code.lamp_dead)
         if missing := scanner.needs():
-            return self.reminder or Refused(f"{missing}_expired").notice
+            return self.reminder or notice(Code[f"{missing}_expired"])
         return None
 
     def _due(self) -> str | None:
@@ -113,7 +112,7 @@ class Upkeep:
         self.wants_gap = bool(self._shutter or self._asked)
         chance = self._quiet() if self.wants_gap else not self._sorter.speed()
         if not (chance or self._scanner.needs()):
-            self.reminder = belt_notice("belt_references" if self.wants_gap else "belt_dark_due")
+            self.reminder = notice(Code.belt_references if self.wants_gap else Code.belt_dark_due)
         elif self._clock.monotonic() >= self._retry_at:
             if not self._shutter:
                 self._burning = False
@@ -124,7 +123,7 @@ class Upkeep:
     def _tend_white(self) -> None:
         sorter, began = self._sorter, self._clock.monotonic()
         self.wants_gap = bool(self._standard or self._asked)
-        self.reminder = belt_notice("belt_references" if self._standard else "belt_white_due")
+        self.reminder = notice(Code.belt_references if self._standard else Code.belt_white_due)
         if self._standard:
             chance = began >= self._retry_at and not self._dead and (self._quiet() or self._scanner.needs())
         else:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ripelight.alarms import notice
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Source
+from ripelight.notices import Code, notice
 from ripelight.scan.bench.folder import CubeFolder, Entry, ends_blank, identity, stamp
-from ripelight.scan.bench.grading import NOTICES, cube_settings, model_source
+from ripelight.scan.bench.grading import cube_settings, model_source
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight.scan.cycle import CycleCommand
 from ripelight.scan.device import Device
@@ -79,10 +79,10 @@ class BenchCycle:
             if not self._ready:
                 self._look()
             if not self._ready:
-                device.status.prompt = notice(NOTICES, "bench_waiting", folder=str(self._settings.folder))
+                device.status.prompt = notice(Code.bench_waiting, folder=str(self._settings.folder))
                 return _LOOK_S
             entry = self._ready.popleft()
-            device.status.prompt = notice(NOTICES, "bench_reading", name=entry.header.name)
+            device.status.prompt = notice(Code.bench_reading, name=entry.header.name)
             self._work = entry, self._start(lambda: self._read(entry, cube_settings(device.grader.models)))
         entry, future = self._work
         if not future.done():
@@ -106,15 +106,15 @@ class BenchCycle:
             return
         try:
             self._ready.extend(self._folder.look(began))
-            alarms.clear("cube_folder")
+            alarms.clear(Code.cube_folder)
         except (InputError, OSError) as error:
-            alarms.set(notice(NOTICES, "cube_folder", cause=str(error)))
+            alarms.set(notice(Code.cube_folder, cause=str(error)))
         # A folder of many thousands must not keep the processor busy.
         self._rest_until = clock.monotonic() + 10 * (clock.monotonic() - began)
         if faults := [entry.fault for entry in self._folder.entries.values() if entry.fault]:
-            alarms.set(notice(NOTICES, "cube_unusable", count=len(faults), cause=faults[0]))
+            alarms.set(notice(Code.cube_unusable, count=len(faults), cause=faults[0]))
         else:
-            alarms.clear("cube_unusable")
+            alarms.clear(Code.cube_unusable)
 
     def _start(self, work: Callable[[], _Tray | None]) -> Future[_Tray | None]:
         """A large cube takes longer than the watchdog allows a step, so a thread reads it."""
@@ -175,7 +175,7 @@ class BenchCycle:
         for key, one in tray.fruit:
             problem = None
             if one is None or one.saturated:
-                problem = notice(NOTICES, "cube_saturated" if one else "cube_no_fruit")
+                problem = notice(Code.cube_saturated if one else Code.cube_no_fruit)
                 graded.append((key, one, [], device.grader.refuse(problem.code, problem.text)))
             else:
                 colours = [None] * len(one.spectra) if one.colour is None else one.colour

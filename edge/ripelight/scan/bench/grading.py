@@ -8,15 +8,6 @@ from ripelight.spectra.cube_fruit import ascending_wavelengths
 from ripelight.spectra.cube_references import Corrected
 from ripelight.spectra.cube_settings import CubeSettings
 
-NOTICES = {
-    "bench_waiting": "Save a cube in {folder}.",
-    "bench_reading": "Reading {name}.",
-    "cube_folder": "The folder of cubes cannot be read: {cause}. Check cubes.folder and the network share.",
-    "cube_unusable": "Cubes left ungraded: {count:.0f}. {cause}. Put that right, or remove the cube.",
-    "cube_no_fruit": "No fruit was found in the cube. Use a dark tray, and check the lamps.",
-    "cube_saturated": "The camera is saturated on this fruit. Shorten its exposure, and take new references.",
-}
-
 
 def cube_settings(models: Sequence[Model]) -> CubeSettings:
     """Masks are made as they were in training. One cube is masked once, so its models must agree."""

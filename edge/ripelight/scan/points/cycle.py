@@ -6,22 +6,21 @@ from typing import Literal
 
 import numpy as np
 
-from ripelight.alarms import Notice, notice
 from ripelight.hardware.lamp import SPECTROMETER_AWAY_S, Lamp
 from ripelight.hardware.panel import Signal
 from ripelight.model.reading import SUSPECTED, Reading
+from ripelight.notices import Code, Notice, notice
 from ripelight.scan.commands import Discard, Reference, Scan
 from ripelight.scan.cycle import CycleCommand
 from ripelight.scan.device import Device
 from ripelight.scan.lanes import GradingSettings
-from ripelight.scan.points.notices import NOTICES
 from ripelight.scan.points.settings import PointSettings
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
 from ripelight.status import Spectrum
 from ripelight.store.records import ScanRecord
 
-Task = Literal["light", "warm", "dark", "white", "point"]
+Next = Literal["light", "warm", "dark", "white", "point"]
 
 
 def _positive(reading: Reading) -> bool:
@@ -47,7 +46,7 @@ class PointCycle:
         self._grading = grading
         self._signal = signal
         self._probe = settings.kind == "probe"
-        self._task: Task | None = None  # what the prompt asks for, and so what a press does
+        self._next: Next | None = None  # what the prompt asks for, and so what a press does
         self._points: list[ScanRecord] = []
         self._refusals = 0  # of the point in hand
         self._pressed_at = self._answered_at = device.clock.monotonic()
@@ -67,14 +66,14 @@ class PointCycle:
         connected = self._connect()
         if not self._probe:
             self._tend_lamp(connected)
-        before, self._task = self._task, self._next_task()
-        if self._task != before and self._task in ("dark", "white"):
-            self._signal(self._task)
-        status.prompt = self._prompt() if connected else notice(NOTICES, "wait_spectrometer")
+        before, self._next = self._next, self._what_next()
+        if self._next != before and self._next in ("dark", "white"):
+            self._signal(self._next)
+        status.prompt = self._prompt() if connected else notice(Code.wait_spectrometer)
         status.references_expire = self._scanner.expires
         if not connected:
             return 0.25
-        return min(self._lamp.warm_in(), 1.0) if self._task == "warm" else 1.0
+        return min(self._lamp.warm_in(), 1.0) if self._next == "warm" else 1.0
 
     def handle(self, command: CycleCommand) -> None:
         match command:
@@ -83,7 +82,7 @@ class PointCycle:
             case Reference():
                 self._scanner.forget()
             case Discard() if self.busy:
-                self._give_up(self._status.problem or notice(NOTICES, "incomplete"))
+                self._give_up(self._status.problem or notice(Code.incomplete))
 
     def in_turn(self, change: Callable[[], object]) -> None:
         self.handle(Discard())  # the next press is on a fruit of another lot
@@ -120,7 +119,7 @@ class PointCycle:
         self._paused = False
         self._scanner.forget()  # the lamp will settle at another level
 
-    def _next_task(self) -> Task:
+    def _what_next(self) -> Next:
         if not self._probe:
             if not self._lamp.lit:
                 return "light"
@@ -129,29 +128,29 @@ class PointCycle:
         return self._scanner.needs() or "point"
 
     def _prompt(self) -> Notice:
-        match self._task:
+        match self._next:
             case "light":
-                return notice(NOTICES, "light_lamp")
+                return notice(Code.light_lamp)
             case "warm":
-                return notice(NOTICES, "wait_lamp", seconds=round(self._lamp.warm_in()))
+                return notice(Code.wait_lamp, seconds=round(self._lamp.warm_in()))
             case "dark" | "white":
-                return notice(NOTICES, f"take_{self._task}")
+                return notice(Code[f"take_{self._next}"])
         if obstacle := self._device.obstacle():
             return obstacle
         kind, points = "probe" if self._probe else "bench", self._status.points
         if not self.busy:
-            return notice(NOTICES, "check_sample" if self._status.checking else f"{kind}_first")
-        code = "retake" if self._refusals else f"{kind}_next"
-        return notice(NOTICES, code, point=len(self._points) + 1, points=points, degrees=360 / points)
+            return notice(Code.check_sample if self._status.checking else Code[f"{kind}_first"])
+        code = Code.retake if self._refusals else Code[f"{kind}_next"]
+        return notice(code, point=len(self._points) + 1, points=points, degrees=360 / points)
 
     def _press(self) -> None:
         self._pressed_at = self._device.clock.monotonic()
         self._signal(None)
-        if self._task == "point":
+        if self._next == "point":
             self._take_point()
-        elif self._task == "light":
+        elif self._next == "light":
             self._relight()
-        elif self._task == "warm":
+        elif self._next == "warm":
             self._signal("refused")
         else:
             self._take_reference()
@@ -171,7 +170,7 @@ class PointCycle:
     def _check_lamp(self) -> None:
         if not self._lamp.lit:
             self._scanner.forget()
-            raise Refused("lamp_cut")
+            raise Refused(Code.lamp_cut)
 
     def _white_holds(self) -> bool:
         """A probe takes a dark where it stands: that fits the white's exposure, and shows up daylight."""
@@ -181,12 +180,12 @@ class PointCycle:
             try:
                 self._scanner.take_dark()
             except Refused as refusal:
-                raise (Refused("daylight") if refusal.notice.code == "not_dark" else refusal) from None
+                raise (Refused(Code.daylight) if refusal.code is Code.not_dark else refusal) from None
         return True
 
     def _take_reference(self) -> None:
         try:
-            if self._task == "white":
+            if self._next == "white":
                 with self._light():
                     self._scanner.take_white(self._white_holds)
             else:
