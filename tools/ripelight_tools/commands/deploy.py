@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Send a signed bundle to a device or a group.
 
-    Exits with 0 only when every addressee has taken it: with 1 if one refuses, and 3 if one has yet to answer.
+    Exits with 0 when every addressee has taken it, 1 if one refuses, and 3 if one has yet to answer.
 
     Example: ripelight deploy sugar.rlm --group shed-2 --sign-with deploy.key --broker mqtt://127.0.0.1:1883
     """

@@ -116,7 +116,7 @@ class Intake:
         self._readings(readings, owners, now)
 
     def _readings(self, messages: Sequence[ReadingMessage], owners: dict[str, Row], now: str) -> None:
-        """A run belongs to one device for good, so a cloned card's readings are stored once, under its name."""
+        """A run has one owner for good, so what a cloned card repeats is stored once."""
         tokens = [_token(message) for message in messages]
         claims = {
             token: (token, message.scanned_by or message.device, message.stream)
