@@ -5,7 +5,6 @@ Pro's protocol, whose frames hold 32 bits a pixel, and has one ideal pixel for e
 """
 
 from dataclasses import replace
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,7 +14,7 @@ from ripelight.emulator.detector import Detector, Sensor
 from ripelight.emulator.instruments import QEPro
 from ripelight.emulator.rig import Rig
 from ripelight.emulator.scene import Scene
-from ripelight.hardware.spectrometer import Instrument, Spectrometer, SpectrometerSettings
+from ripelight.hardware.spectrometer import FrameSource, Instrument
 from ripelight.scan.settings import ScanSettings
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity, converter
@@ -25,18 +24,33 @@ _FULL_SCALE = 2.0**31
 _EXPOSURE_MS = 10.0  # what the detector runs at, whatever exposure the file states
 
 
-class _FileAxis(Spectrometer):
-    """A wavelength polynomial cannot describe every file, so the axis is given."""
+class _AsRecorded:
+    """Frames from `detector`, under the file's axis and exposure. No wavelength polynomial fits every file."""
 
-    axis: Floats
+    def __init__(self, detector: FrameSource, axis: Floats) -> None:
+        self._detector, self._axis = detector, axis
+        self.discard, self.close = detector.discard, detector.close
+        self.read, self.read_timed = detector.read, detector.read_timed
+        self.instrument: Instrument | None = None
+        self.integration_ms = _EXPOSURE_MS
 
-    def _describe(self, device: Any) -> Instrument:
-        known = super()._describe(device)
-        return replace(known, wavelengths=self.axis, dark_pixels=(), full_scale=_FULL_SCALE, shortest_ms=1e-3)
+    @property
+    def is_open(self) -> bool:
+        return self._detector.is_open
 
-    def _set_exposure(self, milliseconds: float) -> None:
-        super()._set_exposure(_EXPOSURE_MS)
+    @property
+    def stuck(self) -> bool:
+        return self._detector.stuck
+
+    def open(self) -> Instrument:
+        known = self._detector.open()
+        self._detector.expose(_EXPOSURE_MS)
+        self.instrument = replace(known, wavelengths=self._axis, dark_pixels=(), full_scale=_FULL_SCALE)
+        return self.instrument
+
+    def expose(self, milliseconds: float) -> float:
         self.integration_ms = milliseconds
+        return milliseconds
 
 
 class ReplayRig(Rig):
@@ -68,8 +82,8 @@ class ReplayRig(Rig):
             msgspec.structs.replace(settings, quantity=quantity, white_level=self._white_level),
             things={"nothing": 0.0, "cap": 0.0, "white": 1.0},
         )
-        self.spectrometer = spectrometer = _FileAxis(SpectrometerSettings(), clock, self.usb)
-        spectrometer.axis = sensor.wavelengths if wavelengths is None else wavelengths
+        axis = sensor.wavelengths if wavelengths is None else wavelengths
+        self.spectrometer = _AsRecorded(self.spectrometer, axis)
 
     def play(self, row: int) -> None:
         """Put one of the spectra in the beam."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 import msgspec
 import numpy as np
@@ -47,6 +47,24 @@ class SpectrometerError(Exception):
         super().__init__(detail or code)
         self.code = code
         self.detail = detail
+
+
+class FrameSource(Protocol):
+    """What a scan needs of a spectrometer. `Spectrometer` says what each of these does."""
+
+    instrument: Instrument | None
+    integration_ms: float
+
+    @property
+    def is_open(self) -> bool: ...
+    @property
+    def stuck(self) -> bool: ...
+    def open(self) -> Instrument: ...
+    def expose(self, milliseconds: float) -> float: ...
+    def discard(self) -> None: ...
+    def read(self) -> Floats: ...
+    def read_timed(self) -> tuple[Floats, float, float]: ...
+    def close(self) -> None: ...
 
 
 class Spectrometer:

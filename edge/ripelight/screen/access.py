@@ -1,6 +1,5 @@
 """Who may use the screen: this machine, or on a network whoever has the link."""
 
-import fcntl
 import hmac
 import io
 import re
@@ -71,6 +70,8 @@ def invitation(links: list[str]) -> str:
 
 def _own_addresses() -> list[str]:
     """Of each network that is up, Wi-Fi first. The kernel is asked; nothing is sent."""
+    import fcntl  # not at the top: `replay` loads this module, on Windows too
+
     found = []
     names = sorted((name for _, name in socket.if_nameindex()), key=lambda name: not name.startswith("wl"))
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
