@@ -190,6 +190,11 @@ def test_a_name_on_two_devices_is_a_doubt_even_if_one_sends_no_spectra(
         until(lambda: rows(COUNT) == [(2,)])
     (tmp_path / "lab.csv").write_text("fruit,brix\nF1,10\n")
     assert "fits 2 fruit" in cli("lab", tmp_path / "lab.csv", "--db", location, status=2).stderr
+    (tmp_path / "lab.csv").write_text("Device,fruit,brix\nB,F1,<0.5\nc,F1,3\n")
+    assert "on the device 'c'" in cli("lab", tmp_path / "lab.csv", "--db", location).stderr
+    with opened(location) as db:
+        stored = db.rows("SELECT DISTINCT device, lab.value FROM lab JOIN readings USING (fruit_id)")
+    assert stored == [("b", "<0.5")]
 
 
 @pytest.mark.parametrize(

@@ -103,3 +103,24 @@ def test_a_large_database_gives_its_analysed_and_its_newest_fruit(bring, data, m
 
 def test_emulated_fruit_alone_give_a_simulated_data_set(tmp_path):
     assert stored_data.read_database(fill(tmp_path, [fruit(emulated=True)])).simulated
+
+
+def test_non_detects_are_stored_exported_and_correct_a_value(bring, data, cli):
+    bring("fruit,mg_kg\nA2,0.52\n")
+    assert "3 of the values are below" in bring('fruit,mg_kg\nA2,ND\nF3,"< 0,01"\nretaken,BLQ\n')
+    assert values(data) == {2: "n.d.", 3: "<0.01", 7: "<LOQ"}
+    assert ",<0.01\n" in cli("export", "--data-dir", data).stdout
+
+
+def test_names_match_as_they_do_for_spectra(bring, data):
+    bring("No,Sample,brix\n1,a-02,10\n2,F 003,11\n3,1.00,12\n", "--lot", "North")
+    assert values(data) == {2: "10", 3: "11", 1: "12"}
+    with reading(data) as db:
+        assert lab.targets(db) == ["brix"]
+
+
+def test_a_folder_takes_only_its_own_devices_rows(bring, data):
+    sheet = "device,fruit,brix\nprobe-1,F3,9\nprobe-2,A2,10\n"
+    assert "--device" in bring(sheet, status=2)
+    bring(sheet, "--device", "probe-1")
+    assert values(data) == {3: "9"}

@@ -137,7 +137,7 @@ def test_a_rare_class_that_is_hard_to_see_is_not_passed_as_sound():
     ],
 )
 def test_classes_as_people_type_them(cells, classes):
-    assert read_target(replace(fruit(4), columns={"k": cells}), "k", True)[1] == classes
+    assert read_target(replace(fruit(4), columns={"k": cells}), "k", True)[1].classes == classes
 
 
 def test_each_row_is_judged_by_its_own_instrument_and_exposure():

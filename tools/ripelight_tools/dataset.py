@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ripelight.errors import InputError, unknown_name
+from ripelight.non_detects import non_detect
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.quantity import Quantity
@@ -38,10 +39,10 @@ class Sheet:
         return ", ".join(self.places[row] for row in rows[:5]) + (", ..." if len(rows) > 5 else "")
 
     def numbers(self, name: str) -> Floats:
-        """A column of numbers, with NaN for an empty cell."""
+        """A column of numbers, with NaN for an empty cell or a result below a limit."""
         values = [number(cell) for cell in self.column(name)]
         for value, cell, place in zip(values, self.column(name), self.places, strict=True):
-            if cell and value is None:
+            if cell and value is None and not non_detect(cell, among_numbers=True):
                 raise InputError(f"{self.source}, {place}: {name} is {cell!r}, which is not a number")
         return np.array(values, float)
 

@@ -15,6 +15,7 @@ import msgspec
 from ripelight.alarms import log
 from ripelight.errors import InputError
 from ripelight.files import replacing
+from ripelight.non_detects import non_detect
 from ripelight.store import queries
 from ripelight.store.records import LabValue
 from ripelight.store.sqlite import Database
@@ -33,6 +34,7 @@ class Candidate(NamedTuple):
     lot: str
     time: str
     failed: bool  # no model read it, and it left no spectrum
+    device: str = ""  # known to a collector only
 
 
 def is_target(name: str) -> bool:
@@ -44,6 +46,11 @@ def is_target(name: str) -> bool:
 def check_length(value: str) -> None:
     if len(value) > _LONGEST:
         raise InputError(f"a laboratory value may have {_LONGEST} characters; this has {len(value)}")
+
+
+def names(db: Database) -> list[str]:
+    """Every name that a fruit was given."""
+    return [name for (name,) in db.execute("SELECT DISTINCT name FROM fruit WHERE name != ''")]
 
 
 def candidates(db: Database, name: str) -> list[Candidate]:
@@ -67,11 +74,14 @@ def choose(name: str, found: Sequence[Candidate], lot: str | None = None) -> str
         found = [c for c in found if c.lot == lot] or [c for c in found if c.lot.casefold() == lot.casefold()]
     if not found:
         raise InputError(f"no stored fruit is called {name!r}" + (f" in lot {lot!r}" if lot else ""))
-    if len({candidate.lot for candidate in found}) == 1:
+    if len({(candidate.lot, candidate.device) for candidate in found}) == 1:
         found = [candidate for candidate in found if not candidate.failed] or found
     if len(found) > 1:
-        listed = "; ".join(f"{c.fruit_id} (lot {c.lot!r}, {c.time[:16]})" for c in found[:4])
-        raise InputError(f"{name!r} fits {len(found)} fruit, so give its lot or its id: {listed}")
+        listed = "; ".join(
+            f"{c.fruit_id} ({c.device and f'{c.device}, '}lot {c.lot!r}, {c.time[:16]})" for c in found[:4]
+        )
+        what = "device" if len({candidate.device for candidate in found}) > 1 else "lot"
+        raise InputError(f"{name!r} fits {len(found)} fruit, so give its {what} or its id: {listed}")
     return found[0].fruit_id
 
 
@@ -88,7 +98,7 @@ def enter(db: Database, name: str, target: str, value: str, lot: str | None = No
     if re.fullmatch(r"-?\d*,\d+", value):
         value = value.replace(",", ".")
     fruit_id = choose(name, candidates(db, name), lot)
-    put(db, [LabValue(fruit_id, target, value)])
+    put(db, [LabValue(fruit_id, target, non_detect(value) or value)])
     return fruit_id
 
 

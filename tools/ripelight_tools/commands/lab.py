@@ -16,7 +16,8 @@ from ripelight_tools.commands._data import FILE
     help="A device's data folder, a collector's SQLite file, or a postgresql:// URL.",
 )
 @click.option("--lot", metavar="NAME", help="Look only in this lot, where the sheet has no column lot.")
-def command(sheet: Path, place: str, lot: str | None) -> None:
+@click.option("--device", metavar="ID", help="Take only this device's rows, and look only among its fruit.")
+def command(sheet: Path, place: str, lot: str | None, device: str | None) -> None:
     """Join a sheet of laboratory values to stored fruit, also while the daemon runs.
 
     The sheet has a column of fruit names or ids, and one for each thing measured. Names that fit no fruit,
@@ -25,13 +26,16 @@ def command(sheet: Path, place: str, lot: str | None) -> None:
     Example: ripelight lab brix.xlsx --data-dir data
     """
     from ripelight.errors import InputError
+    from ripelight.non_detects import non_detect
     from ripelight_tools.fleet.laboratory import into_collector, into_device
     from ripelight_tools.fleet.stored_data import is_collector
     from ripelight_tools.readers.sheet import read_sheet
 
     table = read_sheet(sheet)
     joined = (
-        into_collector(table, place, lot) if is_collector(place) else into_device(table, Path(place), lot)
+        into_collector(table, place, lot, device)
+        if is_collector(place)
+        else into_device(table, Path(place), lot, device)
     )
     for problem in joined.problems:
         click.echo(f"Left out {table.source}, {problem}", err=True)
@@ -39,3 +43,7 @@ def command(sheet: Path, place: str, lot: str | None) -> None:
         raise InputError(f"{table.source}: no value could be joined to a stored fruit")
     targets = ", ".join(dict.fromkeys(value.target for value in joined.values))
     click.echo(f"Stored {targets} for {len({value.fruit_id for value in joined.values})} fruit.", err=True)
+    if below := sum(non_detect(value.value) is not None for value in joined.values):
+        click.echo(
+            f"{below} of the values are below the laboratory's limit, and were stored as such.", err=True
+        )

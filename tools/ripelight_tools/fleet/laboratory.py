@@ -1,28 +1,36 @@
 """Joining a laboratory's sheet to stored fruit. A name in doubt is listed, never guessed."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.non_detects import non_detect
 from ripelight.store import lab
 from ripelight.store.database import FILE_NAME, database_path, reading
 from ripelight.store.lab import Candidate
 from ripelight.store.records import LabValue
 from ripelight.store.settings import StoreSettings
 from ripelight.store.writer import InUseError, Store
+from ripelight_tools.data.matching import counts_rows, naming_column
+from ripelight_tools.data.names import ROUNDED, is_rounded, listed, name_key, pair_names
 from ripelight_tools.dataset import Sheet
 from ripelight_tools.fleet.database import FleetDatabase, opened
-from ripelight_tools.readers.names import column_key, find_id_column
+from ripelight_tools.readers.names import DAY, column_key, find_id_column, fold, labels_rows, origins
 from ripelight_tools.readers.numbers import number
+from ripelight_tools.training.targets import holds_numbers
 
-Finder = Callable[[Sequence[str]], dict[str, list[Candidate]]]
-
-_LOT = ("lot", "lotname", "批次")
+_LOT = ("lot", "lotname", "lotno", "lotid", "lotnumber", "批次", "批号")
+_DEVICE = re.compile(r"(device|probe|station|设备|仪器)(id|name|no|编号|名称)?")
 _MOST_TARGETS = 500  # each becomes a column of every export
 _INBOX_S = 30
 _NAMES_A_QUERY = 5000
@@ -34,11 +42,49 @@ class Joined:
     problems: list[str] = field(default_factory=list)
 
 
-def join(sheet: Sheet, find: Finder, lot: str | None) -> Joined:
+class Stored(NamedTuple):
+    """A database's fruit."""
+
+    names: list[str]  # all that were given
+    called: Callable[[list[str]], dict[str, list[Candidate]]]  # by exact name, F number or id
+    of_fleet: bool
+
+    def fitting(self, cells: list[str]) -> dict[str, list[Candidate]]:
+        """The fruit that each cell may mean."""
+        pairs = pair_names(cells, self.names)
+        spellings = {cell: {cell, *pairs[cell], _f_number(cell)} for cell in set(cells) if name_key(cell)}
+        spellings |= {cell: set(pairs[cell]) for cell in set(cells) - set(spellings)}
+        found = self.called(sorted(set().union(*spellings.values())))
+        return {cell: sorted({c for name in names for c in found[name]}) for cell, names in spellings.items()}
+
+
+def _f_number(name: str) -> str:
+    key = name_key(name)
+    return f"F{key[1]}" if len(key) == 2 and key[0] == "f" else name
+
+
+def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> Joined:
     keys = {column_key(name): name for name in sheet.columns}
-    named_by = keys.get("fruitid") or find_id_column(sheet.columns) or next(iter(sheet.columns))
     lot_column = next((keys[key] for key in _LOT if key in keys), None)
-    targets = [n for n in sheet.columns if n not in (named_by, lot_column) and lab.is_target(n)]
+    device_column = keys.get("device") or next(
+        (
+            name
+            for key, name in keys.items()
+            if _DEVICE.fullmatch(key) and name != find_id_column(sheet.columns)
+        ),
+        None,
+    )
+    fitting = cache(lambda column: stored.fitting(sheet.columns[column]))
+    named_by = keys.get("fruitid") or naming_column(
+        sheet, lambda column: sum(map(bool, fitting(column).values())), "fruit"
+    )
+    targets = [
+        name
+        for name, cells in sheet.columns.items()
+        if name not in (named_by, lot_column, device_column)
+        and lab.is_target(name)
+        and not (counts_rows(name, cells) and (labels_rows(name) or name == "column 1"))
+    ]
     if not targets:
         raise InputError(
             f"{sheet.source}: no column holds values; name one after what was measured, such as brix"
@@ -47,17 +93,38 @@ def join(sheet: Sheet, find: Finder, lot: str | None) -> Joined:
         raise InputError(f"{sheet.source}: {len(targets)} columns hold values; {_MOST_TARGETS} is the most")
     names = sheet.columns[named_by]
     rows = [row for row in range(len(sheet)) if any(sheet.columns[target][row] for target in targets)]
-    found = find([names[row] for row in rows])
+    lots = [cell or lot for cell in sheet.columns.get(lot_column or "", [""] * len(sheet))]
+    devices = _devices(sheet.columns.get(device_column or "", [""] * len(sheet)), device)
+    days = origins(sheet.columns).get(DAY, [""] * len(sheet))
+    if not stored.of_fleet and not device and len(set(devices) - {""}) > 1 and "fruitid" not in keys:
+        raise InputError(
+            f"{sheet.source}: its rows are of several devices ({listed(filter(None, devices), 4)}); "
+            "say with --device which one this folder belongs to"
+        )
 
-    numeric = {target for target in targets if _mostly_numbers(sheet.columns[target])}
+    def fruit_of(row: int) -> str:
+        name, found = names[row], fitting(named_by)[names[row]]
+        if is_rounded(name):
+            raise InputError(ROUNDED.format(name))
+        if [candidate.fruit_id for candidate in found] == [name]:
+            return name
+        if device and devices[row] != fold(device):
+            raise InputError(f"{name!r} is of the device {devices[row]!r}")
+        if stored.of_fleet and devices[row]:
+            found = [each for each in found if name_key(each.device) == name_key(devices[row])]
+            if not found:
+                raise InputError(f"no stored fruit is called {name!r} on the device {devices[row]!r}")
+        # A sheet's date may be that of the analysis, so it only settles a name that is used again.
+        if len(found) > 1 and days[row] and not lots[row]:
+            found = [each for each in found if _local_day(each.time) == days[row]] or found
+        return lab.choose(name, found, lots[row])
+
+    numeric = {target for target in targets if holds_numbers(sheet.columns[target])}
     joined = Joined()
     given: dict[tuple[str, str], dict[object, int]] = defaultdict(dict)
     for row in rows:
         try:
-            within = (sheet.columns[lot_column][row] if lot_column else "") or lot
-            fruit_id = lab.choose(
-                names[row], found.get(names[row], []), None if "fruitid" in keys else within
-            )
+            fruit_id = fruit_of(row)
         except InputError as error:
             joined.problems.append(f"{sheet.places[row]}: {error}")
             continue
@@ -71,7 +138,8 @@ def join(sheet: Sheet, find: Finder, lot: str | None) -> Joined:
                     given[fruit_id, target].setdefault(meaning, row)
     for (fruit_id, target), values in given.items():
         if len(values) == 1:
-            joined.values.append(LabValue(fruit_id, target, sheet.columns[target][min(values.values())]))
+            value = sheet.columns[target][min(values.values())]
+            joined.values.append(LabValue(fruit_id, target, non_detect(value) or value))
         else:
             places = " and ".join(sheet.places[row] for row in values.values())
             joined.problems.append(
@@ -83,21 +151,31 @@ def join(sheet: Sheet, find: Finder, lot: str | None) -> Joined:
 def _meaning(value: str, target: str, *, numeric: bool) -> object:
     """What two cells share if they agree, as 10 and 10.0 do."""
     lab.check_length(value)
+    if below := non_detect(value):
+        return below
     if numeric and number(value) is None:
         raise InputError(f"{value!r} under {target!r} is not a number")
     return number(value) if numeric else value
 
 
-def _mostly_numbers(cells: list[str]) -> bool:
-    return 2 * sum(number(cell) is not None for cell in cells if cell) > sum(map(bool, cells))
+def _devices(cells: list[str], usual: str | None) -> list[str]:
+    """Each row's device. People often write it on the first of its rows only."""
+    return list(accumulate((fold(cell or usual or "") for cell in cells), lambda last, cell: cell or last))
 
 
-def into_device(sheet: Sheet, place: Path, lot: str | None) -> Joined:
+def _local_day(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().date().isoformat()
+
+
+def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) -> Joined:
     path = database_path(place)
     if path.name != FILE_NAME:
         raise InputError(f"{place}: to add to a backup, put it in a folder of its own as {FILE_NAME}")
     with reading(path) as db:
-        joined = join(sheet, lambda names: {name: lab.candidates(db, name) for name in names}, lot)
+        stored = Stored(
+            lab.names(db), lambda names: {name: lab.candidates(db, name) for name in names}, False
+        )
+        joined = join(sheet, stored, lot, device)
     letter = lab.post(path.parent, joined.values)
     deadline = time.monotonic() + _INBOX_S
     while letter.exists():
@@ -114,9 +192,11 @@ def into_device(sheet: Sheet, place: Path, lot: str | None) -> Joined:
     return joined
 
 
-def into_collector(sheet: Sheet, location: str, lot: str | None) -> Joined:
+def into_collector(sheet: Sheet, location: str, lot: str | None, device: str | None) -> Joined:
     with opened(location, write=True) as db:
-        joined = join(sheet, lambda names: _collected(db, names), lot)
+        # An unnamed fruit goes by the end of its id.
+        named = db.rows("SELECT DISTINCT fruit FROM readings WHERE fruit_id NOT LIKE ? || fruit", ["%-"])
+        joined = join(sheet, Stored([row[0] for row in named], partial(_collected, db), True), lot, device)
         with db.transaction():
             db.put_lab(joined.values)
     return joined
@@ -126,12 +206,12 @@ def _collected(db: FleetDatabase, names: Sequence[str]) -> dict[str, list[Candid
     called: dict[str, dict[str, Candidate]] = defaultdict(dict)
     for start in range(0, len(names), _NAMES_A_QUERY):
         some = names[start : start + _NAMES_A_QUERY]
-        listed = ", ".join(["lower(?)"] * len(some))
+        marks = ", ".join(["lower(?)"] * len(some))
         for name, *candidate in db.rows(
             "SELECT fruit, fruit_id, lot, time, "
-            f"count(scan) + count(*) FILTER (WHERE {lab.SOUND_TRY}) = 0 "
+            f"count(scan) + count(*) FILTER (WHERE {lab.SOUND_TRY}) = 0, device "
             "FROM readings LEFT JOIN scans USING (device, id) "
-            f"WHERE lower(fruit) IN ({listed}) OR lower(fruit_id) IN ({listed}) GROUP BY 1, 2, 3, 4",
+            f"WHERE lower(fruit) IN ({marks}) OR lower(fruit_id) IN ({marks}) GROUP BY 1, 2, 3, 4, 6",
             [*some, *some],
         ):
             for key in (name, candidate[0]):

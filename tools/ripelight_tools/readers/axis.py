@@ -1,7 +1,6 @@
 """Finding the spectral axis among a row's or a column's labels, and its unit."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.readers.names import fold as fold
 from ripelight_tools.readers.numbers import could_be_either, decimal_mark, number, numbers
 
 FEWEST_POINTS = 3
@@ -27,11 +27,6 @@ AXIS_NAME = re.compile(
     r"wave|wellen|longueur|longitud de|lunghezza|golfl|lambda|λ|波长|波長|波数|raman|pixel|cm\W{0,3}1(?!\d)|"
     r"(?<![a-z])(wl|wvl|wn|nm|μm)(?![a-z])|^w$"
 )
-
-
-def fold(text: str) -> str:
-    """Text as it is compared: one letter case, and one width of letters and digits."""
-    return unicodedata.normalize("NFKC", text).casefold().strip()
 
 
 @dataclass(frozen=True)

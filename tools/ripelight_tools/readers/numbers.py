@@ -7,9 +7,13 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Literal
 
+from ripelight.non_detects import NOT_DETECTED, non_detect
+from ripelight_tools.data.names import ROUNDED, is_rounded, with_lost_zeros
+from ripelight_tools.readers.names import id_rank
+
 Mark = Literal[".", ","]
 
-_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_PLAIN = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _GROUPED: dict[Mark, re.Pattern[str]] = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([. ']\d{3})+(,\d+)?"),
@@ -17,7 +21,8 @@ _GROUPED: dict[Mark, re.Pattern[str]] = {
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = re.compile(r"(?<=\d)\s*(%|°[A-Za-z]*)$")
 _NO_VALUE = {"n/a", "#n/a", "na", "nan", "null", "#div/0!", "#value!", "#ref!", "#num!"}
-_NO_NUMBER = _NO_VALUE | {"", "none", "-", "--", "?", ".", "n.a.", "nd", "n.d."}  # "none" can be a class
+_NO_NUMBER = _NO_VALUE | {"", "none", "无", "-", "--", "—", "/", "?", ".", "n.a."}  # "none" can be a class
+_RESIDUE = re.compile(r"[mμµu]g.{0,5}(kg|g|l)|pp[mb]|residue|pesticide|残", re.IGNORECASE)
 
 
 def with_point(cell: str, mark: Mark) -> str | None:
@@ -74,11 +79,17 @@ def decimal_mark(cells: Iterable[str]) -> Mark | None:
 def clean_columns(
     columns: dict[str, list[str]], mark: Mark, source: str
 ) -> tuple[dict[str, list[str]], list[str]]:
-    """Descriptive cells with "" for each way of writing "missing" and numbers with a point; and warnings."""
+    """Descriptive cells, with one spelling each of a number, a non-detect and "missing"; and warnings."""
     cleaned, warnings = {}, []
     for name, cells in columns.items():
-        spelled, doubtful = _spellings(dict.fromkeys(cells), mark)
+        spelled, doubtful = _spellings(name, dict.fromkeys(cells), mark)
         cleaned[name] = [spelled[cell] for cell in cells]
+        if id_rank(name):
+            cleaned[name] = with_lost_zeros(cleaned[name])
+            if rounded := next(filter(is_rounded, spelled), None):
+                warnings.append(
+                    f"{source}, column {name!r}: {ROUNDED.format(rounded)}. Each such row stands alone."
+                )
         if doubtful:
             warnings.append(
                 f"{source}, column {name!r}: {doubtful} was read as {spelled[doubtful]}; check that."
@@ -86,8 +97,16 @@ def clean_columns(
     return cleaned, warnings
 
 
-def _spellings(distinct: Collection[str], mark: Mark) -> tuple[dict[str, str], str]:
-    bare = {cell: _UNIT.sub("", cell) for cell in distinct if cell.casefold() not in _NO_NUMBER}
+def _spellings(name: str, distinct: Collection[str], mark: Mark) -> tuple[dict[str, str], str]:
+    words = [] if id_rank(name) else [cell for cell in distinct if not cell[:1].isdigit()]
+    below = {cell: kept for cell in words if (kept := non_detect(cell, among_numbers=True))}
+    if below or _RESIDUE.search(name):  # elsewhere, "none" among numbers says that nothing was measured
+        below |= {cell: NOT_DETECTED for cell in words if cell.casefold() in ("none", "无")}
+    bare = {
+        cell: _UNIT.sub("", cell)
+        for cell in distinct
+        if cell.casefold() not in _NO_NUMBER and cell not in below
+    }
     own = decimal_mark(bare.values())
     foreign = (cell for cell, text in bare.items() if mark not in text and could_be_either(text))
     doubtful = "" if own else next(foreign, "")
@@ -95,5 +114,7 @@ def _spellings(distinct: Collection[str], mark: Mark) -> tuple[dict[str, str], s
         own = "."  # pasted or typed into a table with decimal commas; grouped, some would be under 1000
     numbers = {cell: text for cell in bare if (text := with_point(bare[cell], own or mark))}
     if 2 * len(numbers) > len(bare):
-        return {cell: numbers.get(cell, cell) if cell in bare else "" for cell in distinct}, doubtful
+        return {
+            cell: numbers.get(cell, cell) if cell in bare else below.get(cell, "") for cell in distinct
+        }, doubtful
     return {cell: "" if cell.casefold() in _NO_VALUE else cell for cell in distinct}, ""

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ripelight.spectra.arrays import Ints
+from ripelight_tools.data.names import is_rounded, scanned_fruit
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.conditions import serials
-from ripelight_tools.readers.names import tells_origin
+from ripelight_tools.readers.names import origin_cells, origin_kind
 from ripelight_tools.readers.numbers import number
 from ripelight_tools.training.samples import rows_by_code
 
@@ -25,22 +26,33 @@ def name_fruit(dataset: Dataset, column: str | None, target: str | None = None) 
     The user's `column` is taken at its word. An id column that was only found names one fruit unless the
     other columns, or the laboratory values in `target`, show that its names were used again.
     """
-    if column:
-        cells = dataset.column(column)
-    elif dataset.id_column:
-        cells = dataset.column(dataset.id_column)
+    cells = given_names(dataset, column)
+    if not column and dataset.id_column:
         for marks in _origins(dataset, cells):
             cells = _told_apart(cells, marks)
         if target and _differ_like_fruit(cells, dataset.column(target)):
             cells = _told_apart(cells, dataset.column(target))
-    else:
-        cells = [str(row + 1) for row in range(len(dataset))]
     fruit = codes_of(cells)
     return [cells[row] or dataset.places[row] for row in np.unique(fruit, return_index=True)[1]], fruit
 
 
+def given_names(dataset: Dataset, column: str | None) -> list[str]:
+    """Each row's name, before fruit of one name are told apart."""
+    if not (title := column or dataset.id_column):
+        return [str(row + 1) for row in range(len(dataset))]
+    files = dataset.columns.get("file", [""] * len(dataset))
+    names = []
+    for name, file, place in zip(dataset.column(title), files, dataset.places, strict=True):
+        if is_rounded(name):
+            name = f"{name} ({place})"
+        elif not column and file.startswith(f"{name}."):
+            name = scanned_fruit(name)
+        names.append(name)
+    return names
+
+
 def _origins(dataset: Dataset, ids: list[str]) -> Iterator[list[str]]:
-    yield from (cells for name, cells in dataset.columns.items() if tells_origin(name))
+    yield from (origin_cells(name, cells) for name, cells in dataset.columns.items() if origin_kind(name))
     yield serials(dataset)
     files = dataset.columns.get("file", [""] * len(ids))
     held = _marks_by_name(files, ids)

@@ -8,16 +8,16 @@ import numpy as np
 from ripelight.errors import InputError, unknown_name
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.quantity import Quantity
+from ripelight_tools.data.groups import MIN_FRUIT as MIN_FRUIT
+from ripelight_tools.data.groups import group_rows
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.conditions import serials
 from ripelight_tools.readers.temperatures import read_temperatures
-from ripelight_tools.training.folds import join_groups, twins
 from ripelight_tools.training.junk import flat_rows, in_two_units, wild_rows
-from ripelight_tools.training.naming import codes_of, name_fruit
+from ripelight_tools.training.naming import codes_of, given_names, name_fruit
 from ripelight_tools.training.samples import Samples, rows_by_code
-from ripelight_tools.training.targets import mistyped, read_target, share_within_fruit
+from ripelight_tools.training.targets import mistyped, read_limits, read_target, share_within_fruit
 
-MIN_FRUIT = 10  # a 90% conformal interval needs nine errors
 MIN_CLASS = 3
 MIN_POINTS = 5
 TRAINING = {"train", "training", "cal", "calibration", "训练集", "校正集", "建模集"}
@@ -58,7 +58,8 @@ def stated_quantity(dataset: Dataset) -> Quantity:
 
 
 def prepare(dataset: Dataset, choices: Choices) -> Task:
-    y, classes = read_target(dataset, choices.target, choices.classes)
+    y, target = read_target(dataset, choices.target, choices.classes)
+    classes = target.classes
     names, fruit = name_fruit(dataset, choices.fruit, choices.target)
     y = share_within_fruit(y, fruit)
     training, testing, notes = _usable(dataset, choices, y, fruit, bool(classes))
@@ -66,8 +67,17 @@ def prepare(dataset: Dataset, choices: Choices) -> Task:
         raise InputError(f"{dataset.source}: fruit {names[min(both)]!r} is in both the train and test rows")
     points = _points(dataset, training, choices.range_nm)
     x = dataset.spectra[:, points].reshape(len(dataset), -1).astype(float, copy=False)
-    group = _groups(dataset, choices, x, None if classes else y, fruit, training)
-    if len(names) > _ids(dataset, choices).max() + 1:
+    group = group_rows(
+        dataset,
+        x,
+        y,
+        fruit,
+        training,
+        are_classes=bool(classes),
+        fruit_column=choices.fruit,
+        group_column=choices.group,
+    )
+    if len(names) > codes_of(given_names(dataset, choices.fruit)).max() + 1:
         notes.append(
             f"Names in {dataset.id_column} repeat for different fruit, which were told apart. "
             f"If they are the same fruit, give --fruit {dataset.id_column}."
@@ -93,7 +103,7 @@ def prepare(dataset: Dataset, choices: Choices) -> Task:
     first_rows = [rows[0] for rows in rows_by_code(fruit)]
     task = Task(
         dataset=dataset,
-        target=dataset.find(choices.target) or choices.target,
+        target=target.name,
         train=samples.take(training),
         test=samples.take(testing) if testing.any() else None,
         names=names,
@@ -122,6 +132,12 @@ def _usable(
             cause = f"{count} fruit are too few to train on; {MIN_FRUIT} is the least, and 100 are usual."
             raise InputError(" ".join([f"{dataset.source}: {cause}", *notes]))
 
+    if not are_classes:
+        leave_out(
+            np.isnan(y) & ~np.isnan(read_limits(dataset, choices.target)),
+            f"are below the laboratory's limit in {choices.target}, and so give no number to learn; a screen "
+            "uses them as its negatives: --classes --must-catch detected",
+        )
     leave_out(np.isnan(y), f"have no {choices.target}")
     leave_out(flat_rows(dataset.spectra.reshape(len(dataset), -1)), "are flat")
     leave_out(~(training | testing), f"are marked neither train nor test in {choices.split}")
@@ -147,37 +163,6 @@ def _split(dataset: Dataset, column: str | None) -> tuple[Bools, Bools]:
     if not TRAINING & set(cells):
         raise InputError(f"{dataset.source}: in {column}, {unknown_name('value', 'train', cells)}")
     return np.isin(cells, list(TRAINING)), np.isin(cells, list(TESTING))
-
-
-def _ids(dataset: Dataset, choices: Choices) -> Ints:
-    """Each row's fruit by its name alone."""
-    return name_fruit(dataset, choices.fruit or dataset.id_column)[1]
-
-
-def _groups(
-    dataset: Dataset, choices: Choices, x: Floats, y: Floats | None, fruit: Ints, training: Bools
-) -> Ints:
-    """The same number for the rows that must share a fold."""
-    codes = [fruit]
-    if choices.group:
-        cells = dataset.column(choices.group)
-        # People often write it beside a fruit's first scan only.
-        if bare := set(fruit[training]) - {each for each, cell in zip(fruit, cells, strict=True) if cell}:
-            place = dataset.places[int(np.argmax(fruit == min(bare)))]
-            raise InputError(f"{dataset.source}, {place}: {choices.group} is empty")
-        codes.append(codes_of(cells))
-    elif (ids := _ids(dataset, choices)).max() + 1 >= MIN_FRUIT:  # fruit that were told apart may yet be one
-        codes.append(ids)
-    rows, count = np.flatnonzero(training), len(set(fruit[training]))
-    # Equal grades on a coarse scale are no sign of a repeated fruit.
-    fine = y[rows] if y is not None and len(np.unique(y[rows])) > count / 20 + 10 else None
-    group = join_groups(codes, [(int(rows[a]), int(rows[b])) for a, b in twins(x[rows], fine)])
-    sizes = Counter(dict(zip(fruit[training], group[training], strict=True)).values())
-    if (rest := count - max(sizes.values())) < MIN_FRUIT // 2:
-        why = f"only {rest} fruit are outside the largest {choices.group}"
-        why = why if choices.group else "the spectra are all but identical"
-        raise InputError(f"{dataset.source}: {why}, so too little can be held out for validation")
-    return group
 
 
 def _temperatures(dataset: Dataset, column: str | None, training: Bools) -> Floats:

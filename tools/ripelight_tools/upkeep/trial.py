@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ripelight.errors import InputError, unknown_name
+from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats, Ints
@@ -18,7 +18,7 @@ from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import Samples
 from ripelight_tools.training.scoring import read_samples
 from ripelight_tools.training.significance import LEAST, Finding, significance_tests
-from ripelight_tools.training.targets import class_key, mistyped, read_target, share_within_fruit
+from ripelight_tools.training.targets import mistyped, read_known_target, share_within_fruit
 
 
 @dataclass(frozen=True)
@@ -88,19 +88,6 @@ class Trial:
         return "\n".join(filter(None, [figures, *map(str, self.findings), self.far_misses()]))
 
 
-def _truth(model: Model, dataset: Dataset, column: str) -> Floats:
-    """Each row's laboratory value, or its class as the bundle numbers them."""
-    classes = model.bundle.classes
-    if not classes:
-        return dataset.numbers(column)
-    y, found = read_target(dataset, column, as_classes=True)
-    index = {class_key(name): number for number, name in enumerate(classes)}
-    if strange := [name for name in found if class_key(name) not in index]:
-        raise InputError(f"{dataset.source}: in the model, {unknown_name('class', strange[0], classes)}")
-    order = np.array([*(index[class_key(name)] for name in found), np.nan])
-    return np.asarray(order[np.nan_to_num(y, nan=-1).astype(int)])
-
-
 def instruments_of(dataset: Dataset, fruit: Ints) -> list[str]:
     """Each row's instrument, which people may write beside a fruit's first scan only."""
     stated = serials(replace(dataset, instrument=None))
@@ -128,7 +115,7 @@ def try_model(
     _, fruit = name_fruit(dataset, fruit_column, target)
     samples = Samples(
         x=model_rows(model, dataset),
-        y=share_within_fruit(_truth(model, dataset, target), fruit),
+        y=share_within_fruit(read_known_target(dataset, target, bundle.classes), fruit),
         fruit=fruit,
         group=fruit,
         classes=tuple(bundle.classes),

@@ -1,0 +1,127 @@
+"""Which rows are one fruit, and which row of a sheet is theirs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ripelight.errors import InputError
+from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.training.naming import name_fruit
+from ripelight_tools.training.task import Choices, prepare
+from tests.support.calibration import AXIS, fruit
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(table, lab=None):
+        header, *rows = table.split("|")
+        lines = [f"{header},700,710,720", *(f"{row},1,2,{at + 3}" for at, row in enumerate(rows))]
+        (tmp_path / "a.csv").write_text("\n".join(lines), encoding="utf-8")
+        (tmp_path / "lab.csv").write_text((lab or "").replace("|", "\n"), encoding="utf-8")
+        return read_dataset([tmp_path / "a.csv"], lab=lab and tmp_path / "lab.csv")
+
+    return from_text
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("id|2.02606E+11|2.02606E+11|2.02607E+11", [0, 1, 2]),
+        ("id|1.000000e+00|1.000000e+00|2.000000e+00", [0, 0, 1]),
+        ("id|1.1|1.10|1.1", [0, 1, 0]),
+        ("id|1.1|1.9|1.1|1.1|1.11", [0, 1, 2, 2, 3]),
+        ("id|1.1|1.2|1.9|1.1|1.2", [0, 1, 2, 0, 1]),
+        ("id|1E3|1000|007|7", [0, 1, 2, 3]),
+        *(
+            (f"id,{title}|1,A|1,|1,B", [0, 0, 1])
+            for title in ("box", "Crate No.", "BATCH", "箱号", "block_id")
+        ),
+        ("id,Scan date|1,2026-06-01|1,2026/6/1|1,02.06.2026", [0, 0, 1]),
+        ("id,time|1,2026-06-01 10:00:01|1,2026-06-01 10:00:09|1,2026-06-02 10:00:01", [0, 0, 1]),
+        ("id,time,side|1,10:00:01,a|1,10:00:09,b", [0, 0]),
+    ],
+)
+def test_which_rows_are_one_fruit(read, table, expected):
+    assert name_fruit(read(table), None)[1].tolist() == expected
+
+
+def test_rounded_ids_are_reported_and_never_joined(read):
+    assert "format the column as text" in read("id|2.02606E+11|2.02606E+11").warnings[0]
+    with pytest.raises(InputError, match="rounded long ids"):
+        read("id|2.02606E+11|2.02606E+11", "id,brix|2.02606E+11,9")
+
+
+@pytest.mark.parametrize(
+    ("table", "lab", "expected"),
+    [
+        *(
+            ("sample_id|1|2|3", f"{titles},brix|1,3,13|2,1,11|3,4,14", ["11", "", "13"])
+            for titles in ("No,sample_id", "序号,样品编号", ",Sample", "ID,Sample No", "#,ID", "S/N,Name")
+        ),
+        ("id|1|2|3", "ID,Sample,brix|1,3,13|2,1,11|3,2,12", ["11", "12", "13"]),
+        ("sample_id|1|2|3", "No,brix|1,11|2,12", ["11", "12", ""]),
+        ("id|1.00|2.00|10.00", "id,brix|1,11|10,20", ["11", "", "20"]),
+        ("id|1|2", "id,brix|1.0,11|2.0,12", ["11", "12"]),
+        ("id|1.1|1.10|1.01", "id,brix|1.10,20|1.1,11", ["11", "20", ""]),
+        ("id|007|7|8", "id,brix|7,11|08,12", ["", "11", "12"]),
+        ("id,box|1,A|1,B|2,B", "id,Crate,brix|1,b,12|1,a,11|2,A,9", ["11", "12", ""]),
+        ("id,box|1,A|1,B|2,B", "id,brix|1,11|2,12", ["", "", "12"]),
+        ("id,date|1,2026-06-01|1,2026-06-02", "id,date,brix|1,2.6.2026,12|1,1.6.2026,11", ["11", "12"]),
+        ("id,date|1,2026-06-01|2,2026-06-02", "id,date,brix|1,2026-06-02,11|2,2026-06-03,12", ["11", "12"]),
+    ],
+)
+def test_each_fruit_gets_its_own_value_or_none(read, table, lab, expected):
+    data = read(table, lab)
+    assert data.column("brix") == expected
+    assert data.column(data.id_column) == [row.split(",")[0] for row in table.split("|")[1:]]
+
+
+def test_a_running_number_does_not_stand_in_for_ids_that_fit_nothing(read):
+    with pytest.raises(InputError, match="no column names the spectra"):
+        read("sample_id|1|2", "No,Sample,brix|1,X9,11|2,X4,12")
+
+
+def test_ids_under_an_unknown_title_are_preferred_to_a_running_number(read):
+    table = "|".join(["id", *map(str, range(1, 13))])
+    lab = "|".join(["Nr,tube,brix", *(f"{n},{13 - n},{13 - n}.5" for n in range(1, 13))])
+    assert read(table, lab).column("brix") == [f"{n}.5" for n in range(1, 13)]
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("apple{0}_Reflection_00{1}", 14),
+        ("apple {0} scan {1}", 14),
+        ("apple{0}/scan{1}", 14),
+        ("A{0}-rep{1}", 14),
+        ("A{0}_{1}", 42),
+        ("A{0} ({1})", 42),
+        ("A{0}{2}", 42),
+        ("A{0}_top_{1}", 42),
+        ("tree{0}_Reflection_{1}", 42),
+    ],
+)
+def test_replicate_files_share_a_fold_when_the_target_is_a_class(tmp_path, name, count):
+    for row, scan in enumerate(fruit(14, scans=3, noise=0.05).spectra):
+        path = tmp_path / "ab"[row // 3 % 2] / f"{name.format(row // 3, row % 3, 'xyz'[row % 3])}.txt"
+        path.parent.mkdir(exist_ok=True, parents=True)
+        np.savetxt(path, np.c_[AXIS, scan])
+    data = read_dataset([tmp_path])
+    data.columns["state"] = [file[0] for file in data.columns["file"]]
+    samples = prepare(data, Choices(target="state")).train
+    assert (len(samples.fruit_rows), len(set(samples.group))) == (count, 14)
+
+
+def test_replicates_that_no_name_tells_of_share_a_fold():
+    data = replace(fruit(30, scans=3, noise=1e-4), id_column=None)
+    data.spectra[:] *= np.random.default_rng(0).normal(1, 0.05, (90, 1))
+    assert not np.ptp(prepare(data, Choices(target="grade")).train.group.reshape(30, 3), axis=1).any()
+    assert len(set(prepare(fruit(90), Choices(target="grade")).train.group)) > 85
+
+
+def test_equal_values_do_not_chain_groups_together():
+    data = fruit(60)
+    data.columns["date"] = [f"2026-06-0{1 + row // 20}" for row in range(60)]
+    data.columns["brix"][20], data.columns["brix"][40] = data.columns["brix"][19], data.columns["brix"][39]
+    assert len(set(prepare(data, Choices(target="brix", group="date")).train.group)) == 3

@@ -1,0 +1,1 @@
+"""Data sets, and what they hold: fruit, targets, groups and folds."""

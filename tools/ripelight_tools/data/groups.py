@@ -1,0 +1,128 @@
+"""Which rows must share a fold: a fruit's scans, whatever they are called, and the user's groups."""
+
+from collections import Counter
+
+import numpy as np
+
+from ripelight.errors import InputError
+from ripelight.model.predictors import squared_distances
+from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.data.names import without_counter
+from ripelight_tools.dataset import Dataset
+from ripelight_tools.training.naming import codes_of, given_names
+from ripelight_tools.training.samples import rows_by_code
+
+MIN_FRUIT = 10  # a 90% conformal interval needs nine errors
+IDENTICAL = 0.01  # of the usual distance between two spectra
+_MOST_SCANS = 12  # of one fruit in a row, where no name says so
+
+
+def group_rows(
+    dataset: Dataset,
+    x: Floats,
+    y: Floats,
+    fruit: Ints,
+    training: Bools,
+    *,
+    are_classes: bool,
+    fruit_column: str | None = None,
+    group_column: str | None = None,
+) -> Ints:
+    """The same number for the rows that must share a fold."""
+    rows, count = np.flatnonzero(training), len(set(fruit[training]))
+    codes = [fruit]
+    if group_column:
+        cells = dataset.column(group_column)
+        # People often write it beside a fruit's first scan only.
+        if bare := set(fruit[training]) - {each for each, cell in zip(fruit, cells, strict=True) if cell}:
+            place = dataset.places[int(np.argmax(fruit == min(bare)))]
+            raise InputError(f"{dataset.source}, {place}: {group_column} is empty")
+        codes.append(codes_of(cells))
+        pairs = twins(x[rows])  # in two groups, equal values are chance
+    else:
+        names = given_names(dataset, fruit_column)
+        if (ids := codes_of(names)).max() + 1 >= MIN_FRUIT:  # fruit that were told apart may yet be one
+            codes.append(ids)
+        # Classes, and equal grades on a coarse scale, are no sign of a repeated fruit.
+        is_fine = not are_classes and len(np.unique(y[rows])) > count / 20 + 10
+        pairs = twins(x[rows], y[rows] if is_fine else None) + _namesakes([names[r] for r in rows], y[rows])
+        if not is_fine and count == len(rows):
+            pairs += _scanned_again(x[rows], y[rows])
+    group = join_groups(codes, [(int(rows[a]), int(rows[b])) for a, b in pairs])
+    sizes = Counter(dict(zip(fruit[training], group[training], strict=True)).values())
+    if (rest := count - max(sizes.values())) < MIN_FRUIT // 2:
+        why = f"only {rest} fruit are outside the largest {group_column}"
+        why = why if group_column else "the spectra are all but identical"
+        raise InputError(f"{dataset.source}: {why}, so too little can be held out for validation")
+    return group
+
+
+def _namesakes(names: list[str], y: Floats) -> list[tuple[int, int]]:
+    """Pairs such as "A7_1" and "A7_2", if such rows agree in their target, as a fruit's scans do."""
+    pairs: list[tuple[int, int]] = []
+    for _ in range(3):  # "A7_top_2" has two counters
+        names = [without_counter(name) for name in names]
+        kin = rows_by_code(codes_of(names))
+        several = [rows for rows in kin if len(rows) > 1]
+        agreeing = [rows for rows in several if not np.ptp(y[rows])]
+        if len(kin) >= MIN_FRUIT and len(agreeing) > 0.9 * len(several):
+            pairs += [(rows[0], row) for rows in agreeing if 5 * len(rows) <= len(y) for row in rows[1:]]
+    return pairs
+
+
+def _projected(x: Floats) -> Floats:
+    """Rows whose usual distance is 1."""
+    z = x - x.mean(axis=0)
+    if z.shape[1] > 128:  # a random projection keeps distances, and bounds the cost
+        z = z @ np.random.default_rng(0).standard_normal((z.shape[1], 128))
+    return np.asarray(z / (np.sqrt(2 * np.vecdot(z, z).mean()) or 1), np.float32)
+
+
+def _scanned_again(x: Floats, y: Floats) -> list[tuple[int, int]]:
+    """Pairs of successive rows that are far more alike in shape than others, if that is the data's habit."""
+    if len(x) < 3 * _MOST_SCANS:
+        return []
+    z = _projected((x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True))
+    some = np.unique(np.linspace(0, len(z) - 1, 256).astype(int))
+    distances = squared_distances(z[some], z)
+    distances[abs(some[:, None] - np.arange(len(z))) < _MOST_SCANS] = np.inf
+    steps = np.square(np.diff(z, axis=0)).sum(axis=1)
+    again = np.flatnonzero((steps < np.median(distances.min(axis=1)) / 2) & (np.diff(y) == 0)).tolist()
+    return [(row, row + 1) for row in again] if len(z) / 3 < len(again) < len(z) - MIN_FRUIT else []
+
+
+def twins(x: Floats, y: Floats | None = None) -> list[tuple[int, int]]:
+    """Pairs of rows that are probably one fruit, whatever their names.
+
+    Either the spectra are all but identical, or the very same laboratory value stands on nearest neighbours
+    or on successive rows.
+    """
+    z = _projected(x)
+    pairs = [] if y is None else [(row, row + 1) for row in np.flatnonzero(np.diff(y) == 0).tolist()]
+    for start in range(0, len(z), 512):
+        distances = squared_distances(z[start : start + 512], z)
+        here = np.arange(len(distances))
+        distances[here, here + start] = np.inf
+        nearest, first_alike = distances.argmin(axis=1), (distances < IDENTICAL**2).argmax(axis=1)
+        for row in here[distances[here, nearest] < IDENTICAL**2]:
+            pairs.append((int(row + start), int(first_alike[row])))
+        if y is not None:
+            pairs += [(int(row + start), int(nearest[row])) for row in here[y[here + start] == y[nearest]]]
+    return pairs
+
+
+def join_groups(codes: list[Ints], pairs: list[tuple[int, int]]) -> Ints:
+    """One number for rows that share any of their codes, or form a pair, directly or through others."""
+    parent = list(range(len(codes[0])))
+
+    def root(row: int) -> int:
+        while parent[row] != row:
+            parent[row] = parent[parent[row]]
+            row = parent[row]
+        return row
+
+    shared = [(rows[0], row) for code in codes for rows in rows_by_code(code) for row in rows[1:]]
+    for a, b in [*pairs, *shared]:
+        low, high = sorted((root(int(a)), root(int(b))))
+        parent[high] = low
+    return np.array([root(row) for row in range(len(parent))])
