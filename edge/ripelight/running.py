@@ -24,7 +24,8 @@ _ENDINGS = {
     "stuck": (1, "The spectrometer's driver has hung: ending, to be started again."),
     "crashed": (1, "A part of the device has failed: ending, to be started again."),
 }
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# By name, since Windows has no SIGHUP.
+_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _DELIVERY_S = 10.0  # without any progress
 
 

@@ -4,7 +4,7 @@ The spectra carry their own instrument's noise and sampling, so this one adds ne
 Pro's protocol, whose frames hold 32 bits a pixel, and has one ideal pixel for each point of the file.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ from ripelight.emulator.detector import Detector, Sensor
 from ripelight.emulator.instruments import QEPro
 from ripelight.emulator.rig import Rig
 from ripelight.emulator.scene import Scene
-from ripelight.hardware.spectrometer import FrameSource, Instrument
+from ripelight.hardware.spectrometer import Instrument, Spectrometer, SpectrometerSettings
 from ripelight.scan.settings import ScanSettings
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity, converter
@@ -24,33 +24,15 @@ _FULL_SCALE = 2.0**31
 _EXPOSURE_MS = 10.0  # what the detector runs at, whatever exposure the file states
 
 
+@dataclass(frozen=True)
 class _AsRecorded:
-    """Frames from `detector`, under the file's axis and exposure. No wavelength polynomial fits every file."""
+    axis: Floats  # given, since a wavelength polynomial cannot describe every file
 
-    def __init__(self, detector: FrameSource, axis: Floats) -> None:
-        self._detector, self._axis = detector, axis
-        self.discard, self.close = detector.discard, detector.close
-        self.read, self.read_timed = detector.read, detector.read_timed
-        self.instrument: Instrument | None = None
-        self.integration_ms = _EXPOSURE_MS
+    def describe(self, found: Instrument) -> Instrument:
+        return replace(found, wavelengths=self.axis, dark_pixels=(), full_scale=_FULL_SCALE, shortest_ms=1e-3)
 
-    @property
-    def is_open(self) -> bool:
-        return self._detector.is_open
-
-    @property
-    def stuck(self) -> bool:
-        return self._detector.stuck
-
-    def open(self) -> Instrument:
-        known = self._detector.open()
-        self._detector.expose(_EXPOSURE_MS)
-        self.instrument = replace(known, wavelengths=self._axis, dark_pixels=(), full_scale=_FULL_SCALE)
-        return self.instrument
-
-    def expose(self, milliseconds: float) -> float:
-        self.integration_ms = milliseconds
-        return milliseconds
+    def exposure_ms(self, stated: float) -> float:
+        return _EXPOSURE_MS
 
 
 class ReplayRig(Rig):
@@ -83,7 +65,7 @@ class ReplayRig(Rig):
             things={"nothing": 0.0, "cap": 0.0, "white": 1.0},
         )
         axis = sensor.wavelengths if wavelengths is None else wavelengths
-        self.spectrometer = _AsRecorded(self.spectrometer, axis)
+        self.spectrometer = Spectrometer(SpectrometerSettings(), clock, self.usb, _AsRecorded(axis))
 
     def play(self, row: int) -> None:
         """Put one of the spectra in the beam."""

@@ -9,7 +9,7 @@ from ripelight.emulator.fruit import GRANULATION, RESIDUES, Fruit, Orchard
 from ripelight.emulator.instruments import Faults, FlameS, QEPro, Unit
 from ripelight.emulator.scene import Scene, glow
 from ripelight.emulator.usb import EmulatedUsb
-from ripelight.hardware.spectrometer import FrameSource, Spectrometer, SpectrometerSettings
+from ripelight.hardware.spectrometer import Spectrometer, SpectrometerSettings
 from ripelight.scan.settings import ScanSettings
 from ripelight.spectra.arrays import Floats
 
@@ -35,7 +35,7 @@ class Rig:
         self.scene = scene
         self.scan_settings = scan_settings
         self.usb = EmulatedUsb(unit)
-        self.spectrometer: FrameSource = Spectrometer(SpectrometerSettings(), clock, self.usb)
+        self.spectrometer = Spectrometer(SpectrometerSettings(), clock, self.usb)
         self.things = things
         self.kinds = kinds
         self.grow = grow

@@ -49,29 +49,28 @@ class SpectrometerError(Exception):
         self.detail = detail
 
 
-class FrameSource(Protocol):
-    """What a scan needs of a spectrometer. `Spectrometer` says what each of these does."""
+class Playback(Protocol):
+    """For an emulator that plays recorded spectra: what a device's own memory and timing cannot express."""
 
-    instrument: Instrument | None
-    integration_ms: float
+    def describe(self, found: Instrument) -> Instrument:
+        """The instrument that recorded them, given the one that the driver found."""
 
-    @property
-    def is_open(self) -> bool: ...
-    @property
-    def stuck(self) -> bool: ...
-    def open(self) -> Instrument: ...
-    def expose(self, milliseconds: float) -> float: ...
-    def discard(self) -> None: ...
-    def read(self) -> Floats: ...
-    def read_timed(self) -> tuple[Floats, float, float]: ...
-    def close(self) -> None: ...
+    def exposure_ms(self, stated: float) -> float:
+        """What the detector is to run at, while the spectra count as exposed for `stated`."""
 
 
 class Spectrometer:
-    def __init__(self, settings: SpectrometerSettings, clock: Clock, emulator: object = None) -> None:
+    def __init__(
+        self,
+        settings: SpectrometerSettings,
+        clock: Clock,
+        emulator: object = None,
+        playback: Playback | None = None,
+    ) -> None:
         """`emulator` is a pyusb back end that takes the place of the machine's USB."""
         self._settings = settings
         self._clock = clock
+        self._playback = playback
         self._emulated = emulator is not None
         in_c = settings.backend == "cseabreeze" and not self._emulated
         self._driver: Driver = CDriver() if in_c else PythonDriver(emulator)
@@ -152,6 +151,8 @@ class Spectrometer:
         self._feature = self._device.f.spectrometer  # kept, since every `.f` builds a class
         self._feature.set_trigger_mode(0)
         instrument = self._describe(self._device)
+        if self._playback:
+            instrument = self._playback.describe(instrument)
         self._pixels = len(instrument.wavelengths)
         self._set_exposure(min(max(self.integration_ms, instrument.shortest_ms), instrument.longest_ms))
         self._clear_buffer = self._driver.buffer_clearer(self._device) if _is_qe_pro(self._device) else None
@@ -198,9 +199,10 @@ class Spectrometer:
         )
 
     def _set_exposure(self, milliseconds: float) -> None:
-        self._feature.set_integration_time_micros(round(milliseconds * 1000))
+        running = self._playback.exposure_ms(milliseconds) if self._playback else milliseconds
+        self._feature.set_integration_time_micros(round(running * 1000))
         self.integration_ms = milliseconds
-        self._read_seconds = 1 + 2 * milliseconds / 1000
+        self._read_seconds = 1 + 2 * running / 1000
 
     def _read(self) -> Floats:
         frame: Floats = self._feature.get_intensities()

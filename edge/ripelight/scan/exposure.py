@@ -1,6 +1,6 @@
 """Automatic exposure: the white standard fills most of the detector's range."""
 
-from ripelight.hardware.spectrometer import FrameSource
+from ripelight.hardware.spectrometer import Spectrometer
 from ripelight.spectra.frames import peak, saturated
 
 _TARGET = 0.8
@@ -8,7 +8,7 @@ _NEAR_ENOUGH = 0.1
 _ATTEMPTS = 10
 
 
-def expose_for_white(spectrometer: FrameSource, offset: float, longest_ms: float) -> None:
+def expose_for_white(spectrometer: Spectrometer, offset: float, longest_ms: float) -> None:
     """Leave the spectrometer at the exposure found. `offset` is the counts that darkness gives."""
     assert spectrometer.instrument
     full_scale = spectrometer.instrument.full_scale
