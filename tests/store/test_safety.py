@@ -164,6 +164,18 @@ def test_a_log_without_its_database_is_kept_and_read(killed, lose):
     assert contents(next(killed.glob("damaged-*"))) == before
 
 
+def test_a_log_that_holds_no_schema_is_read_too(tmp_path):
+    fill(tmp_path / "live", [fruit(float(n)) for n in range(300)])
+    (card := tmp_path / "card").mkdir()
+    with open_store(tmp_path / "live") as store:
+        for n in range(300, 400):
+            store.add(fruit(float(n)))
+        store.flush()
+        shutil.copy(tmp_path / "live" / LOG, card)
+    assert restarted(card) == ["database_repaired"]
+    assert set(values(card)) >= set(range(300, 400))
+
+
 def test_a_collector_never_drops_a_log_unseen(tmp_path, caplog):
     with opened(str(tmp_path / "a.db"), create=True):
         for name in ("b", "c"):

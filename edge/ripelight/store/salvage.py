@@ -17,8 +17,9 @@ _LOST_PAGE = b"\xff" * wal.PAGE
 # What survives must not be hidden by a lost parent, nor be adopted by a new row that takes its number.
 _MEND = """
 INSERT INTO store (stream) SELECT '' WHERE NOT EXISTS (SELECT 1 FROM store);
-INSERT OR IGNORE INTO runs (run, token, boot) SELECT DISTINCT run, 'lost' || lower(hex(randomblob(4))), '' FROM fruit
-    WHERE run NOT IN (SELECT run FROM runs);
+INSERT OR IGNORE INTO runs (run, token, boot, first_seq)
+    SELECT run, 'lost' || lower(hex(randomblob(3))), '', min(seq) FROM fruit JOIN readings ON fruit = number
+    WHERE run NOT IN (SELECT run FROM runs) GROUP BY run;
 INSERT OR IGNORE INTO lots (lot, name, started, fruit)
     SELECT lot, 'Lot ' || lot || ' (name lost)', min(time), count(*)
     FROM fruit WHERE lot NOT NULL GROUP BY lot;
