@@ -11,6 +11,7 @@ from ripelight.errors import InputError, unknown_name
 
 T = TypeVar("T")
 
+_MAX_CHARACTERS = 100_000
 _WORDS = {
     "object": "a table",
     "array": "a list",
@@ -23,12 +24,18 @@ _WORDS = {
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))  # Notepad writes a byte order mark
+        with path.open(encoding="utf-8-sig") as file:  # Notepad writes a byte order mark
+            text = file.read(_MAX_CHARACTERS + 1)
+        if len(text) > _MAX_CHARACTERS:
+            raise InputError(f"{path}: a file of settings may have {_MAX_CHARACTERS:,} characters at most")
+        return tomllib.loads(text)
+    except RecursionError as error:
+        raise InputError(f"{path}: its brackets are nested too deeply") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: save it as UTF-8 text") from error
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # bad TOML, or a number of thousands of digits
         raise InputError(f"{path}: {error}") from error
 
 

@@ -115,7 +115,7 @@ def test_a_saturated_fruit_is_left_out_and_named(tray):
 
 
 def test_a_bundle_is_inspected_without_the_workstations_libraries():
-    heavy = ["scipy", "sklearn", "pandas", "matplotlib", "charset_normalizer", "tqdm", "joblib"]
+    heavy = ["scipy", "sklearn", "pandas", "matplotlib", "chardet", "tqdm", "joblib"]
     code = f"import sys; sys.modules.update(dict.fromkeys({heavy})); from ripelight.cli import main; main()"
     shown = subprocess.check_output(
         [sys.executable, "-c", code, "inspect", SHIPPED / "pear_brix.rlm"], text=True

@@ -20,7 +20,7 @@ from ripelight.spectra.white import White
 
 FORMAT = 2
 MANIFEST = "bundle.json"
-MAX_BYTES = 256 << 20  # unpacked
+MAX_BYTES = 1 << 30  # unpacked
 _MAX_MANIFEST_BYTES = 16 << 20
 TEMPERATURE_MARGIN_C = 5.0
 

@@ -17,8 +17,9 @@ from ripelight.spectra.arrays import Floats
 _DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bin", ".bil", ".bip", ".bsq", ".cube", ".hyspex", ".float")
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _AXES = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}  # lines, samples and bands, as they are stored
-_FIELD = re.compile(r"^[ \t;]*([^=\n;{}]{1,80})=[ \t]*(?:\s*\{([^}]*)\}|(.*))", re.MULTILINE)
+_FIELD = re.compile(r"^[ \t;]*+([^=\n;{}]{1,80})=[ \t]*+(?:\s*+\{([^}]*)\}?|(.*))", re.MULTILINE)
 _MAX_HEADER_BYTES = 4_000_000
+_MAX_PLANE, _MAX_BANDS = 200_000_000, 100_000
 _BLOCK_VALUES = 2_000_000
 
 
@@ -109,7 +110,9 @@ def read_header(path: Path) -> Cube:
     if header is None:
         raise InputError(f"{path}: there is no ENVI header (.hdr) beside it")
     with header.open(encoding="utf-8-sig", errors="replace") as file:
-        text = file.read(_MAX_HEADER_BYTES)
+        text = file.read(_MAX_HEADER_BYTES + 1)
+    if len(text) > _MAX_HEADER_BYTES:
+        raise InputError(f"{header}: an ENVI header may hold {_MAX_HEADER_BYTES // 10**6} MB at most")
     if not text.lstrip().upper().startswith("ENVI"):
         raise InputError(f"{header}: not an ENVI header, which starts with the word ENVI")
     data = path if path != header else find_data(header)
@@ -120,7 +123,7 @@ def read_header(path: Path) -> Cube:
     fields = {" ".join(match[1].lower().split()): (match[2] or match[3] or "").strip() for match in found}
 
     def whole(name: str, least: int = 1, default: str = "") -> int:
-        value = fields.get(name, default)
+        value = fields.get(name, default)[:20]
         if not value.isdecimal() or int(value) < least:
             raise InputError(
                 f"{header}: {name!r} must be a whole number from {least}, not {value or 'absent'}"
@@ -132,14 +135,20 @@ def read_header(path: Path) -> Cube:
         raise InputError(f"{header}: 'interleave' must be bil, bip or bsq, not {interleave}")
     if (kind := whole("data type")) not in _TYPES:
         raise InputError(f"{header}: data type {kind} is not a type of real numbers")
+    lines, samples, bands = whole("lines"), whole("samples"), whole("bands")
+    if max(lines, bands) * samples > _MAX_PLANE or bands > _MAX_BANDS:
+        raise InputError(
+            f"{header}: {lines} lines x {samples} samples x {bands} bands is past the limits of "
+            f"{_MAX_PLANE:,} values in a band or a line, and {_MAX_BANDS:,} bands"
+        )
     return Cube(
         header=header,
         data=data,
-        shape=(whole("lines"), whole("samples"), whole("bands")),
+        shape=(lines, samples, bands),
         dtype=np.dtype((">" if whole("byte order", 0, "0") else "<") + _TYPES[kind]),
         interleave=interleave,
         offset=whole("header offset", 0, "0"),
-        wavelengths=_wavelengths(header, fields, whole("bands")),
+        wavelengths=_wavelengths(header, fields, bands),
         fields=fields,
     )
 

@@ -1,8 +1,6 @@
 """A text file or a worksheet as rows of cells, before anything is known of their meaning."""
 
 import csv
-import io
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +16,11 @@ T = TypeVar("T")
 
 MAX_BYTES = 1_000_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+MAX_ROWS, MAX_COLUMNS = 2_000_000, 100_000
+_MAX_LINE = 40 * MAX_COLUMNS  # characters
+_MAX_PADDING = 5_000_000  # cells that short rows lack
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_NO_NUMBERS = bytes.maketrans(b'0123456789.,;+-"', b" " * 16)
 _JOIN = "\x1f"  # ASCII's unit separator: stands between cells that may hold the file's own
 _RULE = "-=_*+~ \t\0"  # all that a blank or a ruled line holds
 
@@ -54,6 +56,8 @@ class Grid:
         return InputError(f"{self.source}, {self.place(row, column)}: {cause}")
 
     def transposed(self, rows: Sequence[int]) -> Self:
+        if len(rows) > MAX_COLUMNS:
+            raise InputError(f"{self.source}: a spectrum may have {MAX_COLUMNS:,} points at most")
         split = [self.rows[row].rstrip(self.separator).split(self.separator) for row in rows]
         width = max(map(len, split))
         columns = zip(*(cells + [""] * (width - len(cells)) for cells in split), strict=True)
@@ -89,12 +93,22 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, source: str) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
-    if match is None:
-        raise NoSpectra(f"{source}: not text in UTF-8, UTF-16, GBK or Latin-1; export it as text or CSV")
-    return str(match)
+    encoding = chardet.detect(_wording(data), include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return data.decode(encoding or "undefined")
+    except UnicodeError as error:
+        raise NoSpectra(
+            f"{source}: not text in UTF-8, UTF-16, GBK or Latin-1; export it as text or CSV"
+        ) from error
+
+
+def _wording(data: bytes) -> bytes:
+    """Each word once, the telling ones first: chardet expects prose, and numbers and repeats mislead it."""
+    if b"\0" in data:  # where these stand is evidence too
+        return data
+    return b" ".join(sorted(dict.fromkeys(data.translate(_NO_NUMBERS).split()), key=bytes.isascii))
 
 
 def read_grids(path: Path) -> Iterator[Grid]:
@@ -103,22 +117,22 @@ def read_grids(path: Path) -> Iterator[Grid]:
     if path.suffix.lower() not in WORKBOOKS:
         yield text_grid(decode(data, str(path)), str(path))
         return
-    from python_calamine import CalamineError, CalamineWorkbook
+    from ripelight_tools.readers.workbook import read_workbook
 
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for name in book.sheet_names:
-            source = str(path) if len(book.sheet_names) == 1 else f"{path}, sheet {name!r}"
-            values = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            rows = (_JOIN.join([_as_text(value) for value in row]) for row in values)
-            yield _without_blanks(source, rows, _JOIN)
-    except CalamineError as error:
-        raise InputError(f"{path}: not a workbook that can be read ({error})") from error
+    for source, rows in read_workbook(data, path):
+        yield _without_blanks(source, map(_JOIN.join, rows), _JOIN)
 
 
 def text_grid(text: str, source: str) -> Grid:
     text = text.replace("\0", "")
-    lines = (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).split("\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    lines = text.split("\n", MAX_ROWS + 1)
+    if len(lines) > MAX_ROWS + 1:
+        raise InputError(f"{source}: a table may have {MAX_ROWS:,} rows at most; split it")
+    if len(longest := max(lines, key=len)) > _MAX_LINE:
+        raise NoSpectra(
+            f"{source}, line {lines.index(longest) + 1}: a line may have {_MAX_LINE:,} characters at most"
+        )
     separator = _separator(lines)
     if '"' not in text:
         if separator == " ":
@@ -135,18 +149,31 @@ def text_grid(text: str, source: str) -> Grid:
                 raise csv.Error  # no comment has so many; the cell has swallowed rows
             rows[start], start = _JOIN.join(cells), reader.line_num
     except csv.Error as error:
-        raise InputError(f"{source}, line {start + 1}: a quotation mark is never closed") from error
+        cause = "a quotation mark is never closed"
+        if len(lines[start]) > csv.field_size_limit() and lines[start].count('"') % 2 == 0:
+            cause = f"a cell may have {csv.field_size_limit():,} characters at most"
+        raise InputError(f"{source}, line {start + 1}: {cause}") from error
     return _without_blanks(source, rows, _JOIN)
-
-
-def _as_text(value: object) -> str:
-    return repr(value).removesuffix(".0") if type(value) is float else str(value)
 
 
 def _without_blanks(source: str, rows: Iterable[str], separator: str) -> Grid:
     blank = _RULE + separator
     kept = {line: row for line, row in enumerate(rows, 1) if row.lstrip(blank)}
-    return Grid(source, list(kept.values()), separator, list(kept))
+    grid = Grid(source, list(kept.values()), separator, list(kept))
+    _check_width(grid)
+    return grid
+
+
+def _check_width(grid: Grid) -> None:
+    """Readers fill every row up to the widest, so one stray cell could cost more than the whole table."""
+    widths = [row.count(grid.separator) + 1 for row in grid.rows]
+    widest = max(widths, default=0)
+    if widest > MAX_COLUMNS:
+        raise grid.error(widths.index(widest), None, f"a table may have {MAX_COLUMNS:,} columns at most")
+    if widest * len(widths) > 2 * sum(widths) + _MAX_PADDING:
+        raise grid.error(
+            widths.index(widest), None, f"the row has {widest:,} cells, far more than the others"
+        )
 
 
 def _spread(items: Sequence[T], count: int) -> Sequence[T]:

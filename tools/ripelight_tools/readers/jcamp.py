@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+from itertools import dropwhile
 
 import numpy as np
 
@@ -10,10 +11,16 @@ from ripelight.errors import InputError
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.axis import Axis, in_nanometres
 from ripelight_tools.readers.conditions import named_quantity
+from ripelight_tools.readers.grid import MAX_COLUMNS
 from ripelight_tools.readers.merge import merge
+from ripelight_tools.readers.numbers import number
 from ripelight_tools.readers.rows import ascending
 
 ROLE = "role"  # the column that tells a file's dark and reference from its sample
+_MAX_CHARACTERS = 10_000_000
+_POINTS = re.compile(r"##NPOINTS\s*=\s*(.*)", re.IGNORECASE)
+_REPEAT = re.compile(r"[S-Zs]\d*")  # the letter is the first digit of a count
+_REPEAT_DIGITS = str.maketrans("STUVWXYZs", "123456789")
 
 
 def is_jcamp(text: str) -> bool:
@@ -21,6 +28,10 @@ def is_jcamp(text: str) -> bool:
 
 
 def read_jcamp(text: str, source: str) -> Dataset:
+    if len(text) > _MAX_CHARACTERS:
+        raise InputError(
+            f"{source}: a JCAMP-DX file may hold {_MAX_CHARACTERS // 10**6} MB at most; split it"
+        )
     lines = text.splitlines()
     starts = [at for at, line in enumerate(lines) if line.upper().startswith("##TITLE")] or [0]
     blocks = [
@@ -38,6 +49,14 @@ def read_jcamp(text: str, source: str) -> Dataset:
     return data
 
 
+def _claimed_points(lines: list[str]) -> float:
+    """What the header or the counts of repeated values ask for, before the library makes room for it."""
+    stated = [number(found[1]) or 0 for line in lines if (found := _POINTS.match(line))]
+    data = dropwhile(lambda line: not line.upper().startswith("##XYDATA"), lines)
+    counts = (count for line in data if not line.startswith("##") for count in _REPEAT.findall(line))
+    return max([*stated, sum(float(count.translate(_REPEAT_DIGITS)) - 1 for count in counts)])
+
+
 def _read_block(lines: list[str], source: str, place: str) -> Dataset:
     import jcamp
 
@@ -45,6 +64,8 @@ def _read_block(lines: list[str], source: str, place: str) -> Dataset:
     if any(re.match(r"##(FIRST|LAST)X= *\d+,\d", line) for line in lines):  # "176,36, 32822,795"
         lines = [re.sub(r"(?<=\d),(?=\d)", ".", line) for line in lines]
     stop = next((at for at, line in enumerate(lines) if line.upper().startswith("##END")), len(lines))
+    if _claimed_points(lines[:stop]) > MAX_COLUMNS:
+        raise InputError(f"{source}, block at {place}: a spectrum may have {MAX_COLUMNS:,} points at most")
     complaints = io.StringIO()
     try:
         with contextlib.redirect_stdout(complaints):  # the library prints its failed checks

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,7 +13,7 @@ from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.conditions import named_quantity
 from ripelight_tools.readers.rows import ascending
 
-_MAX_XML_BYTES = 100_000_000
+_MAX_XML_BYTES = 10_000_000  # a real one has about 1 MB
 
 
 def read_procspec(path: Path) -> Dataset:
@@ -20,8 +21,11 @@ def read_procspec(path: Path) -> Dataset:
         with zipfile.ZipFile(path) as archive:
             name = next(name for name in archive.namelist() if name.startswith("ps_"))
             with archive.open(name) as member:
-                # It declares no encoding, and holds characters that XML forbids. What we need is ASCII.
-                text = member.read(_MAX_XML_BYTES).decode("ascii", "ignore")
+                xml = member.read(_MAX_XML_BYTES + 1)
+        if len(xml) > _MAX_XML_BYTES:
+            raise InputError(f"{path}: a ProcSpec file may unpack to {_MAX_XML_BYTES // 10**6} MB at most")
+        # It declares no encoding, and holds characters that XML forbids. What we need is ASCII.
+        text = xml.decode("ascii", "ignore")
         root = ElementTree.fromstring(re.sub(r"[\x00-\x08\x0b-\x1f]|&#\w+;", " ", text))
         wavelengths = _last_array(root, "sourceSpectra/*/channelWavelengths")
         # Each processing step certifies its result, or refers to the one before.
@@ -29,7 +33,14 @@ def read_procspec(path: Path) -> Dataset:
             root, "sourceSpectra/*/pixelValues"
         )
         spectra = np.array([wavelengths, values])[1:]
-    except (zipfile.BadZipFile, StopIteration, ElementTree.ParseError, ValueError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        StopIteration,
+        ElementTree.ParseError,
+        ValueError,
+    ) as error:
         raise InputError(f"{path}: not a whole ProcSpec file; save it again from SpectraSuite") from error
     if not spectra.size or not np.isfinite(spectra).all():
         raise InputError(f"{path}: the processed spectrum is empty or holds values that are not numbers")
