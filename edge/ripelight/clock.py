@@ -3,6 +3,7 @@
 import ctypes
 import math
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ class Clock:
 
     def __init__(self) -> None:
         self._correction: float | None = None
-        self._adjtimex = getattr(ctypes.CDLL(None), "adjtimex", None)  # Linux only
+        self._adjtimex = ctypes.CDLL(None).adjtimex if sys.platform == "linux" else None
 
     def monotonic(self) -> float:
         """Seconds on the clock that also stamps pin edges."""

@@ -21,7 +21,7 @@ _SIOCGIFADDR = 0x8915
 
 def read_token(data_dir: Path) -> str:
     path = data_dir / TOKEN_FILE
-    if not _TOKEN.fullmatch(token := path.read_text(errors="replace").strip()):
+    if not _TOKEN.fullmatch(token := path.read_text("ascii", "replace").strip()):
         raise InputError(f"{path}: this is no token; delete the file, and the next start makes a new one")
     return token
 
@@ -31,7 +31,7 @@ def ensure_token(data_dir: Path) -> str:
     if not (path := data_dir / TOKEN_FILE).exists():
         with replacing(path) as scratch:
             scratch.touch(0o600)
-            scratch.write_text(secrets.token_urlsafe(16))
+            scratch.write_text(secrets.token_urlsafe(16), "ascii")
     return read_token(data_dir)
 
 

@@ -109,7 +109,7 @@ class Appender:
 
     def _run_number(self) -> int:
         if self._run is None:
-            boot = _BOOT_ID.read_text().strip() if _BOOT_ID.exists() else ""
+            boot = _BOOT_ID.read_text("ascii").strip() if _BOOT_ID.exists() else ""
             self._db.execute(
                 "INSERT OR IGNORE INTO runs (token, boot, device, first_seq) "
                 "SELECT ?, ?, ?, last_seq + 1 FROM store",

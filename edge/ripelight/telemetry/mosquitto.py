@@ -3,7 +3,6 @@
 import getpass
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -65,7 +64,8 @@ class Mosquitto:
             f"user {getpass.getuser()}\n"  # started by root, it would change user and lose the folder
             "set_tcp_nodelay true\n"
             "max_queued_messages 100000\n"
-            f"listener {self.port} 127.0.0.1\n{self.configuration}\n"
+            f"listener {self.port} 127.0.0.1\n{self.configuration}\n",
+            encoding="utf-8",
         )
         with log.open("wb") as output:
             # In a session of its own, Ctrl-C leaves it up for the device's last messages.
@@ -74,15 +74,15 @@ class Mosquitto:
             )
         deadline = time.monotonic() + _START_S
         while self._process.poll() is None and time.monotonic() < deadline:
-            if " running" in log.read_text():
+            if b" running" in log.read_bytes():
                 return
             time.sleep(0.005)
         self.stop()
-        raise InputError(f"Mosquitto did not start: {log.read_text().strip()}")
+        raise InputError(f"Mosquitto did not start: {log.read_text('utf-8', 'replace').strip()}")
 
     def stop(self, *, gently: bool = False) -> None:
         """Only when stopped gently does it save what it is configured to keep."""
         if self._process is not None:
-            self._process.send_signal(signal.SIGTERM if gently else signal.SIGKILL)
+            (self._process.terminate if gently else self._process.kill)()
             self._process.wait()
             self._process = None
