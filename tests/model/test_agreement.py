@@ -11,7 +11,7 @@ from ripelight.model.decision import DISAGREE, Interval
 from ripelight.model.predictors import blend
 from ripelight.model.runtime import Model, Source
 from ripelight.scan.grader import Grader
-from ripelight_tools.prediction import predict
+from ripelight_tools.prediction import read_fruit
 from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.training.scoring import own_reader
 from tests.support.calibration import AXIS, fruit, reader, trained
@@ -64,7 +64,7 @@ def test_predict_doubts_two_fruit_that_share_an_id():
     model, data = trained(fruit()).model, fruit(2, effect=lambda _: np.array([9, 15]))
     data.columns["fruit"] = ["7", "7"]
     del data.columns["brix"], data.columns["grade"]
-    assert [reading.code for _, reading in predict(model, data)] == [DISAGREE]
+    assert [reading.code for _, reading in read_fruit(model, data)] == [DISAGREE]
 
 
 @given(st.lists(st.floats(0, 10), min_size=1, max_size=8), st.floats(0.2, 5), st.floats(-9, 9))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ripelight.errors import InputError
-from ripelight_tools.prediction import predict
+from ripelight_tools.prediction import read_fruit
 from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.targets import mistyped, read_target
@@ -27,7 +27,7 @@ def numbered_twice():
 def test_names_that_start_again_each_season_are_different_fruit():
     data = numbered_twice()
     data.columns["Season"] = ["2024", ""] * 30 + ["2025", ""] * 30
-    readings = predict(trained(fruit()).model, data)
+    readings = read_fruit(trained(fruit()).model, data)
     assert [name for name, _ in readings[::30]] == ["0 (2024)", "0 (2025)"]
     assert [reading.value for _, reading in readings] == pytest.approx(values(data)[::2], abs=0.7)
     assert len(set(prepare(data, replace(BRIX, group="season")).train.group)) == 2
@@ -92,7 +92,7 @@ def test_bad_scans_neither_spoil_the_model_nor_teach_the_guard(spoil):
     made = trained(data)
     assert "(line 7, line 52)" in made.task.notes[0]
     assert made.model.bundle.validation.figures["rmse"] < 0.25
-    assert predict(made.model, data)[5][1].status == "refused"
+    assert read_fruit(made.model, data)[5][1].status == "refused"
 
 
 def test_a_few_fruit_of_another_cultivar_are_no_bad_scans():
@@ -109,7 +109,7 @@ def with_rot(count, seed, depth):
 
 
 def rotten_readings(model, depth):
-    return [reading for _, reading in predict(model, with_rot(1000, 1, depth))[::20]]
+    return [reading for _, reading in read_fruit(model, with_rot(1000, 1, depth))[::20]]
 
 
 def test_a_rare_class_that_looks_very_different_is_learned():
@@ -146,10 +146,10 @@ def test_each_row_is_judged_by_its_own_instrument_and_exposure():
     model = trained(replace(data, integration_ms=40)).model
     assert model.bundle.conditions.instruments == ["A", "B"]
     data.columns["instrument"][:2] = ["B", "C"]
-    assert [reading.code for _, reading in predict(model, data)[:2]] == ["", "other_instrument"]
+    assert [reading.code for _, reading in read_fruit(model, data)[:2]] == ["", "other_instrument"]
     data.columns["integration_ms"] = ["40"] * 59 + ["44"]
     with pytest.raises(InputError, match="40 ms, not 44 ms"):
-        predict(model, data)
+        read_fruit(model, data)
 
 
 def test_predict_finds_the_temperature_column():
@@ -157,7 +157,7 @@ def test_predict_finds_the_temperature_column():
     data.columns["Temp (°C)"] = ["15", "25"] * 20
     model = trained(data, temperature="Temp (°C)").model
     data.columns["Temp (°C)"][0] = "40"
-    assert predict(model, data)[0][1].code == "temperature"
+    assert read_fruit(model, data)[0][1].code == "temperature"
 
 
 def test_ratios_mixed_with_percentages_are_refused():

@@ -9,7 +9,7 @@ from ripelight.errors import InputError
 from ripelight.model.bundle import FORMAT, pack
 from ripelight.model.runtime import Model
 from ripelight_tools.dataset import Sheet
-from ripelight_tools.prediction import predict
+from ripelight_tools.prediction import read_fruit
 from ripelight_tools.readers.temperatures import read_temperatures
 from tests.support.calibration import fruit, reader, trained
 
@@ -73,7 +73,7 @@ def at(degrees, header="Temp", scans=1):
 
 
 def codes(model, data):
-    return [reading.code for _, reading in predict(model, data)]
+    return [reading.code for _, reading in read_fruit(model, data)]
 
 
 def test_a_column_that_was_not_named_gives_a_range_and_changes_no_value():
@@ -84,7 +84,7 @@ def test_a_column_that_was_not_named_gives_a_range_and_changes_no_value():
     new = fruit(1).spectra
     assert reader(model).read(new).value == reader(trained(fruit(80)).model).read(new).value
     with pytest.raises(InputError, match="line 3: Temp is 'cold'"):
-        predict(model, at(["20", "cold"]))
+        read_fruit(model, at(["20", "cold"]))
 
 
 def test_a_model_without_temperatures_ignores_them():

@@ -2,6 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from os import PathLike
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
@@ -15,6 +19,27 @@ from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import rows_by_code
 from ripelight_tools.training.task import stated_quantity
 from ripelight_tools.training.temperature import fruit_temperatures
+
+
+class HoldsModel(Protocol):
+    """The result of `train`, `adjust` or `transfer`, or what `ripelight.load` returns."""
+
+    @property
+    def model(self) -> Model: ...
+
+
+ModelLike = str | PathLike[str] | Model | HoldsModel
+
+
+def as_model(model: ModelLike) -> Model:
+    if isinstance(model, str | PathLike):
+        return Model.load(model)
+    found = getattr(model, "model", model)
+    if not isinstance(found, Model):
+        raise InputError(
+            f"the model must be a bundle's path or a trained result, not a {type(model).__name__}"
+        )
+    return found
 
 
 def _scans(dataset: Dataset) -> Floats:
@@ -41,31 +66,54 @@ def model_rows(model: Model, dataset: Dataset) -> Floats:
     return bind(model, dataset).rows(_scans(dataset), dataset.colour)
 
 
+class Fruit(NamedTuple):
+    name: str
+    rows: Ints
+    celsius: float | None
+    instrument: str | None
+
+
 def fruit_of(
     model: Model, dataset: Dataset, fruit_column: str | None, temperature_column: str | None
-) -> tuple[list[str], list[Ints], list[float | None]]:
-    """Each fruit's name, rows and temperature, in the order of the input."""
-    names, fruit = name_fruit(dataset, fruit_column)
-    rows, needs = rows_by_code(fruit), model.bundle.conditions
+) -> list[Fruit]:
+    """The fruit in the order of the input."""
+    names, codes = name_fruit(dataset, fruit_column)
+    rows, needs, serial = rows_by_code(codes), model.bundle.conditions, serials(dataset)
     degrees = read_temperatures(dataset, temperature_column, strict=needs.temperature_c is not None)
-    return names, rows, fruit_temperatures(degrees, rows, needs)
+    fruit = []
+    for name, own, celsius in zip(names, rows, fruit_temperatures(degrees, rows, needs), strict=True):
+        used = sorted({serial[row] for row in own})
+        if len(used) > 1 and model.bundle.adjustments:
+            raise InputError(
+                f"{dataset.source}: fruit {name!r} was scanned on several instruments, which the model "
+                "corrects differently; give it a name for each"
+            )
+        # One scan from an instrument that the model does not know puts the fruit in doubt.
+        instrument = max(used, key=lambda each: (each not in ("", *needs.instruments), each))
+        fruit.append(Fruit(name, own, celsius, instrument or None))
+    return fruit
 
 
-def predict(
+def _read_on(reader: Reader, dataset: Dataset, fruit: list[Fruit]) -> list[Reading]:
+    """The readings of some of the data's fruit, without scoring the others' scans."""
+    rows = [each.rows for each in fruit]
+    if len(used := np.sort(np.concatenate(rows))) < len(dataset):
+        dataset, rows = dataset.take(used), [np.searchsorted(used, own) for own in rows]
+    found = reader.read_many(_scans(dataset), rows, [each.celsius for each in fruit], dataset.colour)
+    return check_whites(reader, dataset, rows, found)
+
+
+def read_fruit(
     model: Model, dataset: Dataset, fruit_column: str | None = None, temperature_column: str | None = None
 ) -> list[tuple[str, Reading]]:
     """Each fruit's name and reading, in the order of the input."""
-    names, rows, temperatures = fruit_of(model, dataset, fruit_column, temperature_column)
+    fruit = fruit_of(model, dataset, fruit_column, temperature_column)
     # A file may hold several instruments. The model may know only some, and correct each in its own way.
-    serial = serials(dataset)
-    readers = {each: bind(model, replace(dataset, instrument=each or None)) for each in set(serial)}
-    fruit_by_serial = defaultdict(list)
-    for fruit, own in enumerate(rows):
-        used = sorted({serial[row] for row in own})
-        fruit_by_serial[max(used, key=lambda each: readers[each].standing_doubt)].append(fruit)
+    by_instrument = defaultdict(list)
+    for number, each in enumerate(fruit):
+        by_instrument[each.instrument].append(number)
     readings: dict[int, Reading] = {}
-    for each, chosen in fruit_by_serial.items():
-        reader, groups = readers[each], [rows[n] for n in chosen]
-        found = reader.read_many(_scans(dataset), groups, [temperatures[n] for n in chosen], dataset.colour)
-        readings.update(zip(chosen, check_whites(reader, dataset, groups, found), strict=True))
-    return [(name, readings[fruit]) for fruit, name in enumerate(names)]
+    for instrument, numbers in by_instrument.items():
+        reader = bind(model, replace(dataset, instrument=instrument))
+        readings.update(zip(numbers, _read_on(reader, dataset, [fruit[n] for n in numbers]), strict=True))
+    return [(each.name, readings[number]) for number, each in enumerate(fruit)]

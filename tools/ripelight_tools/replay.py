@@ -15,29 +15,30 @@ from ripelight.emulator.world import World
 from ripelight.errors import InputError
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin
-from ripelight.model.runtime import Model
+from ripelight.model.runtime import Model, Source
 from ripelight.running import deliver, refuse_real_data, serve
 from ripelight.scan.device import Device
 from ripelight.scan.points.settings import PointSettings
-from ripelight.spectra.arrays import Ints
 from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.dataset import Dataset
-from ripelight_tools.prediction import bind, fruit_of
+from ripelight_tools.prediction import Fruit, bind, fruit_of
 from ripelight_tools.training.task import stated_quantity
 
 
 class _Player(Operator):
     """Presents each fruit of a file, with one point for each of its rows."""
 
-    def __init__(
-        self, rig: ReplayRig, device: Device, fruit: Iterable[tuple[str, Ints, float | None]]
-    ) -> None:
+    def __init__(self, rig: ReplayRig, device: Device, source: Source, fruit: Iterable[Fruit]) -> None:
         super().__init__(rig, device)
         self._play = rig.play
+        self._source = source
         self._fruit = iter(fruit)
 
     def take_fruit(self) -> None:
-        name, self._rows, celsius = next(self._fruit)
+        name, self._rows, celsius, instrument = next(self._fruit)
+        if instrument != self._source.instrument:  # the spectra are still those of the one that recorded them
+            self._source = replace(self._source, instrument=instrument)
+            self._device.grader.bind(self._source)
         self._device.status.points = len(self._rows)
         self._device.labels.offer_name(name)
         self._device.labels.type_temperature(celsius)
@@ -63,12 +64,12 @@ def replay(
             f"{bundle}: it reads {needs.input} from cubes, which no spectrometer gives; use predict"
         )
     reader = bind(model, dataset)  # refuses what `predict` would, before anything is written
-    names, rows, temperatures = fruit_of(model, dataset, fruit_column, temperature_column)
+    fruit = fruit_of(model, dataset, fruit_column, temperature_column)
     if model.bundle.screen:
         # A file cannot retake a refused point, which ends its fruit. Played last, it hides no positive one.
         alone = reader.read_many(dataset.spectra, list(np.arange(len(dataset.spectra))[:, None]))
         refused = np.array([reading.status == "refused" for reading in alone])
-        rows = [own[np.argsort(refused[own], kind="stable")] for own in rows]
+        fruit = [f._replace(rows=f.rows[np.argsort(refused[f.rows], kind="stable")]) for f in fruit]
     refuse_real_data(data_dir)
     clock = VirtualClock()
     rig = ReplayRig(
@@ -88,8 +89,7 @@ def replay(
     )
     with Daemon(config, clock, World(config, clock, rig)) as daemon:
         assert daemon.scanner
-        # The spectra are still those of the instrument that recorded them.
-        daemon.device.grader.bind(replace(daemon.scanner.source(), instrument=dataset.instrument))
-        clock.repeat(_Player(rig, daemon.device, zip(names, rows, temperatures, strict=True)).step, "player")
-        status = serve(daemon, len(names))
+        daemon.device.grader.bind(source := daemon.scanner.source())
+        clock.repeat(_Player(rig, daemon.device, source, fruit).step, "player")
+        status = serve(daemon, len(fruit))
         return status if deliver(daemon) else 1

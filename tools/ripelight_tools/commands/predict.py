@@ -32,11 +32,11 @@ def command(
     """
     from ripelight.csv_output import write_csv
     from ripelight.model.runtime import Model
-    from ripelight_tools.prediction import predict
+    from ripelight_tools.prediction import read_fruit
 
     check_outputs(out)
     model = Model.load(bundle)
-    readings = predict(model, read(data, cube=model.bundle.conditions.cube), fruit, temperature)
+    readings = read_fruit(model, read(data, cube=model.bundle.conditions.cube), fruit, temperature)
     note = "Model trained on simulated fruit." if model.bundle.simulated else ""
     rows = [
         (name, each.status, each.value, each.low, each.high, f"{each.reason} {note}".strip())

@@ -7,7 +7,7 @@ from ripelight.model.guard import features, split_parts
 from ripelight.model.predictors import squared_distances
 from ripelight.model.runtime import Model
 from ripelight_tools.dataset import Dataset
-from ripelight_tools.prediction import model_rows, predict
+from ripelight_tools.prediction import model_rows, read_fruit
 from ripelight_tools.training.guard import fit_space
 from ripelight_tools.training.junk import flat_rows, wild_rows
 from ripelight_tools.training.naming import name_fruit
@@ -28,7 +28,7 @@ def suggest(
     status = np.full(len(fruit), "ok")
     spectra = dataset.spectra
     if model:
-        status = np.array([reading.status for _, reading in predict(model, dataset, fruit_column)])
+        status = np.array([reading.status for _, reading in read_fruit(model, dataset, fruit_column)])
         spectra = np.nan_to_num(model_rows(model, dataset), posinf=0, neginf=0)
     means = np.array([spectra[rows].mean(axis=0) for rows in fruit])
     # The most unusual spectra are bad scans, which no laboratory value can help.
