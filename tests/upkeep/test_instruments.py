@@ -117,3 +117,11 @@ def test_corn_from_three_instruments(run, shared, tmp_path):
             for bundle in ("corn.rlm", "b.rlm")
         )
         assert after <= min(before, 0.25)
+
+
+def test_an_instrument_that_measured_only_non_detects_is_judged_too(run):
+    wrong = on("B2", 10, 2)
+    wrong.columns["brix"] = ["<8"] * 10
+    shown = run("validate", "m.rlm", [on("A1", 30, 1), wrong], status=1).stdout
+    assert "on B2 it fails on non-detects" in shown
+    assert "not written" in run("adjust", "m.rlm", [on("A1", 30, 1), wrong], "--out", "b.rlm").stdout

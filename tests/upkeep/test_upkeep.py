@@ -225,3 +225,14 @@ def test_a_bundle_is_at_home_at_the_temperature_it_was_proven_at(cli, tmp_path, 
     options = ["--temperature", "store", "--out", tmp_path / "b.rlm"]
     cli(command, tmp_path / "m.rlm", save(cold, tmp_path / "cold.csv"), *options)
     assert Model.load(tmp_path / "b.rlm").bundle.conditions.temperature_c == span
+
+
+@pytest.mark.parametrize("cell", ["<9", "n.d."])
+def test_non_detects_are_counted_and_can_fail(run, cell):
+    data = fruit(60, 1)
+    low, highest = np.flatnonzero(values(data) < 8.8), values(data).argmax()
+    for row in low:
+        data.columns["brix"][row] = cell
+    assert f"{len(low)} more fruit are below a limit" in run("validate", data).stdout
+    data.columns["brix"][highest] = cell
+    assert "fails on non-detects" in run("validate", data, status=1).stdout

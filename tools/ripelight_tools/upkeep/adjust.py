@@ -51,6 +51,7 @@ def _correction(trial: Trial, rule: Interval, source: str) -> tuple[str, Adjustm
             f"{source}: the laboratory values change {slope:.3g} times as fast as the readings; "
             f"check that they are {bundle.target} in the model's unit"
         )
+    rmse = max(rmse, trial.non_detect_error(slope, offset))
     # A few fruit may show that errors have grown, but cannot show that they have shrunk.
     half_width = special.stdtrit(count - 2, (1 + COVERAGE) / 2) * rmse
     growth = max(1.0, half_width / max(rule.half_widths[-1], 1e-12))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
@@ -18,7 +19,7 @@ from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import Samples
 from ripelight_tools.training.scoring import read_samples
 from ripelight_tools.training.significance import LEAST, Finding, significance_tests
-from ripelight_tools.training.targets import mistyped, read_known_target, share_within_fruit
+from ripelight_tools.training.targets import mistyped, read_known_target, read_limits, share_within_fruit
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Trial:
     samples: Samples
     places: list[str]  # of each fruit, for messages
     readings: list[Reading]
+    non_detects: Floats  # the limit and the reading of each fruit that has no value, being below that limit
 
     @property
     def where(self) -> str:
@@ -37,11 +39,25 @@ class Trial:
 
     @cached_property
     def figures(self) -> Figures:
-        return of_readings(self.model.bundle.rule, self.samples, self.readings)
+        return (
+            of_readings(self.model.bundle.rule, self.samples, self.readings) if self.readings else Figures()
+        )
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return significance_tests(self.model.bundle, self.samples, self.readings)
+        found = significance_tests(self.model.bundle, self.samples, self.readings)
+        if count := len(self.non_detects):
+            before, least = self.model.bundle.validation, self.non_detect_error()
+            p = special.fdtrc(count, before.fruit - 1, (least / max(before.figures["rmse"], 1e-12)) ** 2)
+            text = f"{count} more fruit are below a limit, and read {least:.3g} above it (RMS)"
+            found.append(Finding("non-detects", text, p))
+        return found
+
+    def non_detect_error(self, slope: float = 1, offset: float = 0) -> float:
+        """The least that the RMSE of the fruit below a limit can be, after this correction."""
+        limits, values = self.non_detects.T
+        above = np.maximum(values * slope + offset - limits, 0)
+        return float(np.sqrt(np.sum(above**2) / max(len(above), 1)))
 
     @property
     def failed(self) -> list[str]:
@@ -103,6 +119,13 @@ def instruments_of(dataset: Dataset, fruit: Ints) -> list[str]:
     ]
 
 
+def _non_detects(model: Model, below: Samples) -> Floats:
+    if not len(below):
+        return np.empty((0, 2))
+    pairs = zip(below.fruit_mean(below.y), read_samples(model, below), strict=True)
+    return np.array([(limit, each.value) for limit, each in pairs if each.value is not None]).reshape(-1, 2)
+
+
 def try_model(
     model: Model,
     dataset: Dataset,
@@ -124,14 +147,18 @@ def try_model(
         temperature=read_temperatures(dataset, temperature),
     )
     instruments, labelled = np.array(instruments_of(dataset, fruit)), ~np.isnan(samples.y)
+    limits = np.full(len(dataset), np.nan) if bundle.classes else read_limits(dataset, target)
+    limits = np.where(labelled, np.nan, share_within_fruit(limits, fruit))
     trials = []
-    for instrument in dict.fromkeys(instruments[labelled].tolist()):
+    for instrument in dict.fromkeys(instruments[labelled | ~np.isnan(limits)].tolist()):
         if bundle.adjustments and not instrument:
             raise unnamed_instrument(model, dataset)
         rows = np.flatnonzero(labelled & (instruments == instrument))
         own, there = samples.take(rows), model.on(instrument)
-        places = [dataset.places[rows[each[0]]] for each in own.fruit_rows]
-        trials.append(Trial(instrument, there, own, places, read_samples(there, own)))
+        places = [dataset.places[rows[each[0]]] for each in own.fruit_rows if len(each)]
+        below = replace(samples, y=limits).take(~np.isnan(limits) & (instruments == instrument))
+        readings = read_samples(there, own) if len(own) else []
+        trials.append(Trial(instrument, there, own, places, readings, _non_detects(there, below)))
     if (most := max((len(trial.given) for trial in trials), default=0)) < LEAST:
         readings = [reading for trial in trials for reading in trial.readings]
         refusal = next((f" {each.reason}" for each in readings if each.status == "refused"), "")

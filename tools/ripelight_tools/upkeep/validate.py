@@ -66,9 +66,10 @@ class Validated:
         return derive(self.model, bundle, self.dataset, events)
 
     def __str__(self) -> str:
-        worst = max(self.trials, key=lambda trial: trial.figures.loss)
-        headline = headline_after_test(worst.model.bundle, worst.samples, worst.readings)
-        verdict = f"Not confirmed: {self.objection}." if self.objection else f"Confirmed. {headline}"
+        verdict = f"Not confirmed: {self.objection}."
+        if not self.objection:
+            worst = max(self.trials, key=lambda trial: trial.figures.loss)
+            verdict = f"Confirmed. {headline_after_test(worst.model.bundle, worst.samples, worst.readings)}"
         return "\n".join([*map(str, self.trials), *simulated_warning(self.model.bundle), verdict])
 
 
