@@ -7,13 +7,6 @@ from ripelight.notices import Code, Notice
 log = logging.getLogger(__name__)
 
 
-__all__ = ["Alarms", "Notice", "log", "notice"]
-
-
-def notice(table: dict[str, str], code: str, **values: str | float) -> Notice:
-    return Notice(code, table[code].format(**values), values)
-
-
 class Alarms:
     """The alarms that stand now. Any thread may set and clear them, as often as it likes.
 
@@ -28,10 +21,9 @@ class Alarms:
             log.warning("%s", alarm.text)
         self._active[alarm.code] = alarm
 
-    def clear(self, code: Code | str) -> None:
-        name = code if isinstance(code, str) else code.name
-        if self._active.pop(name, None):
-            log.info("Cleared: %s", name.replace("_", " "))
+    def clear(self, code: Code) -> None:
+        if self._active.pop(code.name, None):
+            log.info("Cleared: %s", code.name.replace("_", " "))
 
     def active(self) -> list[Notice]:
         return list(self._active.copy().values())

@@ -19,6 +19,8 @@ _LEAST_PAUSE_S = 1e-6  # so that virtual time always moves on
 class Clock:
     """The machine's own time."""
 
+    virtual = False
+
     def __init__(self) -> None:
         self._correction: float | None = None
         self._adjtimex = ctypes.CDLL(None).adjtimex if sys.platform == "linux" else None
@@ -78,6 +80,8 @@ class VirtualClock(Clock):
 
     Background work runs inside the waits, in order and on time, so that a run can be repeated exactly.
     """
+
+    virtual = True
 
     def __init__(self) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Self
 
 from ripelight.alarms import Alarms
-from ripelight.clock import Clock, VirtualClock
+from ripelight.clock import Clock
 from ripelight.config import Config
 from ripelight.drift.watch import DriftWatch
 from ripelight.drift.white import watch_whites
@@ -20,6 +20,7 @@ from ripelight.hardware.serial_port import LineReader
 from ripelight.hardware.spectrometer import Spectrometer
 from ripelight.hardware.thermometer import Thermometer
 from ripelight.model.runtime import Model
+from ripelight.observer import Observer
 from ripelight.scan.commands import LONGEST_NAME, NameFruit, Scan, StartLot, Stop
 from ripelight.scan.cycle import Cycle
 from ripelight.scan.device import Device
@@ -37,8 +38,7 @@ from ripelight.supervisor import Supervisor
 
 if TYPE_CHECKING:
     from ripelight.emulator.world import World
-    from ripelight.screen.server import Screen
-    from ripelight.telemetry.messages import DeviceState
+    from ripelight.screen.server import ScreenServer
     from ripelight.telemetry.publisher import Publisher
 
 
@@ -106,10 +106,13 @@ class Daemon:
             self.device = self._make_device(pins)
             self.scanner = None if config.cubes else self._make_scanner()
             with _opening(self.scanner):
-                self._connect_broker()
                 self.drift = self._parts.enter_context(
                     closing(DriftWatch(self.device, self.store, self.scanner))
                 )
+                self.observer = Observer(
+                    self.device, self.store, self.drift, self.scanner, config.grading.fail_safe
+                )
+                self._connect_broker()
             self.panel = self._open_panel()
             self.lamp = Lamp(config.lamp, pins, clock) if config.lamp else None
             if world:
@@ -159,7 +162,6 @@ class Daemon:
             grader=Grader(self.shelf.models, labels.temperature),
             labels=labels,
             store=self.store,
-            unhurried=isinstance(self.clock, VirtualClock),
         )
 
     def _take_new_models(self) -> None:
@@ -176,32 +178,14 @@ class Daemon:
         self.device.grader.swap(models)
 
     def _connect_broker(self) -> None:
-        if self.config.mqtt:
-            from ripelight.telemetry.publisher import Publisher
+        if mqtt := self.config.mqtt:
+            from ripelight.telemetry.publisher import Publisher, device_state
 
+            config, snapshot = self.config, self.observer.snapshot
             publisher = Publisher(
-                self.store, self.config.mqtt, self.config.name, self.alarms, self._describe, self.shelf
+                self.store, mqtt, config.name, self.alarms, lambda: device_state(snapshot()), self.shelf
             )
-            self.publisher = self._parts.enter_context(publisher)
-
-    def _describe(self) -> "DeviceState":
-        from ripelight.telemetry.messages import DeviceState, ModelInfo
-
-        status = self.device.status
-        return DeviceState(
-            emulated=status.emulated,
-            models=[ModelInfo(model.bundle.name, model.digest) for model in self.shelf.models],
-            details={
-                "cycle": status.cycle,
-                "instrument": status.instrument,
-                "prompt": status.prompt and status.prompt.code,
-                "fruit": status.fruit,
-                "fruit_per_minute": status.fruit_per_minute and round(status.fruit_per_minute, 1),
-                "lanes": status.lanes,
-                "fail_safe": status.fail_safe,
-                "lamp_counts": self.scanner and self.scanner.whites.counts_per_ms,
-            },
-        )
+            self.publisher, self.observer.link = self._parts.enter_context(publisher), publisher.health
 
     def _open_panel(self) -> Panel:
         def tell(event: Event) -> None:
@@ -236,12 +220,19 @@ class Daemon:
         assert config.points
         return PointCycle(config.points, device, self.scanner, self.lamp, config.grading, self.panel.show)
 
-    def _open_screen(self) -> "Screen | None":
-        if isinstance(self.clock, VirtualClock):  # nobody can watch such a run
+    def _open_screen(self) -> "ScreenServer | None":
+        if self.clock.virtual:  # nobody can watch such a run
             return None
-        from ripelight.screen.server import Screen
+        from ripelight.screen.actions import Controls
+        from ripelight.screen.server import ScreenServer
 
-        return self._parts.enter_context(closing(Screen(self, self.config.screen)))
+        demo = None
+        if world := self.world:
+            from ripelight.screen.demo import Demo
+
+            demo = Demo(world.rig, world.belt)
+        controls = Controls(self.observer.snapshot, self.device.send, self.store, self.drift, demo)
+        return self._parts.enter_context(closing(ScreenServer(self.config.screen, controls)))
 
     def _open_serial_devices(self) -> None:
         config, device, labels = self.config, self.device, self.device.labels

@@ -19,8 +19,8 @@ from ripelight.hardware.lock import hardware_lock
 from ripelight.hardware.pins import OutputPin, Pins, find_pins, open_pins
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import read_celsius
-from ripelight.model.reasons import REASONS
 from ripelight.model.runtime import Model
+from ripelight.notices import Code
 from ripelight.scan.belt.cycle import check_belt
 from ripelight.scan.grader import check_quantity
 from ripelight.scan.refusals import Refused
@@ -187,7 +187,7 @@ class Doctor:
         for reader in readers:
             if doubt := reader.standing_doubt:
                 raise _Caution(
-                    f"every reading of {reader.model.bundle.name} will be uncertain. {REASONS[doubt]}"
+                    f"every reading of {reader.model.bundle.name} will be uncertain. {Code[doubt].value}"
                 )
         return "the models and the settings suit this spectrometer"
 

@@ -189,8 +189,12 @@ class Code(Enum):
     disk_full = "The disk is full ({free_mb:.0f} MB free), so grading has stopped. Make room on it."
     cannot_store = "Results cannot be stored ({cause}), so grading has stopped. Check the disk."
     database_damaged = (
-        "The database is damaged, so grading has stopped. Move it out of the data folder, or put a backup in "
-        "its place, and restart."
+        "The database is damaged, so grading has stopped. Stop Ripelight, run `ripelight repair`, and start "
+        "it again."
+    )
+    database_repaired = (
+        "The database was damaged and has been repaired, but readings may be missing. The damaged files are "
+        "in {folder}. Move that folder away to end this alarm."
     )
     store_behind = "The disk is too slow for the results, so grading waits for it."
     record_lost = "{count} fruit could not be stored. The log has the cause."

@@ -18,7 +18,7 @@ from ripelight.hardware.pins import InputPin
 from ripelight.notices import Notice
 from ripelight.scan.belt.settings import BeltSettings, PlcSettings, SetSpeedSettings
 from ripelight.scan.commands import Reference, Scan, StartLot
-from ripelight.scan.lanes import GradingSettings, Rule
+from ripelight.scan.lanes import GradingSettings, LaneRule
 from ripelight.store.database import reading
 from ripelight.store.queries import results
 from tests.support.station import LAMP, Station
@@ -442,7 +442,7 @@ def test_impossible_belts_are_refused(change, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"grading": GradingSettings([Rule("export")])}, "'export' has no gate"),
+        ({"grading": GradingSettings([LaneRule("export")])}, "'export' has no gate"),
         ({"grading": GradingSettings(fail_safe="reject")}, "every gate off"),
         ({"scan": {"integration_ms": None}}, "fixed exposure"),
     ],

@@ -11,7 +11,7 @@ from ripelight.hardware.pins import OutputPin
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.notices import Notice
 from ripelight.scan.commands import (
-    Check,
+    CheckSample,
     CloseLot,
     Discard,
     NameFruit,
@@ -211,7 +211,7 @@ def test_a_fruit_in_hand_stays_in_its_lot_and_is_not_mixed_with_the_next(probe):
 def test_a_check_sample_is_no_fruit(probe):
     checked = []
     probe.device.on_check = lambda scans, readings: checked.append(readings)
-    probe.do(Check())
+    probe.do(CheckSample())
     assert probe.prompt == "check_sample"
     probe.press("white", times=4)
     assert (len(checked), probe.stored(), probe.prompt, probe.problem) == (1, [], "probe_first", None)

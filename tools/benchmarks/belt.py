@@ -45,7 +45,6 @@ SMALL_FRUIT = replace(
     gates=[replace(gate, pulse_ms=20) for gate in POMELO_BELT.gates],
 )
 LINES = (Line("Pomelos", POMELO_BELT, 500, 2, 10), Line("70 mm fruit", SMALL_FRUIT, 2000, 20, 4))
-BY_THE_MODEL = {"not_finite", "no_signal", "reversed", "wrong_scale", "wrong_sample"}  # its refusals
 
 
 class BeltWorld(World):

@@ -13,7 +13,7 @@ from ripelight.emulator.pins import EmulatedPins
 from ripelight.emulator.rig import Rig
 from ripelight.hardware.pins import Edge, InputPin, OutputPin
 from ripelight.scan.belt.settings import BeltSettings, EncoderSettings, GateSettings
-from ripelight.scan.lanes import GradingSettings, Range, Rule
+from ripelight.scan.lanes import GradingSettings, LaneRule, Range
 from ripelight.spectra.arrays import Floats
 
 POMELO_BELT = BeltSettings(
@@ -34,10 +34,10 @@ POMELO_BELT = BeltSettings(
 )
 POMELO_GRADING = GradingSettings(
     [
-        Rule("premium", {"granulation": ["none"], "brix": Range(min=11)}),
-        Rule("sound", {"granulation": ["none"]}),
-        Rule("juice", {"granulation": ["mild"]}),
-        Rule("reject", {"granulation": ["moderate"]}),
+        LaneRule("premium", {"granulation": ["none"], "brix": Range(min=11)}),
+        LaneRule("sound", {"granulation": ["none"]}),
+        LaneRule("juice", {"granulation": ["mild"]}),
+        LaneRule("reject", {"granulation": ["moderate"]}),
     ]
 )
 

@@ -24,7 +24,7 @@ class Discard(_Command, frozen=True):
     """Give up the fruit in hand. It is stored as refused if any of it was scanned."""
 
 
-class Check(_Command, frozen=True):
+class CheckSample(_Command, frozen=True, tag="check"):
     """The next thing scanned is the check sample, not a fruit."""
 
 
@@ -54,4 +54,4 @@ class Stop(_Command, frozen=True):
     cause: Literal["signal", "long_press", "low_battery", "stuck", "crashed"] = "signal"
 
 
-Command = Scan | Reference | Discard | Check | StartLot | CloseLot | NameFruit | SetTemperature | Stop
+Command = Scan | Reference | Discard | CheckSample | StartLot | CloseLot | NameFruit | SetTemperature | Stop

@@ -36,7 +36,6 @@ class Device:
     grader: Grader
     labels: Labels
     store: Sink
-    unhurried: bool = False  # time is virtual, so the scan loop may wait for the disk
     on_check: Callable[[Sequence[ScanRecord], list[Reading]], None] | None = None  # takes a check sample
     commands: queue.SimpleQueue[Command | None] = field(default_factory=queue.SimpleQueue)
 
@@ -90,5 +89,5 @@ class Device:
             longitude=longitude,
             source=source,
         )
-        self.store.add(record, wait=self.unhurried)
+        self.store.add(record, wait=self.clock.virtual)  # no fruit moves on meanwhile
         self.status.fruit += 1

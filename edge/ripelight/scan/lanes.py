@@ -28,13 +28,13 @@ class Range(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return isinstance(value, int | float) and self.min <= value < self.below
 
 
-class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class LaneRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lane: LaneName
     when: dict[str, list[str] | Range] = {}  # by a model's target: the classes or the range that fit
 
 
 class GradingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    rules: list[Rule] = []  # the first that fits decides
+    rules: list[LaneRule] = []  # the first that fits decides
     fail_safe: LaneName = "recheck"  # on a belt, the path with every gate off
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ripelight import systemd
 from ripelight.errors import InputError
 from ripelight.scan.commands import (
-    Check,
+    CheckSample,
     CloseLot,
     Command,
     Discard,
@@ -96,7 +96,7 @@ class ScanLoop:
                     labels.hold_name()
             case SetTemperature(celsius):
                 labels.type_temperature(celsius)
-            case Check():
+            case CheckSample():
                 self._cycle.handle(Discard())
                 device.status.checking = True
             case Stop() | NameFruit():

@@ -2,22 +2,35 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import msgspec
 
-from ripelight.drift.watch import Subject
+from ripelight.drift.watch import DriftWatch, Subject
 from ripelight.errors import InputError
+from ripelight.non_detects import non_detect
 from ripelight.notices import Code
 from ripelight.scan.commands import Command, Name, Stop
-from ripelight.screen.reasons import Declined
+from ripelight.screen.declined import Declined
+from ripelight.snapshot import Snapshot
 from ripelight.store import lab, lots
 from ripelight.store.sqlite import Database
+from ripelight.store.writer import Store
 
 if TYPE_CHECKING:
-    from ripelight.daemon import Daemon
     from ripelight.screen.demo import Demo
+
+
+class Controls(NamedTuple):
+    """All that the screen has of the device."""
+
+    snapshot: Callable[[], Snapshot]
+    send: Callable[[Command], bool]
+    store: Store
+    drift: DriftWatch
+    demo: "Demo | None"
 
 
 class _Action(msgspec.Struct, forbid_unknown_fields=True, tag_field="do", tag=str.lower):
@@ -64,42 +77,45 @@ def _decoder() -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kinds)
 
 
-def act(daemon: "Daemon", demo: "Demo | None", body: bytes) -> None:
+def act(controls: Controls, body: bytes) -> None:
     try:
         action = _decoder().decode(body)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(str(error)) from error
+    demo = controls.demo
     match action:
         case RenameLot(lot, name):
-            daemon.store.call(lambda db: lots.rename(db, lot, name))
+            controls.store.call(lambda db: lots.rename(db, lot, name))
         case Specify(lot, target, limits):
-            daemon.store.call(lambda db: lots.specify(db, lot, target, limits))
+            controls.store.call(lambda db: lots.specify(db, lot, target, limits))
         case EnterLab():
-            _enter(daemon, action)
+            _enter(controls, action)
         case RestartChart(subject):
-            daemon.drift.restart(subject)
+            controls.drift.restart(subject)
         case Present(choice) if demo:
             demo.present(choice)
         case Cause(fault) if demo:
             demo.cause(fault)
         case Present() | Cause():
             raise InputError("this device is not emulated")
-        case _ if not daemon.device.send(action):
+        case _ if not controls.send(action):
             raise Declined(409, Code.device_busy)
 
 
-def _enter(daemon: "Daemon", entry: EnterLab) -> None:
+def _enter(controls: Controls, entry: EnterLab) -> None:
     value, target = entry.value.strip(), entry.target.strip()
     digits = unicodedata.normalize("NFKC", value).replace("。", ".")  # as a Chinese keyboard types them
-    if re.fullmatch(r"-?\d*[.,]?\d+", digits, re.ASCII):
+    if below := non_detect(value):
+        value = below
+    elif re.fullmatch(r"-?\d*[.,]?\d+", digits, re.ASCII):
         value = digits
     elif value:
-        for model in daemon.device.grader.models:
-            if model.bundle.target.casefold() == target.casefold() and not model.bundle.classes:
+        for model in controls.snapshot().models:
+            if model.target.casefold() == target.casefold() and not model.classes:
                 raise Declined(400, Code.not_a_number, value=value, target=target)
 
     def job(db: Database) -> bool:
         return bool(lab.candidates(db, entry.fruit) and lab.enter(db, entry.fruit, target, value))
 
-    if not daemon.store.call(job):
+    if not controls.store.call(job):
         raise Declined(400, Code.no_such_fruit, name=entry.fruit)

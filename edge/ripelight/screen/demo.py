@@ -2,8 +2,8 @@
 
 from typing import Any, get_args
 
-from ripelight.emulator.rig import Fault
-from ripelight.emulator.world import World
+from ripelight.emulator.belt import EmulatedBelt
+from ripelight.emulator.rig import Fault, Rig
 from ripelight.errors import InputError, unknown_name
 
 _MIXED = "mixed"
@@ -11,8 +11,8 @@ _FAULTS: dict[str, Fault] = {fault: fault for fault in get_args(Fault)}
 
 
 class Demo:
-    def __init__(self, world: World) -> None:
-        self._rig, self._belt = rig, belt = world.rig, world.belt
+    def __init__(self, rig: Rig, belt: EmulatedBelt | None) -> None:
+        self._rig, self._belt = rig, belt
         self._choices = [_MIXED, *rig.kinds, "check_sample"] if belt else [*rig.choices]
         self._faults = [*_FAULTS, "belt_stop", "touching"] if belt else [*_FAULTS]
         self._fault: str | None = None

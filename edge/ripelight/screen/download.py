@@ -8,14 +8,15 @@ import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 from urllib.parse import quote
 
-from ripelight.config import Config
 from ripelight.csv_output import EXCEL_MARK
 from ripelight.errors import InputError
 from ripelight.notices import Code
-from ripelight.screen.reasons import Declined
+from ripelight.screen.declined import Declined
 from ripelight.screen.web import Request
+from ripelight.snapshot import Snapshot
 
 EXPORT = [sys.executable, "-P", "-m", "ripelight", "export"]
 _PIECE = 65536
@@ -23,19 +24,19 @@ _LOWEST_PRIORITY = 19
 _turns = threading.Semaphore(2)
 
 
-def download(request: Request, config: Config, lot: str, spectra: bool) -> None:
+def download(request: Request, folder: Path, snapshot: Snapshot, lot: str, spectra: bool) -> None:
     """One lot, or with no name everything."""
     if "\0" in lot:
         raise InputError("a lot with a null character in its name must be renamed first")
     if not _turns.acquire(timeout=5):
         raise Declined(503, Code.device_busy)
     try:
-        command = [*EXPORT, f"--data-dir={config.data_dir}", f"--lot={lot}", *["--spectra"] * spectra]
+        command = [*EXPORT, f"--data-dir={folder}", f"--lot={lot}", *["--spectra"] * spectra]
         with subprocess.Popen(command, 0, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as export:
             try:
-                if config.belt:
+                if snapshot.cycle == "belt":
                     os.setpriority(os.PRIO_PROCESS, export.pid, _LOWEST_PRIORITY)
-                _relay(export, request, f"{config.name}-{lot or 'all'}{'-spectra' * spectra}")
+                _relay(export, request, f"{snapshot.device}-{lot or 'all'}{'-spectra' * spectra}")
             finally:
                 export.kill()
     finally:

@@ -1,27 +1,22 @@
-"""The screen's addresses, and its place in the daemon."""
+"""The screen's addresses."""
 
 import errno
 import logging
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl
 
 import msgspec
 
 from ripelight.errors import InputError
 from ripelight.notices import Code, notice
-from ripelight.screen import access
-from ripelight.screen.actions import act
+from ripelight.screen import access, live
+from ripelight.screen.actions import Controls, act
+from ripelight.screen.declined import Declined
 from ripelight.screen.download import download
-from ripelight.screen.live import Live
-from ripelight.screen.reasons import Declined
 from ripelight.screen.settings import USUAL_PORT, ScreenSettings
 from ripelight.screen.stored import Stored
 from ripelight.screen.web import Request, Server
-
-if TYPE_CHECKING:
-    from ripelight.daemon import Daemon
 
 log = logging.getLogger(__name__)
 
@@ -35,17 +30,12 @@ _KINDS = {
 }
 
 
-class Screen:
-    def __init__(self, daemon: "Daemon", settings: ScreenSettings) -> None:
-        self._daemon = daemon
-        self._token = access.ensure_token(daemon.config.data_dir) if settings.on_network else None
+class ScreenServer:
+    def __init__(self, settings: ScreenSettings, controls: Controls) -> None:
+        self._controls = controls
+        self._token = access.ensure_token(controls.store.folder) if settings.on_network else None
         self._files = {f"/{path.name}": path for path in STATIC.iterdir()} | {"/": STATIC / "index.html"}
-        self._live, self._stored = Live(daemon), Stored(daemon.config.data_dir)
-        self._demo = None
-        if daemon.world:
-            from ripelight.screen.demo import Demo
-
-            self._demo = Demo(daemon.world)
+        self._stored = Stored(controls.store.folder)
         self._server = self._listen(settings)
         self._links = access.links(settings.listen, self._server.server_address[1], self._token)
         self.url = self._links[0]
@@ -86,18 +76,25 @@ class Screen:
     def _serve(self, request: Request, path: str, query: dict[str, str]) -> None:
         if not access.admits(request.headers, query.get("token", ""), self._token):
             raise Declined(403, Code.not_admitted)
+        controls = self._controls
         answer: object = {}
         match request.command, path:
             case "GET", "/api/state":
-                answer = {**self._live.state(), "demo": self._demo and self._demo.state()}
+                answer = {**live.state(controls.snapshot()), "demo": controls.demo and controls.demo.state()}
             case "GET", "/api/records":
-                answer = {**self._stored.records(query.get("lot")), "charts": self._daemon.drift.charts}
+                answer = {**self._stored.records(query.get("lot")), "charts": controls.drift.charts}
             case "GET", "/api/readings.csv" | "/api/spectra.csv":
-                download(request, self._daemon.config, query.get("lot", ""), "spectra" in path)
+                download(
+                    request,
+                    controls.store.folder,
+                    controls.snapshot(),
+                    query.get("lot", ""),
+                    "spectra" in path,
+                )
                 return
             # No other site's form or script can send this type without the browser asking us first.
             case "POST", "/api/do" if request.headers.get_content_type() == "application/json":
-                act(self._daemon, self._demo, request.body)
+                act(controls, request.body)
             case _:
                 raise Declined(404, Code.not_done, cause="the screen has no such address")
         request.reply(200, msgspec.json.encode(answer))

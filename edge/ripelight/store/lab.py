@@ -3,6 +3,7 @@
 While the daemon runs it is the only writer, so other programs leave values in its inbox folder.
 """
 
+import logging
 import re
 import secrets
 import time
@@ -12,13 +13,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from ripelight.alarms import log
 from ripelight.errors import InputError
 from ripelight.files import replacing
 from ripelight.non_detects import non_detect
 from ripelight.store import queries
 from ripelight.store.records import LabValue
 from ripelight.store.sqlite import Database
+
+log = logging.getLogger(__name__)
 
 INBOX = "inbox"
 SOUND_TRY = "(status != 'refused' OR code = 'no_model')"  # SQL over a reading
@@ -135,20 +137,20 @@ def targets(db: Database) -> list[str]:
 def post(folder: Path, values: list[LabValue]) -> Path:
     """Leave values for the writer, which removes the file once they are committed."""
     (folder / INBOX).mkdir(exist_ok=True)
-    letter = folder / INBOX / f"{time.time_ns()}-{secrets.token_hex(4)}.json"
-    with replacing(letter) as scratch:
+    path = folder / INBOX / f"{time.time_ns()}-{secrets.token_hex(4)}.json"
+    with replacing(path) as scratch:
         scratch.write_bytes(msgspec.json.encode(values))
-    return letter
+    return path
 
 
 def take_in(db: Database, folder: Path) -> list[Path]:
     """Store what lies in the inbox. Returns the files, to be removed after the commit."""
     taken = []
-    for letter in sorted((folder / INBOX).glob("[0-9]*.json")):
+    for path in sorted((folder / INBOX).glob("[0-9]*.json")):
         try:
-            put(db, msgspec.json.decode(letter.read_bytes(), type=list[LabValue]))
-            taken.append(letter)
+            put(db, msgspec.json.decode(path.read_bytes(), type=list[LabValue]))
+            taken.append(path)
         except (ValueError, PermissionError, msgspec.DecodeError) as error:
-            log.warning("%s was set aside: %s", letter, error)
-            letter.rename(letter.with_suffix(".unread"))
+            log.warning("%s was set aside: %s", path, error)
+            path.rename(path.with_suffix(".unread"))
     return taken

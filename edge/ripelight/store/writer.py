@@ -1,6 +1,7 @@
 """The one writer. The scan loop queues records; a thread commits all that are waiting at once."""
 
 import itertools
+import logging
 import queue
 import sqlite3
 import threading
@@ -13,16 +14,18 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
-from ripelight.alarms import Alarms, Notice, log, notice
+from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.notices import Code, Notice, notice
 from ripelight.store import backup, disk, lab, retention, wal
 from ripelight.store.appender import Appender
 from ripelight.store.database import FILE_NAME, InUseError, locked, write_database
-from ripelight.store.reasons import REASONS
 from ripelight.store.records import FruitRecord, StoredReading
 from ripelight.store.settings import StoreSettings
 from ripelight.store.sqlite import Database, explained, is_damage
 from ripelight.telemetry.settings import Sends
+
+log = logging.getLogger(__name__)
 
 __all__ = ["InUseError", "Store", "StoreHealth"]
 
@@ -71,8 +74,8 @@ class Store:
         self._disk_alarm: Notice | None = None
         self._repair_alarm: Notice | None = None
         self._fault: Notice | None = None
-        self._lost = 0
-        self._letters: list[Path] = []
+        self.lost = 0  # fruit that could not be stored
+        self._lab_files: list[Path] = []
         (folder / lab.INBOX).mkdir(parents=True, exist_ok=True)
         with ExitStack() as opened, explained(folder / FILE_NAME):
             opened.enter_context(locked(folder))
@@ -133,7 +136,7 @@ class Store:
             return self._fault
         if (alarm := self._disk_alarm) and alarm.code == "disk_full":
             return alarm
-        return notice(REASONS, "store_behind") if self._queue.qsize() >= QUEUE_LIMIT else None
+        return notice(Code.store_behind) if self._queue.qsize() >= QUEUE_LIMIT else None
 
     def health(self) -> StoreHealth:
         return self._health
@@ -142,7 +145,7 @@ class Store:
         try:
             self._work()
         except BaseException as error:  # nobody may wait for a thread that has died
-            self._fault = self._replace(self._fault, notice(REASONS, "cannot_store", cause=repr(error)))
+            self._fault = self._replace(self._fault, notice(Code.cannot_store, cause=repr(error)))
             self._notify()
             raise
 
@@ -182,8 +185,8 @@ class Store:
                 if not _is_fault(error):
                     self._isolate(work, error)
                     return
-                code = "database_damaged" if is_damage(error) else "cannot_store"
-                self._fault = self._replace(self._fault, notice(REASONS, code, cause=str(error)))
+                code = Code.database_damaged if is_damage(error) else Code.cannot_store
+                self._fault = self._replace(self._fault, notice(code, cause=str(error)))
                 self._notify()
                 if self._closing.wait(_UPKEEP_S):
                     break
@@ -210,12 +213,12 @@ class Store:
             self._lose(len(work) - len(jobs))
 
     def _lose(self, count: int) -> None:
-        self._lost += count
-        self._alarms.set(notice(REASONS, "record_lost", count=self._lost))
+        self.lost += count
+        self._alarms.set(notice(Code.record_lost, count=self.lost))
 
     def _commit(self, work: list[FruitRecord | _Job]) -> None:
         stored: list[StoredReading] = []
-        results, self._letters = [], []
+        results, self._lab_files = [], []
         with self._db.atomic():
             for is_job, items in itertools.groupby(work, lambda item: isinstance(item, _Job)):
                 group: list[Any] = list(items)
@@ -225,9 +228,9 @@ class Store:
                     stored += self._appender.append(group)
             health = self._read_health()
         self._health = health
-        for letter in self._letters:
-            with suppress(OSError):  # the commit stands, and taking a letter in twice does no harm
-                letter.unlink()
+        for path in self._lab_files:
+            with suppress(OSError):  # the commit stands, and taking a file in twice does no harm
+                path.unlink()
         for listener in tuple(self.listeners) if stored else ():
             try:
                 listener(stored)
@@ -237,7 +240,7 @@ class Store:
             future.set_result(result)
 
     def _upkeep(self, db: Database) -> None:
-        self._letters = lab.take_in(db, self.folder)
+        self._lab_files = lab.take_in(db, self.folder)
         retention.prune(db, self._settings, self._sends)
         self._watch_disk()
 
@@ -252,7 +255,7 @@ class Store:
         alarm = self._disk.observe(time.monotonic(), free, (pages - spare) * size / 1e6, fruit)
         self._disk_alarm = self._replace(self._disk_alarm, alarm)
         kept = backup.kept_damaged(self.folder)
-        repaired = kept and notice(REASONS, "database_repaired", folder=str(kept))
+        repaired = notice(Code.database_repaired, folder=str(kept)) if kept else None
         self._repair_alarm = self._replace(self._repair_alarm, repaired)
         self._health = self._read_health()
 
@@ -265,7 +268,7 @@ class Store:
 
     def _replace(self, old: Notice | None, new: Notice | None) -> Notice | None:
         if old and (new is None or new.code != old.code):
-            self._alarms.clear(old.code)
+            self._alarms.clear(Code[old.code])
         if new:
             self._alarms.set(new)
         return new

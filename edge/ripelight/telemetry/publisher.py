@@ -15,6 +15,7 @@ import msgspec
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.notices import Code, notice
+from ripelight.snapshot import LinkHealth, Snapshot
 from ripelight.store import runs
 from ripelight.store.database import read_database
 from ripelight.store.encoding import iso_time
@@ -22,7 +23,15 @@ from ripelight.store.shelf import Shelf
 from ripelight.store.writer import Store
 from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.delivery import Delivery
-from ripelight.telemetry.messages import MOST_RUNS, DeviceState, Health, ResendMessage, StatusMessage, topic
+from ripelight.telemetry.messages import (
+    MOST_RUNS,
+    DeviceState,
+    Health,
+    ModelInfo,
+    ResendMessage,
+    StatusMessage,
+    topic,
+)
 from ripelight.telemetry.receiver import Receiver
 from ripelight.telemetry.settings import MqttSettings
 
@@ -34,9 +43,22 @@ _LAST_READINGS_S = 1.0
 _FAREWELL_S = 5.0
 
 
-class LinkHealth(msgspec.Struct, frozen=True, kw_only=True):
-    connected: bool
-    backlog: int
+def device_state(snapshot: Snapshot) -> DeviceState:
+    """The part of a snapshot that goes into the status message."""
+    return DeviceState(
+        emulated=snapshot.emulated,
+        models=[ModelInfo(model.name, model.digest) for model in snapshot.models],
+        details={
+            "cycle": snapshot.cycle,
+            "instrument": snapshot.instrument,
+            "prompt": snapshot.prompt and snapshot.prompt.code,
+            "fruit": snapshot.fruit,
+            "fruit_per_minute": snapshot.fruit_per_minute and round(snapshot.fruit_per_minute, 1),
+            "lanes": snapshot.lanes,
+            "fail_safe": snapshot.fail_safe,
+            "lamp_counts": snapshot.lamp_counts,
+        },
+    )
 
 
 class Publisher:

@@ -127,7 +127,7 @@ class BenchCycle:
                 future.set_exception(error)
             self._device.wake()
 
-        if self._device.unhurried:
+        if self._device.clock.virtual:
             run()
         else:
             threading.Thread(target=run, name="cube", daemon=True).start()

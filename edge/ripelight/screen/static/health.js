@@ -11,7 +11,7 @@ export function showAlarms(alarms) {
 }
 
 export function showHealth(state, charts) {
-  const { alarms, store, link, clock, instrument, references_expire: left } = state;
+  const { alarms, store, link, clock, instrument, references_left_s: left } = state;
   const quiet = (pattern) => !alarms.some((alarm) => pattern.test(alarm.code));
   const row = (name, standing, ...facts) => {
     const kind = standing === "due" ? "due" : standing ? "good" : "bad";

@@ -1,4 +1,4 @@
-"""Why the screen turns a request down."""
+"""The screen turns a request down."""
 
 from ripelight.notices import Code, notice
 

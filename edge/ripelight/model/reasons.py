@@ -1,3 +1,0 @@
-from ripelight.notices import Code
-
-REASONS = {code.name: code.value for code in Code}
