@@ -194,7 +194,7 @@ class Delivery:
             else:
                 if not self._flying:
                     self._suspects.clear()
-                    for code in {"broker_refuses", "message_too_large"} - self._passed_over:
+                    for code in {Code.broker_refuses, Code.message_too_large} - self._passed_over:
                         self._alarms.clear(code)
                 return None
         return self._page.popleft()
