@@ -11,6 +11,7 @@ import pytest
 from ripelight.store import lab, runs
 from ripelight.store.database import read_database
 from ripelight.telemetry import publisher
+from ripelight.telemetry.delivery import Delivery
 from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.fleet import schema
 from ripelight_tools.fleet.database import opened
@@ -115,6 +116,20 @@ def test_a_clone_neither_doubles_history_nor_takes_it(cards, collecting, order, 
         assert rows("SELECT count(*) FROM scans") == [(7,)]
         assert rows(VALUES) == [("11",), ("20",)]
     assert cards.fleet() == {"a": (5, 0), "b": (2, 0)}
+
+
+def test_the_values_of_a_released_device_are_followed_through_an_image(cards, collecting, monkeypatch):
+    state = Delivery.lab_state
+    monkeypatch.setattr(Delivery, "lab_state", lambda self: (state(self)[0], ""))
+    cards.offline("a", 3, F1="10")
+    cards.copy("a", "image")
+    cards.offline("a", 0, F1="11")
+    cards.offline("image", 0, F2="20")
+    for card, expected in (("a", [("11",)]), ("image", [("11",), ("20",)])):
+        with cards.on(card) as device:
+            until(lambda: device.publisher.health().connected)
+            with collecting(cards.settings) as rows:
+                until(lambda expected=expected: rows(VALUES) == expected)
 
 
 def test_a_version_1_device_database_learns_its_runs(tmp_path):

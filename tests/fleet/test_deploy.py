@@ -14,6 +14,7 @@ from ripelight.emulator.world import World
 from ripelight.errors import InputError
 from ripelight.model.bundle import pack
 from ripelight.model.runtime import Model
+from ripelight.model.target_names import target_key
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.orders import OrderMessage, order_topic
 from ripelight.telemetry.settings import MqttSettings
@@ -55,7 +56,9 @@ class Site:
         stop, settings = threading.Event(), msgspec.structs.replace(self.settings, **changes)
         with linked(self.folder / "data", settings, models=[self.configured]) as device:
             device.running = lambda: [model.bundle.name for model in device.shelf.models]
-            device.state = lambda: (d := device.shelf.deployments.get(self.target)) and (d.counter, d.state)
+            device.state = lambda: (
+                (d := device.shelf.deployments.get(target_key(self.target))) and (d.counter, d.state)
+            )
             (thread := threading.Thread(target=scan_loop)).start()
             try:
                 until(lambda: device.publisher.health().connected)
@@ -193,6 +196,36 @@ def test_a_model_without_skill_or_an_unknown_addressee_sends_nothing(site, comma
         assert "no group 'dev'" in command(site.bundle("v2"), "--group", "dev", status=2)
         assert device.state() is None
         assert "runs v1" in command(guess, "--device", "dev", "--rollback")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        *(
+            ("brix", other, True)
+            for other in ("BRIX ", "°Brix", "ºBrix", "Ｂｒｉｘ", "Brix (%)", "brix [°Bx]")
+        ),
+        ("dry_matter", "Dry Matter (g/kg)", True),
+        ("sugar (top)", "sugar (bottom)", False),
+        ("糖度", "硬度", False),
+    ],
+)
+def test_spellings_of_a_target(one, other, same):
+    assert (target_key(one) == target_key(other)) == same
+
+
+def test_another_spelling_replaces_the_model_and_keeps_its_rules(site, command):
+    def running():
+        return [(model.bundle.name, model.bundle.target) for model in device.shelf.models]
+
+    with site.device() as device:
+        command(site.bundle("v2", target=site.target.upper()), "--device", "dev")
+        command(third := site.bundle("v3", target=f"°{site.target.title()}"), "--device", "dev")
+        assert running() == [("v3", site.target)]
+    with site.device() as device:  # the broker repeats both orders
+        assert running() == [("v3", site.target)]
+        command(third, "--device", "dev", "--rollback")
+        assert running() == [("v2", site.target)]
 
 
 def test_a_new_target_adds_a_model(site, command):

@@ -9,6 +9,7 @@ import queue
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +19,7 @@ from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.files import replacing
 from ripelight.model.runtime import Model
+from ripelight.model.target_names import target_key, unit_in_name
 from ripelight.notices import Code, notice
 from ripelight.telemetry.messages import Deployment, DeploymentState
 from ripelight.telemetry.orders import Order
@@ -34,10 +36,17 @@ class _Slot(msgspec.Struct, frozen=True):
     last: Deployment
     over: list[str] = []  # the digests of the configured models that it replaces
     bundles: list[str] = []  # the last one runs, and the others are its way back
+    spelling: str = ""  # of the target, in the model that they replace; rules and specifications use it
 
 
 def _of(models: Sequence[Model], target: str) -> list[Model]:
-    return [model for model in models if model.bundle.target == target]
+    return [model for model in models if target_key(model.bundle.target) == target_key(target)]
+
+
+def _respelt(model: Model, target: str) -> Model:
+    if target in ("", model.bundle.target):
+        return model
+    return replace(model, bundle=msgspec.structs.replace(model.bundle, target=target))
 
 
 def _signature(path: Path) -> object:
@@ -98,7 +107,7 @@ class Shelf:
             outcome.cancel()  # however this ends, the thread that waits for it is let go
 
     def is_new(self, order: Order) -> bool:
-        last = self.deployments.get(order.target)
+        last = self.deployments.get(target_key(order.target))
         return last is None or order.counter > last.counter
 
     def announce(self, order: Order) -> None:
@@ -111,9 +120,11 @@ class Shelf:
     def _read(self) -> dict[str, _Slot]:
         path = self._folder / "deployed.json"
         try:
-            return msgspec.json.decode(path.read_bytes(), type=dict[str, _Slot]) if path.exists() else {}
+            slots = msgspec.json.decode(path.read_bytes(), type=dict[str, _Slot]) if path.exists() else {}
         except msgspec.DecodeError as error:
             raise InputError(f"{path}: damaged ({error}); remove it to run the configured models") from error
+        in_order = sorted(slots.values(), key=lambda slot: slot.last.counter)
+        return {target_key(slot.last.target): slot for slot in in_order}
 
     def _write(self, slots: dict[str, _Slot]) -> None:
         self._slots = slots
@@ -136,11 +147,15 @@ class Shelf:
     def _line_up(self, configured: list[Model], slots: dict[str, _Slot], *fresh: Model) -> list[Model]:
         loaded = {model.digest: model for model in (*self.models, *fresh)}
         deployed = {
-            target: loaded.get(slot.bundles[-1]) or Model.load(self._folder / f"{slot.bundles[-1]}.rlm")
+            target: _respelt(
+                loaded.get(slot.bundles[-1]) or Model.load(self._folder / f"{slot.bundles[-1]}.rlm"),
+                slot.spelling,
+            )
             for target, slot in slots.items()
             if slot.bundles
         }
-        return [deployed.pop(model.bundle.target, model) for model in configured] + list(deployed.values())
+        in_place = [deployed.pop(target_key(model.bundle.target), model) for model in configured]
+        return in_place + list(deployed.values())
 
     def _run(self) -> None:
         while not self._closed:
@@ -188,7 +203,8 @@ class Shelf:
                 self._write(slots)
 
     def _deploy(self, order: Order, content: bytes) -> None:
-        slot = self._slots.get(order.target) or _Slot(_progress(order, "receiving"))
+        key = target_key(order.target)
+        slot = self._slots.get(key) or _Slot(_progress(order, "receiving"))
         outcome = _progress(order, "withdrawn" if order.withdraw else "running")
         try:
             bundles = [digest for digest in slot.bundles if digest != order.bundle]
@@ -196,8 +212,10 @@ class Shelf:
             if not order.withdraw:
                 fresh = [self._shelve(order, content)]
                 bundles = [*bundles, order.bundle][-_HISTORY:]
-            changed = _Slot(outcome, [model.digest for model in _of(self._configured, order.target)], bundles)
-            models = self._line_up(self._configured, {**self._slots, order.target: changed}, *fresh)
+            over = [model.digest for model in _of(self._configured, key)]
+            spelling = next((model.bundle.target for model in _of(self.models, key)), order.target)
+            changed = _Slot(outcome, over, bundles, spelling)
+            models = self._line_up(self._configured, {**self._slots, key: changed}, *fresh)
             if order.withdraw and order.bundle in (model.digest for model in models):
                 raise InputError(
                     "it is the device's configured file, so there is no earlier model to go back to"
@@ -208,7 +226,7 @@ class Shelf:
             changed = msgspec.structs.replace(slot, last=_progress(order, "refused", str(error)))
             self._alarms.set(notice(Code.model_refused, cause=str(error)))
         try:
-            self._write({**self._slots, order.target: changed})
+            self._write({**self._slots, key: changed})
         finally:
             self._publish(changed.last)
 
@@ -216,6 +234,8 @@ class Shelf:
         model = Model.from_bytes(content, "the deployed bundle")
         if (model.digest, model.bundle.target) != (order.bundle, order.target):
             raise InputError("the bundle is not the one that its order names")
+        if not model.bundle.validation.skilled:
+            raise InputError("in validation it was no better than guessing")
         running = _of(self.models, order.target)
         if len(running) > 1:
             raise InputError(f"more than one of the device's models has the target {order.target!r}")
@@ -228,9 +248,9 @@ class Shelf:
 
     def _publish(self, progress: Deployment) -> None:
         with self._publishing:
-            last = self.deployments.get(progress.target)
+            last = self.deployments.get(key := target_key(progress.target))
             if last is None or progress.counter >= last.counter:
-                self.deployments = {**self.deployments, progress.target: progress}
+                self.deployments = {**self.deployments, key: progress}
 
 
 def _progress(order: Order, state: DeploymentState, reason: str = "") -> Deployment:
@@ -245,12 +265,13 @@ def _check_successor(old: Model, new: Model) -> None:
     def answers(model: Model) -> str:
         bundle = model.bundle
         kind = "a residue screen" if bundle.screen else f"one of {sorted(bundle.classes)}"
-        return f"{bundle.target} as {kind if bundle.classes else 'a number'}"
+        return kind if bundle.classes else "a number"
 
-    units = old.bundle.unit, new.bundle.unit
-    if answers(old) != answers(new):
+    units = [model.bundle.unit or unit_in_name(model.bundle.target) for model in (old, new)]
+    if not _of([old], new.bundle.target) or answers(old) != answers(new):
         raise InputError(
-            f"{new.bundle.name} gives {answers(new)}, but {old.bundle.name} gives {answers(old)}"
+            f"{new.bundle.name} gives {new.bundle.target} as {answers(new)}, "
+            f"but {old.bundle.name} gives {old.bundle.target} as {answers(old)}"
         )
-    if all(units) and units[0] != units[1]:
+    if all(units) and units[0].casefold() != units[1].casefold():
         raise InputError(f"{new.bundle.name} is in {units[1]}, but {old.bundle.name} is in {units[0]}")

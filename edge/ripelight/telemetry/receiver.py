@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.model.target_names import target_key
 from ripelight.notices import Code, notice
 from ripelight.store.shelf import Shelf
 from ripelight.telemetry.connection import Connection
@@ -63,12 +64,12 @@ class Receiver:
             return
         self._shelf.announce(order)
         self._alarms.clear(Code.order_refused)
-        if superseded := self._downloads.pop(order.target, None):
+        if superseded := self._downloads.pop(target_key(order.target), None):
             link.unsubscribe(f"{superseded.topic}/+")
         if order.withdraw:
             self._shelf.offer(order, b"")
         else:
-            self._downloads[order.target] = _Download(order, topic)
+            self._downloads[target_key(order.target)] = _Download(order, topic)
 
     def _take_chunk(
         self, link: Connection, download: _Download, place: str, chunk: bytes, now: float
@@ -80,6 +81,6 @@ class Receiver:
         download.chunks[number] = chunk
         download.ask_at = now + _STALLED_S
         if len(download.chunks) == len(order.chunks):
-            del self._downloads[order.target]
+            del self._downloads[target_key(order.target)]
             link.unsubscribe(f"{download.topic}/+")
             self._shelf.offer(order, b"".join(chunk for _, chunk in sorted(download.chunks.items())))

@@ -90,7 +90,7 @@ class Collector:
         for device, status in intake.statuses.items():
             if health := status.health:
                 ranges = gaps.review(device, health, online=status.online)
-                lab_after = lab.review(device, health) if status.online else None
+                lab_after = lab.review(device, health, online=status.online)
                 if ranges or lab_after is not None:
                     requests[device] = ResendMessage(stream=health.stream, ranges=ranges, lab_after=lab_after)
         gaps.save()

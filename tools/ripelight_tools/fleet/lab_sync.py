@@ -26,7 +26,11 @@ def take_changes(db: FleetDatabase, message: LabMessage) -> None:
             if db.rows(noting, [digest]) and count > unnoted:
                 new.append(change)
         db.put_lab(new)
-        db.rows(f"UPDATE streams SET lab_digest = ? WHERE {_STREAM}", [digest, *key])
+        if message.after + len(message.values) >= unnoted:
+            unnoted = 0
+        db.rows(
+            f"UPDATE streams SET lab_digest = ?, lab_unnoted = ? WHERE {_STREAM}", [digest, unnoted, *key]
+        )
 
 
 def is_complete(db: FleetDatabase, device: str, health: Health) -> bool:
@@ -40,12 +44,19 @@ def is_complete(db: FleetDatabase, device: str, health: Health) -> bool:
 class LabRequests:
     def __init__(self, db: FleetDatabase) -> None:
         self._db = db
+        self._online: set[str] = set()
         self._complete: dict[str, tuple[str, int, str]] = {}  # by device: the last report that lacked nothing
         self._asked: dict[str, tuple[object, int]] = {}  # by device: the request, and the rounds left to wait
 
-    def review(self, device: str, health: Health) -> int | None:
+    def review(self, device: str, health: Health, *, online: bool) -> int | None:
         """One round for one device: how many changes are stored, if it is time to ask for the next."""
         key, report = (device, health.stream), (health.stream, health.lab_changes, health.lab_digest)
+        if not online:
+            self._online.discard(device)
+            return None
+        if device not in self._online and not health.lab_digest:  # only the changes can show a restored card
+            self._start_again(key)
+        self._online.add(device)
         if self._complete.get(device) == report:
             return None
         known = self._db.rows(f"SELECT lab_changes, lab_unnoted FROM streams WHERE {_STREAM}", key)
@@ -55,10 +66,11 @@ class LabRequests:
         if not known:
             return None
         [(after, unnoted)] = known
-        if after >= health.lab_changes or unnoted > health.lab_changes:  # they are not those that were taken
+        if unnoted > health.lab_changes:  # it was put back before the upgrade, and which it shares is unknown
             with self._db.transaction():
-                restart = "lab_changes = 0, lab_digest = '', lab_unnoted = 0"
-                self._db.rows(f"UPDATE streams SET {restart} WHERE {_STREAM}", key)
+                self._db.rows(f"UPDATE streams SET lab_unnoted = 0 WHERE {_STREAM}", key)
+        if after >= health.lab_changes:  # they are not those that were taken
+            self._start_again(key)
             after = 0
         request, wait = self._asked.get(device, (None, 0))
         if request == (report, after) and wait:
@@ -66,3 +78,9 @@ class LabRequests:
             return None
         self._asked[device] = (report, after), _WAIT
         return int(after) if health.lab_changes else None
+
+    def _start_again(self, key: tuple[str, str]) -> None:
+        self._complete.pop(key[0], None)
+        self._asked.pop(key[0], None)
+        with self._db.transaction():
+            self._db.rows(f"UPDATE streams SET lab_changes = 0, lab_digest = '' WHERE {_STREAM}", key)
