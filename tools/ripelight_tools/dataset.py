@@ -1,16 +1,29 @@
 """Spectra with their descriptive columns, as every reader returns them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ripelight.errors import InputError, unknown_name
 from ripelight.non_detects import non_detect
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.quantity import Quantity
-from ripelight_tools.readers.numbers import number
+from ripelight_tools.readers.numbers import clean_columns, number
+
+
+def as_cells(values: Iterable[object]) -> list[str]:
+    """A program's values as a table's cells."""
+    cells = []
+    for value in values:
+        cell = "" if value is None else str(value).strip()
+        if cell in ("nan", "NaT", "<NA>"):
+            cell = ""
+        cells.append(cell.removesuffix(".0") if isinstance(value, float | np.floating) else cell)
+    return cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +73,14 @@ class Dataset(Sheet):
     cube: CubeSettings | None = None  # how the spectra were taken from cubes, if they were
     images: Floats | None = None  # from cubes of a lit spot: (scans, bands, height, width)
     notes: list[str] = field(default_factory=list)  # how the file was understood, in sentences
+
+    def with_column(self, name: str, values: ArrayLike) -> Self:
+        """The data set with a column added or replaced, one value a row. None and NaN are missing."""
+        given = np.asarray(values) if hasattr(values, "shape") else np.array(values, object)
+        if given.shape not in ((len(self),), (len(self), 1)):
+            raise InputError(f"{self.source} has {len(self)} rows, but {name} has the shape {given.shape}")
+        column, _ = clean_columns({self.find(name) or name: as_cells(given.ravel())}, ".", self.source)
+        return replace(self, columns=self.columns | column)
 
     def take(self, rows: Ints | Bools) -> Self:
         kept = np.arange(len(self))[rows]

@@ -1,27 +1,28 @@
 """The options of every command that takes data."""
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
+from ripelight_tools.progress import talking
+
 if TYPE_CHECKING:
     from ripelight.spectra.cube_settings import CubeSettings
     from ripelight_tools.dataset import Dataset
-    from ripelight_tools.readers.cubes import CubeReader
 
 
 class _Data(click.Path):
     """A file or a folder; or a collector's URL, which stays text."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if "://" in str(value) or "password=" in str(value):
-            from ripelight_tools.fleet.database import is_url
+        from ripelight_tools.readers.load import is_url
 
-            if is_url(str(value)):
-                return value
+        if is_url(value):
+            return value
         return super().convert(value, param, ctx)
 
 
@@ -70,17 +71,6 @@ class Read(Protocol):
         """`read_dataset` with the user's options, which overrule the `cube` of a recipe or a bundle."""
 
 
-def cube_reader(given: dict[str, Any], stated: "CubeSettings | None") -> "CubeReader":
-    from msgspec.structs import replace
-
-    from ripelight.spectra.cube_settings import CubeSettings
-    from ripelight_tools.readers.cubes import CubeReader
-
-    chosen = {name: given[name] for name in ("mask_nm", "threshold", "regions") if given[name] is not None}
-    settings = replace(stated or CubeSettings(), **chosen)
-    return CubeReader(settings=settings, white=given["white"], dark=given["dark"], preview=given["preview"])
-
-
 def _add(options: dict[str, dict[str, Any]], command: Command) -> Command:
     for name, details in reversed(options.items()):
         command = click.option("--" + name.replace("_", "-"), **details)(command)
@@ -88,36 +78,20 @@ def _add(options: dict[str, dict[str, Any]], command: Command) -> Command:
 
 
 def cube_options(command: Command) -> Command:
-    """Add the options for cubes, and give the command one argument `cubes`, for `cube_reader`."""
-
-    @functools.wraps(command)
-    def gathered(**arguments: Any) -> None:
-        command(cubes={name: arguments.pop(name) for name in _CUBE_OPTIONS}, **arguments)
-
-    return _add(_CUBE_OPTIONS, gathered)
+    return _add(_CUBE_OPTIONS, command)
 
 
 def data_options(command: Command) -> Command:
-    """Add all the options, and give the command one argument `read` in their place."""
+    """Add the options that a command takes as `**options`, and hands to `read`."""
 
     @functools.wraps(command)
-    def with_reader(*, cubes: dict[str, Any], **arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _DATA_OPTIONS}
+    def aloud(**arguments: Any) -> None:
+        if "read" in inspect.signature(command).parameters:
+            from ripelight_tools.readers.load import read
 
-        def read(
-            paths: Sequence[Path | str], *, cube: Any = None, pixels: bool = False, **more: Any
-        ) -> "Dataset":
-            from dataclasses import replace
+            given = {name: arguments.pop(name) for name in _DATA_OPTIONS | _CUBE_OPTIONS}
+            arguments["read"] = functools.partial(read, **given)
+        with talking():
+            command(**arguments)
 
-            from ripelight_tools.readers.load import read_dataset
-
-            data = read_dataset(
-                paths, cubes=replace(cube_reader(cubes, cube), pixels=pixels), **given, **more
-            )
-            for warning in data.warnings:
-                click.echo(warning, err=True)
-            return data
-
-        command(read=read, **arguments)
-
-    return _add(_DATA_OPTIONS, cube_options(with_reader))
+    return _add(_DATA_OPTIONS | _CUBE_OPTIONS, aloud)

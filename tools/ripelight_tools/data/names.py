@@ -27,8 +27,9 @@ _CLOCK = re.compile(r"[-_ ]+\d\d-\d\d-\d\d(-\d+)?$")  # OceanView ends a file's 
 
 def is_rounded(name: str) -> bool:
     """Whether a spreadsheet took a long id for a number and dropped its last digits: 2.02606E+11."""
-    found = _SCIENTIFIC.fullmatch(name)
-    return found is not None and int(found[2]) > max(len(found[1] or ""), 5)
+    if found := _SCIENTIFIC.fullmatch(name):
+        return int(found[2]) > max(len(found[1] or ""), 5)
+    return len(name) >= 12 and name.isdecimal() and name[0] != "0" and not name[6:].strip("0")  # written out
 
 
 def with_lost_zeros(names: list[str]) -> list[str]:

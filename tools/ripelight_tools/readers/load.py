@@ -1,25 +1,33 @@
-"""From the paths a user gives to one data set."""
+"""From whatever a user gives to one data set."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
+from os import PathLike
 from pathlib import Path
+from typing import Any, TypedDict, Unpack, cast, get_args
 
 import numpy as np
+from msgspec import structs
+from numpy.typing import ArrayLike
 
-from ripelight.errors import InputError
+from ripelight.errors import InputError, unknown_name
 from ripelight.spectra.cube_fruit import NoFruit
 from ripelight.spectra.cube_references import is_reference
+from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.envi import cube_name, find_header
 from ripelight.spectra.frames import fruit_frames
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.dataset import Dataset
+from ripelight_tools.progress import progress, say
 from ripelight_tools.readers.conditions import settle, with_columns
 from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_columns
 from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra, decode, read_bytes, read_grids, text_grid
 from ripelight_tools.readers.jcamp import ROLE, is_jcamp, read_jcamp
 from ripelight_tools.readers.lab import join_lab
+from ripelight_tools.readers.memory import read_array, read_frame
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.names import find_id_column
 from ripelight_tools.readers.procspec import read_procspec
@@ -33,34 +41,136 @@ _NOT_DATA = re.compile(
 )
 
 
-def read_dataset(
-    paths: Sequence[Path | str],
+Place = str | PathLike[str]
+# Files, folders or a collector's URL; a DataFrame or an array, with one row a scan; or what `read` gave.
+Data = Place | Sequence[Place] | ArrayLike | Dataset
+
+
+class ReadOptions(TypedDict, total=False):
+    """The options of every command that takes data, and `wavelengths` in nm for an array."""
+
+    wavelengths: ArrayLike | None
+    lab: Place | None
+    quantity: Quantity | None
+    instrument: str | None
+    integration_ms: float | None
+    white: Place | None
+    dark: Place | None
+    mask_nm: float | None
+    threshold: float | None
+    regions: bool | None
+    preview: Place | None
+
+
+def read(
+    data: Data,
     *,
-    lab: Path | None = None,
-    quantity: Quantity | None = None,
-    instrument: str | None = None,
-    integration_ms: float | None = None,
-    cubes: CubeReader | None = None,
+    cube: CubeSettings | None = None,
     everything: bool = False,
+    pixels: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Dataset:
-    """Read files and folders, or a URL given as text. `everything` keeps edge frames and references too."""
-    if url := next((path for path in paths if isinstance(path, str)), None):
-        if len(paths) > 1:
+    """Spectra with their descriptive columns. What was left out or is in doubt is in its `warnings`.
+
+    The options overrule the `cube` settings of a recipe or a bundle. `everything` keeps edge frames and
+    references too, and `pixels` takes a row for each pixel of a cube.
+    """
+    _check(options)
+    lab, wavelengths = _path(options.get("lab")), options.get("wavelengths")
+    stated = options.get("quantity"), options.get("instrument"), options.get("integration_ms")
+    places = _places(data)
+    if wavelengths is not None and (places or isinstance(data, Dataset)):
+        raise InputError("wavelengths is for an array or a DataFrame; files and data sets have their own")
+    if isinstance(data, Dataset) and not lab and not any(stated):
+        return data
+    try:
+        if isinstance(data, Dataset):
+            found, everything = data, True
+        elif places:
+            found = _read_places(places, lab, replace(cube_reader(options, cube), pixels=pixels))
+        elif hasattr(data, "columns") and hasattr(data, "iloc"):
+            found = read_frame(data, wavelengths)
+        else:
+            found = read_array(cast(ArrayLike, data), wavelengths)
+        found = join_lab(found, lab) if lab else found
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise InputError(f"{error.filename}: {error.strerror}") from error
+    found = with_cube_columns(replace(found, id_column=find_id_column(found.columns)))
+    found = settle(found if everything else _fruit_only(found), *stated)
+    said = data.warnings if isinstance(data, Dataset) else []
+    say(*(warning for warning in found.warnings if warning not in said))
+    return found
+
+
+def read_dataset(paths: Sequence[Path | str], *, cubes: CubeReader | None = None, **more: Any) -> Dataset:
+    return read(paths, cube=cubes and cubes.settings, **more)
+
+
+def cube_reader(options: Mapping[str, Any], stated: CubeSettings | None) -> CubeReader:
+    names = ("mask_nm", "threshold", "regions")
+    chosen = {name: options.get(name) for name in names if options.get(name) is not None}
+    return CubeReader(
+        settings=structs.replace(stated or CubeSettings(), **chosen),
+        white=_path(options.get("white")),
+        dark=_path(options.get("dark")),
+        preview=_path(options.get("preview")),
+    )
+
+
+def _check(options: ReadOptions) -> None:
+    for name, value in options.items():
+        if name not in ReadOptions.__annotations__:
+            raise InputError(unknown_name("option", name, ReadOptions.__annotations__))
+        if value is None:
+            continue
+        if name == "quantity" and value not in get_args(Quantity):
+            raise InputError(unknown_name("quantity", str(value), get_args(Quantity)))
+        if name in ("integration_ms", "mask_nm") and not (
+            isinstance(value, Real) and 0 < float(value) < np.inf
+        ):
+            raise InputError(f"{name} must be a number above 0, not {value!r}")
+        if name == "instrument" and not isinstance(value, str):
+            raise InputError(f"instrument must be text, not {value!r}")
+        if name in ("lab", "white", "dark", "preview") and not isinstance(value, str | PathLike):
+            raise InputError(f"{name} must be a path, not a {type(value).__name__}")
+
+
+def _path(place: Place | None) -> Path | None:
+    return None if place is None else Path(place).expanduser()
+
+
+def _places(data: Data) -> list[Place]:
+    """The paths or the URL, if that is what the data is."""
+    given: list[Any] = list(data) if isinstance(data, list | tuple | Iterator) else [data]
+    if not given:
+        raise InputError("no data was given")
+    return given if all(isinstance(each, str | PathLike) for each in given) else []
+
+
+def is_url(place: object) -> bool:
+    if not isinstance(place, str) or ("://" not in place and "password=" not in place):
+        return False
+    from ripelight_tools.fleet import database
+
+    return database.is_url(place)
+
+
+def _read_places(places: list[Place], lab: Path | None, cubes: CubeReader) -> Dataset:
+    if url := next(filter(is_url, places), None):
+        if len(places) > 1:
             raise InputError("a database's URL cannot be read together with other data")
-        data = _read_database(url)
-    else:
-        data = _read_all([Path(path) for path in paths], lab, cubes or CubeReader())
-    if lab:
-        data = join_lab(data, lab)
-    data = with_cube_columns(replace(data, id_column=find_id_column(data.columns)))
-    return settle(data if everything else _fruit_only(data), quantity, instrument, integration_ms)
+        return _read_database(str(url))
+    return _read_all([Path(place).expanduser() for place in places], lab, cubes)
 
 
 def _read_all(paths: list[Path], lab: Path | None, cubes: CubeReader) -> Dataset:
     source = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     several = len(paths) > 1 or _is_folder(paths[0])
     parts, warnings = [], []
-    for path, label, was_named in _with_progress([*_files(paths, [lab, cubes.white, cubes.dark] * several)]):
+    files = [*_files(paths, [lab, cubes.white, cubes.dark] * several)]
+    for path, label, was_named in progress(files, "Reading", "file", disable=None) if several else files:
         try:
             part = cubes.read(path, _stem(label)) if _is_cube(path) else _read_file(path)
         except (NoSpectra, NoFruit) as error:
@@ -107,15 +217,6 @@ def _files(paths: Sequence[Path], others: list[Path | None]) -> Iterator[tuple[P
             if not is_spare and (identity := (header or file).resolve()) not in seen:
                 seen.add(identity)
                 yield file, label, not is_folder
-
-
-def _with_progress(files: list[tuple[Path, Path, bool]]) -> Iterable[tuple[Path, Path, bool]]:
-    if len(files) < 2:
-        return files
-    from tqdm import tqdm
-
-    shown: Iterable[tuple[Path, Path, bool]] = tqdm(files, "Reading", unit="file", delay=2, disable=None)
-    return shown
 
 
 def _is_cube(path: Path) -> bool:
