@@ -20,7 +20,7 @@ from ripelight_tools.fleet import overview
 from ripelight_tools.fleet.database import opened
 from ripelight_tools.fleet.gaps import Gaps
 from ripelight_tools.fleet.intake import Intake
-from ripelight_tools.fleet.stored_data import read_database
+from ripelight_tools.readers.databases import read_database
 from tests.support.broker import Subscriber
 from tests.support.certificates import secure
 from tests.support.records import fill, fruit, linked, make_setup, reading, scan

@@ -4,7 +4,7 @@ from ripelight.errors import InputError
 from ripelight.store import lab, lots
 from ripelight.store.database import reading
 from ripelight.store.records import ScanRecord
-from ripelight_tools.fleet import stored_data
+from ripelight_tools.readers import databases
 from tests.support.records import NOON, SETUP, fill, fruit, open_store
 from tests.support.records import reading as made_reading
 
@@ -94,15 +94,15 @@ def test_typed_values(data):
 
 
 def test_a_large_database_gives_its_analysed_and_its_newest_fruit(bring, data, monkeypatch):
-    monkeypatch.setattr(stored_data, "MOST_UNLABELLED", 2)
+    monkeypatch.setattr(databases, "MOST_UNLABELLED", 2)
     bring("fruit,brix\nA2,10\n")
-    table = stored_data.read_database(data)
+    table = databases.read_database(data)
     assert table.column("name") == ["A2", "retaken", "1"]
     assert "newest 2" in table.warnings[0]
 
 
 def test_emulated_fruit_alone_give_a_simulated_data_set(tmp_path):
-    assert stored_data.read_database(fill(tmp_path, [fruit(emulated=True)])).simulated
+    assert databases.read_database(fill(tmp_path, [fruit(emulated=True)])).simulated
 
 
 def test_non_detects_are_stored_exported_and_correct_a_value(bring, data, cli):

@@ -18,7 +18,7 @@ from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.mosquitto import Mosquitto
 from ripelight.telemetry.settings import BrokerSettings
 
-_PATIENCE_S = 120.0
+_TIMEOUT_S = 120.0
 _CONFIG = """\
 name = "soak"
 data_dir = "data"
@@ -32,7 +32,7 @@ emulator = {{ fruit = "pomelo"{operator} }}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SoakResult:
     restarts: int  # of the broker
     stored: int
     repeats: int  # allowed: delivery is at least once
@@ -65,7 +65,7 @@ class _Subscriber:
                 time.sleep(0.02)
 
     def await_ids(self, enough: Callable[[set[str]], bool]) -> None:
-        deadline = time.monotonic() + _PATIENCE_S
+        deadline = time.monotonic() + _TIMEOUT_S
         while not enough(set(self.heard)) and time.monotonic() < deadline:
             self.listen(0.05)
 
@@ -94,7 +94,7 @@ def _daemon(folder: Path, broker: str, scanning: bool) -> Iterator[subprocess.Po
         process.wait()
 
 
-def soak(folder: Path, kills: Iterable[int], seed: int) -> Outcome:
+def soak(folder: Path, kills: Iterable[int], seed: int) -> SoakResult:
     """One kill for each of `kills`, with the daemon's data, its log and the broker's files in `folder`."""
     chance, restarts, up = random.Random(seed), 0, True
     # The broker keeps what it has accepted through its outages, so that any loss is the device's.
@@ -108,7 +108,7 @@ def soak(folder: Path, kills: Iterable[int], seed: int) -> Outcome:
         def started(process: subprocess.Popen[bytes]) -> float:
             began = time.monotonic()
             while process.poll() is None and "is running" not in (folder / "daemon.log").read_text():
-                if time.monotonic() - began > _PATIENCE_S:
+                if time.monotonic() - began > _TIMEOUT_S:
                     raise InputError(f"the daemon does not start; see {folder / 'daemon.log'}")
                 subscriber.listen(0.01)
             return time.monotonic() - began
@@ -149,4 +149,4 @@ def soak(folder: Path, kills: Iterable[int], seed: int) -> Outcome:
         "one id was sent for two different readings": any(len(payloads) > 1 for payloads in heard.values()),
     }
     faults = [text for text, found in findings.items() if found]
-    return Outcome(restarts, len(stored), subscriber.messages - len(heard), faults)
+    return SoakResult(restarts, len(stored), subscriber.messages - len(heard), faults)

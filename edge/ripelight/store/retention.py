@@ -1,8 +1,7 @@
 """Deleting old data, where a rule asks for it. Fruit with laboratory values are always kept."""
 
-from ripelight.store.settings import StoreSettings
+from ripelight.store.settings import Sends, StoreSettings
 from ripelight.store.sqlite import Database
-from ripelight.telemetry.settings import Sends
 
 _STEP = 2000  # fruit at one go, so that new results never wait long
 _DOOMED = "BETWEEN :first AND :last AND {0} NOT IN (SELECT fruit FROM lab)"

@@ -1,10 +1,11 @@
 """The [store] section of the configuration."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
+Sends = Literal["nothing", "readings", "spectra"]  # what a broker is to get, and so retention must spare
 
 
 class StoreSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

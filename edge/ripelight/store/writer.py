@@ -21,9 +21,8 @@ from ripelight.store import backup, disk, lab, retention, wal
 from ripelight.store.appender import Appender
 from ripelight.store.database import FILE_NAME, InUseError, locked, write_database
 from ripelight.store.records import FruitRecord, StoredReading
-from ripelight.store.settings import StoreSettings
+from ripelight.store.settings import Sends, StoreSettings
 from ripelight.store.sqlite import Database, explained, is_damage
-from ripelight.telemetry.settings import Sends
 
 log = logging.getLogger(__name__)
 

@@ -94,7 +94,7 @@ class Connection:
         self.largest_packet = _LARGEST_PACKET
         self._settings = settings
         self._accepted = False
-        self._woken: socket.socket | None = None
+        self._wake_reader: socket.socket | None = None
         self._ended: str | None = None
         self._selector = selectors.DefaultSelector()
         version_5 = settings.protocol == "5"
@@ -163,7 +163,7 @@ class Connection:
 
     def wake_on(self, readable: socket.socket) -> None:
         """Let another thread end a `poll` early, by writing to this socket's peer."""
-        self._woken = readable
+        self._wake_reader = readable
         self._selector.register(readable, selectors.EVENT_READ)
 
     def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> int:
@@ -203,8 +203,8 @@ class Connection:
         decrypted = isinstance(self._socket, ssl.SSLSocket) and self._socket.pending() > 0
         events = self._selector.select(0 if decrypted else seconds)
         ready = sum(mask for key, mask in events if key.fileobj is self._socket)
-        if self._woken and any(key.fileobj is self._woken for key, _ in events):
-            self._woken.recv(4096)
+        if self._wake_reader and any(key.fileobj is self._wake_reader for key, _ in events):
+            self._wake_reader.recv(4096)
         if ready & selectors.EVENT_READ or decrypted:
             client.loop_read()
         if client.want_write():

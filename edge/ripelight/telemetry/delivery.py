@@ -33,14 +33,14 @@ log = logging.getLogger(__name__)
 
 RETRY_S = 10.0  # before readings that were passed over are offered again
 _PAGE = 200
-_FLYING_BYTES = 64_000  # so that the status does not queue for long on a slow link
+_IN_FLIGHT_BYTES = 64_000  # so that the status does not queue for long on a slow link
 _SILENCE_S = 120.0
 _RECORD_S = 0.5  # acceptances are noted in bulk; a crash before that only repeats them
 _REFUSALS = 20  # so many in a row mean that the topic is refused, not the message
 _HEADER_BYTES = 10
 _SURELY_FITS = 2048  # bytes; a smaller message is never blamed for a lost connection
-_STRIKES = 2
-_DOUBT_S = 600.0
+_HANG_UPS = 2  # on one message, before its size is blamed
+_TOO_LARGE_S = 600.0  # how long that size is then avoided
 
 
 class Delivery:
@@ -58,19 +58,19 @@ class Delivery:
         self._lab_changes, self._lab_digest = 0, ""
         self._page: deque[StoredReading] = deque()
         self._cursor = 0
-        self._flying: dict[int, tuple[int, int]] = {}  # by message id: seq and size
-        self._flying_bytes = 0
+        self._in_flight: dict[int, tuple[int, int]] = {}  # by message id: seq and size
+        self._in_flight_bytes = 0
         self._heard_at = 0.0
         self._accepted: list[int] = []
         self._recording: deque[tuple[Future[None], list[int]]] = deque()
-        self._busy: set[int] = set()  # sent, and still in the outbox
+        self._unsettled: set[int] = set()  # sent, and still in the outbox
         self._record_at = self._paused_until = 0.0
         self._rewind_at = math.inf
         self._passed_over: set[Code] = set()  # the alarms raised in this pass through the outbox
         self._refusals = 0
         self._suspects: set[int] = set()  # in flight when a connection ended; they go again one by one
-        self._strikes = 0
-        self._fatal_size, self._fatal_until = 0, 0.0
+        self._hang_ups = 0
+        self._too_large, self._too_large_until = 0, 0.0
 
     @property
     def unrecorded(self) -> int:
@@ -81,7 +81,7 @@ class Delivery:
 
     @property
     def active(self) -> bool:
-        return bool(self._busy) or self._rewind_at < math.inf
+        return bool(self._unsettled) or self._rewind_at < math.inf
 
     def lab_state(self) -> tuple[int, str]:
         """How many laboratory changes there are, and the digest of the last."""
@@ -90,19 +90,19 @@ class Delivery:
         return self._lab_changes, self._lab_digest
 
     def step(self, link: Connection, now: float) -> None:
-        self._hear(link, now)
-        if not self._flying:
+        self._take_answers(link, now)
+        if not self._in_flight:
             self._heard_at = now
         elif now - self._heard_at > _SILENCE_S:  # a cloud broker past its rate limit drops them unanswered
             raise BrokerError(self._settings, f"readings went unanswered for {_SILENCE_S:.0f} s")
         while self._recording and self._recording[0][0].done():
-            self._busy.difference_update(self._recording.popleft()[1])
+            self._unsettled.difference_update(self._recording.popleft()[1])
         if now >= self._record_at or len(self._accepted) >= 10 * _PAGE:
             self.record(now)
         # While the store cannot note acceptances, memory would grow with each one.
-        while now >= self._paused_until and len(self._busy) < 50 * _PAGE:
+        while now >= self._paused_until and len(self._unsettled) < 50 * _PAGE:
             window = 1 if self._suspects else max(link.window - 1, 1)  # one place is kept for the status
-            if len(self._flying) >= window or self._flying_bytes >= _FLYING_BYTES:
+            if len(self._in_flight) >= window or self._in_flight_bytes >= _IN_FLIGHT_BYTES:
                 break
             if (reading := self._next(now)) is None:
                 break
@@ -111,7 +111,7 @@ class Delivery:
     def finish(self, link: Connection, deadline: float) -> None:
         """Go on until nothing is in flight, or the time is up."""
         self.step(link, time.monotonic())
-        while self._flying and time.monotonic() < deadline:
+        while self._in_flight and time.monotonic() < deadline:
             link.poll(0.05)
             self.step(link, time.monotonic())
 
@@ -141,34 +141,34 @@ class Delivery:
 
     def interrupted(self, link: Connection, now: float) -> None:
         """The connection ended. A broker that states no limit does that to an oversized message."""
-        self._hear(link, now)
+        self._take_answers(link, now)
         self.record(now)
-        lost = dict(self._flying.values())
+        lost = dict(self._in_flight.values())
         if len(lost) == 1 and lost.keys() <= self._suspects:
-            self._strikes += 1
-            if self._strikes >= _STRIKES and (size := max(lost.values())) > _SURELY_FITS:
-                self._fatal_size, self._fatal_until, self._strikes = size, now + _DOUBT_S, 0
+            self._hang_ups += 1
+            if self._hang_ups >= _HANG_UPS and (size := max(lost.values())) > _SURELY_FITS:
+                self._too_large, self._too_large_until, self._hang_ups = size, now + _TOO_LARGE_S, 0
         self._suspects.update(lost)
-        self._busy.difference_update(lost)
-        self._flying.clear()
-        self._flying_bytes = 0
+        self._unsettled.difference_update(lost)
+        self._in_flight.clear()
+        self._in_flight_bytes = 0
         self._paused_until, self._refusals = 0.0, 0
         self._rewind()
 
-    def _hear(self, link: Connection, now: float) -> None:
-        for mid in [mid for mid in link.answers if mid in self._flying]:
-            (seq, size), refusal = self._flying.pop(mid), link.answers.pop(mid)
-            self._flying_bytes -= size
+    def _take_answers(self, link: Connection, now: float) -> None:
+        for mid in [mid for mid in link.answers if mid in self._in_flight]:
+            (seq, size), refusal = self._in_flight.pop(mid), link.answers.pop(mid)
+            self._in_flight_bytes -= size
             self._heard_at = now
             if seq in self._suspects:
                 self._suspects.remove(seq)
-                self._strikes = 0
+                self._hang_ups = 0
             if refusal is None:
                 self._accepted.append(seq)
                 self.sent_through = max(self.sent_through, seq)
                 self._refusals = 0
                 continue
-            self._busy.remove(seq)
+            self._unsettled.remove(seq)
             self._pass_over(Code.broker_refuses, now, cause=refusal)
             self._refusals += 1
             if self._refusals >= _REFUSALS:
@@ -188,11 +188,11 @@ class Delivery:
         while not self._page:
             if page := outbox.waiting(self._db, self._cursor, _PAGE):
                 self._cursor = page[-1].seq
-                self._page.extend(reading for reading in page if reading.seq not in self._busy)
+                self._page.extend(reading for reading in page if reading.seq not in self._unsettled)
             elif now >= self._rewind_at:
                 self._rewind()
             else:
-                if not self._flying:
+                if not self._in_flight:
                     self._suspects.clear()
                     for code in {Code.broker_refuses, Code.message_too_large} - self._passed_over:
                         self._alarms.clear(code)
@@ -203,8 +203,8 @@ class Delivery:
         """The largest payload to send."""
         packet = min(self._settings.max_kb * 1024, link.largest_packet)
         limit = packet - len(self._topic.encode()) - _HEADER_BYTES
-        if now < self._fatal_until:
-            return min(limit, self._fatal_size * 9 // 10)  # its fellows differ from it by a few bytes
+        if now < self._too_large_until:
+            return min(limit, self._too_large * 9 // 10)  # other messages differ from it by a few bytes
         return limit
 
     def _send(self, link: Connection, reading: StoredReading, now: float) -> None:
@@ -226,9 +226,9 @@ class Delivery:
                 payload = whole
             else:
                 self._alarms.set(notice(Code.spectra_too_large, size=len(whole)))
-        self._flying[link.publish(self._topic, payload)] = reading.seq, len(payload)
-        self._flying_bytes += len(payload)
-        self._busy.add(reading.seq)
+        self._in_flight[link.publish(self._topic, payload)] = reading.seq, len(payload)
+        self._in_flight_bytes += len(payload)
+        self._unsettled.add(reading.seq)
 
     def _spectra(self, reading: StoredReading) -> Spectra | None:
         if not queries.is_first_reading(self._db, reading):

@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.2, 15.0
 _STEADY_S = 5.0  # a connection that lasted this long was no failure
 _LAST_READINGS_S = 1.0
-_FAREWELL_S = 5.0
+_CLOSE_S = 5.0
 
 
 def device_state(snapshot: Snapshot) -> DeviceState:
@@ -79,8 +79,8 @@ class Publisher:
         self._delivery = Delivery(store, self._db, settings, device, alarms)
         self._connected = self._draining = False
         self._closing = threading.Event()
-        self._woken, self._waker = socket.socketpair()
-        self._waker.setblocking(False)
+        self._wake_reader, self._wake_writer = socket.socketpair()
+        self._wake_writer.setblocking(False)
         store.listeners.append(self._wake)
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
         self._thread.start()
@@ -98,7 +98,7 @@ class Publisher:
         self._store.listeners.remove(self._wake)
         self._closing.set()
         self._wake()
-        self._thread.join(_FAREWELL_S if self._connected else 0.2)
+        self._thread.join(_CLOSE_S if self._connected else 0.2)
 
     def health(self) -> LinkHealth:
         backlog = self._store.health().backlog - self._delivery.unrecorded
@@ -121,7 +121,7 @@ class Publisher:
 
     def _wake(self, *_: object) -> None:
         with suppress(OSError):  # a full buffer wakes the thread just as well
-            self._waker.send(b"!")
+            self._wake_writer.send(b"!")
 
     def _topic(self, kind: str) -> str:
         return topic(self._settings.prefix, self._device, kind)
@@ -143,8 +143,8 @@ class Publisher:
             steady = time.monotonic() - began > _STEADY_S
             pause = _FIRST_RETRY_S if steady else min(max(2 * pause, _FIRST_RETRY_S), _LAST_RETRY_S)
         self._db.close()
-        self._woken.close()
-        self._waker.close()
+        self._wake_reader.close()
+        self._wake_writer.close()
 
     def _serve(self, link: Connection) -> None:
         try:
@@ -152,10 +152,10 @@ class Publisher:
             link.answer(link.subscribe(self._topic("resend")))
             if self._receiver:
                 self._receiver.connect(link)
-            reported = self._gist()
+            reported = self._urgent_state()
             self._report(link, online=True)
             self._connected = True
-            link.wake_on(self._woken)
+            link.wake_on(self._wake_reader)
             self._exchange(link, reported)
             self._delivery.finish(link, time.monotonic() + _LAST_READINGS_S)
             self._report(link, online=False)
@@ -177,13 +177,13 @@ class Publisher:
             self._delivery.step(link, now)
             if self._draining:
                 self._delivery.record(now)
-            if (gist := self._gist()) != reported or now >= report_at:
+            if (state := self._urgent_state()) != reported or now >= report_at:
                 self._report(link, online=True)
-                reported, report_at = gist, now + self._settings.status_s
+                reported, report_at = state, now + self._settings.status_s
             elif not link.messages:  # waiting for an answer may have let some in
                 link.poll(min(0.2 if self._delivery.active else 1.0, report_at - now))
 
-    def _gist(self) -> object:
+    def _urgent_state(self) -> object:
         """What is reported at once when it changes."""
         changes = self._shelf and (self._shelf.deployments, id(self._shelf.models))
         return [alarm.code for alarm in self._alarms.active()], changes, self._store.health().lab_changes

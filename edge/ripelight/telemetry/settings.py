@@ -6,11 +6,12 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from ripelight.store.settings import Sends
+
 # A device's or a group's name is one level of a topic, so it holds no slash and no wildcard.
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z"
 TopicName = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 PublicKey = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9+/]{43}=\Z")]  # Ed25519, in base64
-Sends = Literal["nothing", "readings", "spectra"]
 
 
 class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

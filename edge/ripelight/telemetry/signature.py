@@ -9,7 +9,7 @@ from contextlib import suppress
 from ripelight.errors import InputError
 
 _GENUINE = b"genuine"
-_PATIENCE_S = 20
+_TIMEOUT_S = 20
 
 
 def is_signed(content: bytes, signature: bytes, keys: Sequence[str]) -> bool:
@@ -19,7 +19,7 @@ def is_signed(content: bytes, signature: bytes, keys: Sequence[str]) -> bool:
             [sys.executable, "-P", "-m", __name__, *keys],
             input=base64.b64encode(signature) + b" " + content,
             stdout=subprocess.PIPE,
-            timeout=_PATIENCE_S,
+            timeout=_TIMEOUT_S,
             check=True,
         )
     except (OSError, subprocess.SubprocessError) as error:

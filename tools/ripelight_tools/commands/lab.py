@@ -27,8 +27,8 @@ def command(sheet: Path, place: str, lot: str | None, device: str | None) -> Non
     """
     from ripelight.errors import InputError
     from ripelight.non_detects import non_detect
-    from ripelight_tools.fleet.laboratory import into_collector, into_device
-    from ripelight_tools.fleet.stored_data import is_collector
+    from ripelight_tools.laboratory import into_collector, into_device
+    from ripelight_tools.readers.databases import is_collector
     from ripelight_tools.readers.sheet import read_sheet
 
     table = read_sheet(sheet)

@@ -11,8 +11,6 @@ from ripelight.store import sqlite
 from ripelight_tools.fleet.schema import APPLICATION_ID, VERSION, statements
 from ripelight_tools.fleet.tables import FleetDatabase, Row
 
-__all__ = ["APPLICATION_ID", "FleetDatabase", "is_url", "opened"]
-
 _migrations = sqlite.Migrations("collector")
 
 
@@ -41,7 +39,7 @@ class _Sqlite(FleetDatabase):
         if not write:
             self._db = sqlite.connect(path, APPLICATION_ID, VERSION)
             return
-        with sqlite.explained(path), self._turn():
+        with sqlite.explained(path), self._write_lock():
             self._db = sqlite.connect(path, APPLICATION_ID, VERSION, _migrations)
         self._db.execute("PRAGMA cache_size = -32000")  # KB; many devices write to many places in an index
 
@@ -53,16 +51,12 @@ class _Sqlite(FleetDatabase):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._turn(), self._db.atomic():
+        with self._write_lock(), self._db.atomic():
             yield
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _write_lock(self) -> AbstractContextManager[None]:
         """Writers take turns, checkpoints included: SQLite before 3.51.3 can corrupt a WAL otherwise."""
-        with closing(sqlite3.connect(f"{self.name}-lock", timeout=60)) as lock:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-            yield
+        return sqlite.lock(Path(f"{self.name}-lock"), wait_s=60)
 
     def close(self) -> None:
         self._db.close()

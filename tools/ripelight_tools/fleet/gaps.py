@@ -39,7 +39,7 @@ class _Stream:
     runs: list[Run]  # as last reported
     holes: Ranges = field(default_factory=list)
     wait: int = 0
-    patience: int = 1
+    backoff: int = 1  # the rounds to wait after the next request
 
     def go_back(self, seq: int) -> None:
         self.checked = min(self.checked, seq)
@@ -93,7 +93,7 @@ class Gaps:
         stream = self._stream(key, health, oldest)
         before = stream.holes, stream.checked, stream.runs
         if stream.runs != health.runs:
-            self._give_up(device, stream.runs, health)
+            self._note_lost(device, stream.runs, health)
             for unchecked in _beyond(health.runs, stream.runs):
                 stream.go_back(unchecked.first - 1)
             stream.go_back(health.last_seq)
@@ -111,13 +111,13 @@ class Gaps:
             self._changed[key] = stream
         # What the device has deleted stays missing, but there is no use in asking for it.
         old = [(max(first, oldest), last) for first, last in still if last >= oldest]
-        if filling or not old or not online or (new and stream.patience > 4):
-            stream.wait, stream.patience = 0, 1
+        if filling or not old or not online or (new and stream.backoff > 4):
+            stream.wait, stream.backoff = 0, 1
             return []
         if stream.wait:
             stream.wait -= 1
             return []
-        stream.wait, stream.patience = stream.patience, min(2 * stream.patience, _LONGEST_WAIT)
+        stream.wait, stream.backoff = stream.backoff, min(2 * stream.backoff, _LONGEST_WAIT)
         return _newest(old)
 
     def _stream(self, key: Key, health: Health, oldest: int) -> _Stream:
@@ -132,7 +132,7 @@ class Gaps:
                 stream.checked, stream.runs = complete_through, _decode_runs(listed)
             elif runs := _decode_runs(listed):
                 # Its runs are now the new stream's to account for, or else lost.
-                self._give_up(device, runs, health)
+                self._note_lost(device, runs, health)
                 listed_from = health.runs[0].first if health.runs else 0
                 older = [run.last for run in runs if run.last < listed_from]
                 holes = self._holes(
@@ -142,7 +142,7 @@ class Gaps:
         self._streams[device] = key, stream
         return stream
 
-    def _give_up(self, device: str, runs: Sequence[Run], health: Health) -> None:
+    def _note_lost(self, device: str, runs: Sequence[Run], health: Health) -> None:
         """Note what is lacking of the runs that a device no longer has."""
         listed_from = health.runs[0].first if health.runs else 0
         for run in _beyond([run for run in runs if run.last >= listed_from], health.runs):

@@ -163,7 +163,9 @@ class Intake:
         )
         health = new.health or (old and old.health)  # a last will has none
         if health and not (
-            old and old.health and (old.online, _gist(old.health)) == (new.online, _gist(health))
+            old
+            and old.health
+            and (old.online, _logged_state(old.health)) == (new.online, _logged_state(health))
         ):
             self._db.add("health_changes", [(new.device, health.time, new.online, now, _json(health))])
         return msgspec.structs.replace(new, health=health)
@@ -180,7 +182,7 @@ def _token(message: ReadingMessage) -> str:
     return found[1] if (found := _ID.fullmatch(message.id)) else ""
 
 
-def _gist(health: Health) -> object:
+def _logged_state(health: Health) -> object:
     return [alarm.code for alarm in health.alarms], health.models, health.deployments
 
 

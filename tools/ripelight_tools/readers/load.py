@@ -233,13 +233,13 @@ def _is_database(path: Path) -> bool:
     # The database libraries take longer to import than most tables to read, and a pipe can be read only once.
     if path.suffix.lower() in (".csv", ".tsv", ".txt", *WORKBOOKS) or path.is_fifo():
         return False
-    from ripelight_tools.fleet.stored_data import is_database
+    from ripelight_tools.readers.databases import is_database
 
     return is_database(path)
 
 
 def _read_database(place: Path | str) -> Dataset:
-    from ripelight_tools.fleet.stored_data import read_database
+    from ripelight_tools.readers.databases import read_database
 
     return read_database(place)
 

@@ -1,6 +1,5 @@
 """A device's or a collector's database as a data set. Emulated scans never mix with real ones."""
 
-import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
@@ -16,9 +15,10 @@ from ripelight.store.database import FILE_NAME, reading
 from ripelight.store.encoding import WAVELENGTHS, unpack
 from ripelight.store.export import SCAN_COLUMNS, Scans, white_cell
 from ripelight.store.records import ScanRecord, Setup
-from ripelight.store.sqlite import explained
+from ripelight.store.sqlite import explained, open_file
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.fleet import database
+from ripelight_tools.fleet.schema import APPLICATION_ID
 from ripelight_tools.readers.conditions import settle
 from ripelight_tools.readers.merge import merge
 
@@ -46,8 +46,8 @@ def is_collector(location: str) -> bool:
         return True
     if not (path := Path(location)).is_file():
         return False
-    with explained(path), closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
-        return bool(db.execute("PRAGMA application_id").fetchone()[0] == database.APPLICATION_ID)
+    with explained(path), closing(open_file(path)) as db:
+        return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
 
 
 def read_database(place: Path | str) -> Dataset:

@@ -24,7 +24,8 @@ from ripelight.store.writer import InUseError, Store
 from ripelight_tools.data.matching import counts_rows, naming_column
 from ripelight_tools.data.names import ROUNDED, is_rounded, listed, name_key, pair_names
 from ripelight_tools.dataset import Sheet
-from ripelight_tools.fleet.database import FleetDatabase, opened
+from ripelight_tools.fleet.database import opened
+from ripelight_tools.fleet.tables import FleetDatabase
 from ripelight_tools.readers.names import DAY, column_key, find_id_column, fold, labels_rows, origins
 from ripelight_tools.readers.numbers import number
 from ripelight_tools.training.targets import holds_numbers
