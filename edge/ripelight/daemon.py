@@ -21,6 +21,7 @@ from ripelight.hardware.spectrometer import Spectrometer
 from ripelight.hardware.thermometer import Thermometer
 from ripelight.model.runtime import Model
 from ripelight.observer import Observer
+from ripelight.products.deployment import ModelUpdater
 from ripelight.scan.commands import LONGEST_NAME, NameFruit, Scan, StartLot, Stop
 from ripelight.scan.cycle import Cycle
 from ripelight.scan.device import Device
@@ -32,7 +33,6 @@ from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
 from ripelight.scan.settings import ScanSettings
 from ripelight.status import Status
-from ripelight.store.shelf import Shelf
 from ripelight.store.writer import Store
 from ripelight.supervisor import Supervisor
 
@@ -102,7 +102,9 @@ class Daemon:
             self.store = self._parts.enter_context(
                 Store(config.data_dir, config.store, self.alarms, sends=sends, device=config.name)
             )
-            self.shelf = self._parts.enter_context(Shelf(config.data_dir, config.models, self.alarms))
+            self.updater = self._parts.enter_context(
+                ModelUpdater(config.data_dir, config.models, self.alarms)
+            )
             self.device = self._make_device(pins)
             self.scanner = None if config.cubes else self._make_scanner()
             with _opening(self.scanner):
@@ -153,20 +155,20 @@ class Daemon:
             thermometer = Thermometer(config.thermometer, self.clock, self.alarms)
             self._parts.callback(thermometer.close)
         labels = Labels(self.clock, thermometer)
-        check_models(self.config, self.shelf.models)
+        check_models(self.config, self.updater.models)
         return Device(
             clock=self.clock,
             pins=pins,
             alarms=self.alarms,
             status=Status(device=config.name, cycle=config.cycle, emulated=self.world is not None),
-            grader=Grader(self.shelf.models, labels.temperature),
+            grader=Grader(self.updater.models, labels.temperature),
             labels=labels,
             store=self.store,
         )
 
     def _take_new_models(self) -> None:
         if self.device.grader.bound or self.config.cubes:  # until then a model cannot be tried on its source
-            self.shelf.apply(self._swap_models)
+            self.updater.apply(self._swap_models)
 
     def _swap_models(self, models: list[Model]) -> None:
         check_models(self.config, models)
@@ -183,7 +185,7 @@ class Daemon:
 
             config, snapshot = self.config, self.observer.snapshot
             publisher = Publisher(
-                self.store, mqtt, config.name, self.alarms, lambda: device_state(snapshot()), self.shelf
+                self.store, mqtt, config.name, self.alarms, lambda: device_state(snapshot()), self.updater
             )
             self.publisher, self.observer.link = self._parts.enter_context(publisher), publisher.health
 
@@ -198,8 +200,8 @@ class Daemon:
         return panel
 
     def _make_scanner(self) -> Scanner:
-        scanner = make_scanner(self.config, self.shelf.models, self.clock, self.alarms, self.world)
-        check_quantity(self.shelf.models, scanner.settings.quantity)
+        scanner = make_scanner(self.config, self.updater.models, self.clock, self.alarms, self.world)
+        check_quantity(self.updater.models, scanner.settings.quantity)
         watch_whites(scanner.whites, self.device.grader, self.store, self.clock)
         return self._parts.enter_context(closing(scanner))
 

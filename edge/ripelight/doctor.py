@@ -21,6 +21,7 @@ from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import read_celsius
 from ripelight.model.runtime import Model
 from ripelight.notices import Code
+from ripelight.products.deployment import ModelUpdater
 from ripelight.scan.belt.cycle import check_belt
 from ripelight.scan.grader import check_quantity
 from ripelight.scan.refusals import Refused
@@ -30,7 +31,6 @@ from ripelight.spectra.envi import find_header, open_cube
 from ripelight.spectra.frames import peak
 from ripelight.store import disk, queries, wal
 from ripelight.store.database import FILE_NAME, InUseError, locked, reading
-from ripelight.store.shelf import Shelf
 from ripelight.store.sqlite import is_locked
 
 KERNEL_MODULES = Path("/sys/module")
@@ -117,9 +117,9 @@ class Doctor:
 
     def _load_models(self) -> str:
         config = self._config
-        with Shelf(config.data_dir, config.models, Alarms()) as shelf:
-            check_models(config, shelf.models)
-            self._models = shelf.models
+        with ModelUpdater(config.data_dir, config.models, Alarms()) as updater:
+            check_models(config, updater.models)
+            self._models = updater.models
         if not self._models:
             raise _Caution("there are none, so the device only collects spectra for a calibration")
         named = (f"{model.bundle.name}{' (simulated)' * model.bundle.simulated}" for model in self._models)

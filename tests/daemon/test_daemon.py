@@ -127,11 +127,11 @@ def test_a_clock_that_is_behind_and_then_jumps_confuses_nothing(tmp_path):
 def test_a_new_model_waits_for_the_fruit_in_hand_and_an_unfit_one_never_runs(tmp_path):
     path = Path(shutil.copy(SHIPPED / "melon.rlm", tmp_path))
     with Probe(tmp_path, models=[path]) as probe:
-        old = probe.shelf.models[0].digest
+        old = probe.updater.models[0].digest
         probe.take_references()
         probe.press("none")
         new = successor("melon", path)
-        until(lambda: probe.shelf._staged)
+        until(lambda: probe.updater._staged)
         probe.press(times=7)
         successor("melon", path, quantity="counts", integration_ms=10.0)
         (alarm,) = until(lambda: probe.do() or probe.alarms.active())
@@ -191,7 +191,7 @@ def test_a_new_model_in_mid_shift_drops_no_fruit(tmp_path):
         daemon.store.listeners.append(stored.extend)
         daemon.loop.run_for(5)
         new = successor("pomelo", path)
-        until(lambda: daemon.shelf._staged)
+        until(lambda: daemon.updater._staged)
         daemon.loop.run_for(20)
     assert len(stored) == 40
     assert stored[0].bundle != stored[-2].bundle == new

@@ -21,6 +21,7 @@ from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.fleet import deploy
 from ripelight_tools.fleet.signing import create_key, load_key, public_text, sign
 from tests.support.certificates import secure
+from tests.support.daemon import Probe, successor
 from tests.support.records import linked
 from tests.support.waiting import until
 
@@ -51,13 +52,13 @@ class Site:
 
         def scan_loop():
             while not stop.wait(0.005):
-                device.shelf.apply(swap)
+                device.updater.apply(swap)
 
         stop, settings = threading.Event(), msgspec.structs.replace(self.settings, **changes)
         with linked(self.folder / "data", settings, models=[self.configured]) as device:
-            device.running = lambda: [model.bundle.name for model in device.shelf.models]
+            device.running = lambda: [model.bundle.name for model in device.updater.models]
             device.state = lambda: (
-                (d := device.shelf.deployments.get(target_key(self.target))) and (d.counter, d.state)
+                (d := device.updater.deployments.get(target_key(self.target))) and (d.counter, d.state)
             )
             (thread := threading.Thread(target=scan_loop)).start()
             try:
@@ -216,7 +217,7 @@ def test_spellings_of_a_target(one, other, same):
 
 def test_another_spelling_replaces_the_model_and_keeps_its_rules(site, command):
     def running():
-        return [(model.bundle.name, model.bundle.target) for model in device.shelf.models]
+        return [(model.bundle.name, model.bundle.target) for model in device.updater.models]
 
     with site.device() as device:
         command(site.bundle("v2", target=site.target.upper()), "--device", "dev")
@@ -296,8 +297,19 @@ def test_a_deployment_in_mid_shift_drops_no_fruit(site):
         daemon.store.listeners.append(stored.extend)
         daemon.loop.run(lambda: daemon.device.status.fruit >= 5)
         site.send(*deploy.prepare(path, "_groups/shed", 1, withdraw=False))
-        until(lambda: daemon.shelf._staged)
+        until(lambda: daemon.updater._staged)
         daemon.loop.run(lambda: daemon.device.status.fruit >= 20)
     sugars = [reading for reading in stored if reading.target == sugar.target]
     assert (len(sugars), sugars[0].model, sugars[-1].model) == (20, "pomelo_brix", "new")
     assert all(reading.value is not None for reading in sugars)
+
+
+def test_a_probe_refuses_a_deployed_bundle_that_needs_colour(site):
+    successor("melon", path := site.folder / "colour.rlm", input="spectrum+colour")
+    with Probe(site.folder / "probe", mqtt=site.settings) as probe:
+        models = probe.updater.models
+        site.send(*deploy.prepare(path, "_groups/shed", 1, withdraw=False))
+        until(lambda: probe.do() or any(each.reason for each in probe.updater.deployments.values()))
+        (deployment,) = probe.updater.deployments.values()
+        assert (deployment.state, "needs colour" in deployment.reason) == ("refused", True)
+        assert probe.device.grader.models == models

@@ -7,9 +7,9 @@ import numpy as np
 
 from ripelight.alarms import Alarms
 from ripelight.model.reading import Reading
+from ripelight.products.deployment import ModelUpdater
 from ripelight.store.records import FruitRecord, ScanRecord, Setup
 from ripelight.store.settings import StoreSettings
-from ripelight.store.shelf import Shelf
 from ripelight.store.writer import Store
 from ripelight.telemetry.messages import DeviceState, ModelInfo
 from ripelight.telemetry.publisher import Publisher
@@ -61,20 +61,22 @@ def fill(folder, records):
 
 @contextmanager
 def linked(folder, settings, name="dev", models=None, describe=None):
-    """A store with its publisher and, given `models` (paths), a shelf."""
+    """A store with its publisher and, given `models` (paths), a updater."""
     alarms = Alarms()
     with ExitStack() as parts:
         store = parts.enter_context(open_store(folder, alarms, settings.sends, name))
-        shelf = None if models is None else parts.enter_context(Shelf(folder, models, alarms))
+        updater = None if models is None else parts.enter_context(ModelUpdater(folder, models, alarms))
 
         def state():
-            running = [ModelInfo(model.bundle.name, model.digest) for model in shelf.models] if shelf else []
+            running = (
+                [ModelInfo(model.bundle.name, model.digest) for model in updater.models] if updater else []
+            )
             return DeviceState(emulated=False, models=running)
 
-        publisher = parts.enter_context(Publisher(store, settings, name, alarms, describe or state, shelf))
+        publisher = parts.enter_context(Publisher(store, settings, name, alarms, describe or state, updater))
         yield SimpleNamespace(
             store=store,
-            shelf=shelf,
+            updater=updater,
             publisher=publisher,
             alarms=lambda: {a.code: a.text for a in alarms.active()},
         )

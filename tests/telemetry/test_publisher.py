@@ -7,6 +7,7 @@ import jsonschema
 import msgspec
 import pytest
 
+from ripelight.notices import Code, notice
 from ripelight.telemetry import delivery
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.messages import DeviceState, ResendMessage
@@ -71,7 +72,7 @@ def test_the_will_says_offline_when_the_link_breaks(tmp_path, broker):
         with Subscriber(broker) as late:
             assert until(lambda: late.payloads("status"))[0]["online"]  # retained
         device.publisher._describe = None
-        device.publisher._alarms.set(delivery.notice({"x": "x"}, "x"))
+        device.publisher._alarms.set(notice(Code.store_behind))
         until(lambda: {"device": "dev", "online": False, "health": None} in subscriber.payloads("status"))
 
 

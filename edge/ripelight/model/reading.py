@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-Status = Literal["ok", "uncertain", "refused"]
+ReadingStatus = Literal["ok", "uncertain", "refused"]
 
 # The only two values of a residue screen. Neither says "safe".
 SUSPECTED = "suspected: send to a laboratory"
@@ -15,7 +15,7 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     model: str  # the bundle's name
     bundle: str  # its digest, which tells versions of one model apart
     target: str
-    status: Status
+    status: ReadingStatus
     value: float | str | None = None  # a number or a class; None when refused
     unit: str = ""
     low: float | None = None  # the 90% interval of a number

@@ -15,7 +15,7 @@ from ripelight.errors import InputError
 from ripelight.model.bundle import MAX_BYTES, Adjustment, Bundle, Conditions, unpack
 from ripelight.model.guard import DOUBT
 from ripelight.model.predictors import blend
-from ripelight.model.reading import SUSPECTED, Reading, Status
+from ripelight.model.reading import SUSPECTED, Reading, ReadingStatus
 from ripelight.notices import Code
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight.spectra.axis import resampler
@@ -82,7 +82,7 @@ class Model:
         except InputError as error:
             raise InputError(f"model {self.bundle.name}: {error}") from error
 
-    def reading(self, status: Status, **fields: Any) -> Reading:
+    def reading(self, status: ReadingStatus, **fields: Any) -> Reading:
         bundle = self.bundle
         return Reading(
             model=bundle.name,

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from numpy.typing import NDArray
 
-from ripelight.model.reading import Reading, Status
+from ripelight.model.reading import Reading, ReadingStatus
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity
 
@@ -54,7 +54,7 @@ class StoredReading(msgspec.Struct, frozen=True, kw_only=True):
     lot: str
     fruit: str  # its name, or else F and its number
     model: str
-    status: Status
+    status: ReadingStatus
     value: float | str | None
     low: float | None
     high: float | None

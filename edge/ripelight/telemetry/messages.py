@@ -1,11 +1,12 @@
 """Topics and payloads. Later releases may add fields, so a reader ignores those it does not know."""
 
 import hashlib
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
 from ripelight.notices import Notice
+from ripelight.products.orders import Deployment
 from ripelight.spectra.quantity import Quantity
 from ripelight.store.records import LabValue, StoredReading
 from ripelight.store.runs import Run, Seq
@@ -62,19 +63,6 @@ class LabMessage(msgspec.Struct, frozen=True, kw_only=True):
 class ModelInfo(msgspec.Struct, frozen=True):
     name: str
     bundle: str  # its digest
-
-
-DeploymentState = Literal["receiving", "staged", "running", "withdrawn", "refused"]
-
-
-class Deployment(msgspec.Struct, frozen=True, kw_only=True):
-    """How far a device has come with the last genuine order for one target."""
-
-    target: str
-    counter: Seq
-    bundle: str
-    state: DeploymentState
-    reason: str = ""
 
 
 class DeviceState(msgspec.Struct, frozen=True, kw_only=True):

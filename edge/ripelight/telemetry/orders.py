@@ -2,27 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Annotated
 from urllib.parse import quote
 
 import msgspec
 
 from ripelight.errors import InputError
-from ripelight.store.runs import Seq
+from ripelight.products.orders import Order
 from ripelight.telemetry.signature import is_signed
 
 CHUNK_BYTES = 96 * 1024  # with its topic, well within a cloud broker's 128 KB
-MOST_CHUNKS = 700  # 68 MB; their digests still fit one message
 CONTEXT = b"ripelight order 1\n"  # so that nothing else signed with the key can pass for an order
-
-
-class Order(msgspec.Struct, frozen=True, kw_only=True):
-    to: str  # a device's name, or "_groups/" and a group's
-    counter: Seq  # must rise, for each target; a device's clock cannot be trusted to tell an old order
-    target: str  # what the model measures, which picks the model that it replaces
-    bundle: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{16}$")]  # its digest
-    withdraw: bool = False  # go back to the model before this bundle
-    chunks: Annotated[list[str], msgspec.Meta(max_length=MOST_CHUNKS)] = []  # each one's SHA-256, in hex
 
 
 class OrderMessage(msgspec.Struct, frozen=True):

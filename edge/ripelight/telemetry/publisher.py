@@ -15,11 +15,11 @@ import msgspec
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.notices import Code, notice
+from ripelight.products.deployment import ModelUpdater
 from ripelight.snapshot import LinkHealth, Snapshot
 from ripelight.store import runs
 from ripelight.store.database import read_database
 from ripelight.store.encoding import iso_time
-from ripelight.store.shelf import Shelf
 from ripelight.store.writer import Store
 from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.delivery import Delivery
@@ -69,10 +69,12 @@ class Publisher:
         device: str,
         alarms: Alarms,
         describe: Callable[[], DeviceState],
-        shelf: Shelf | None = None,
+        updater: ModelUpdater | None = None,
     ) -> None:
-        self._shelf = shelf
-        self._receiver = Receiver(settings, device, shelf, alarms) if shelf and settings.deploy_keys else None
+        self._updater = updater
+        self._receiver = (
+            Receiver(settings, device, updater, alarms) if updater and settings.deploy_keys else None
+        )
         self._store, self._settings, self._device = store, settings, device
         self._alarms, self._describe = alarms, describe
         self._db = read_database(store.folder)
@@ -185,7 +187,7 @@ class Publisher:
 
     def _urgent_state(self) -> object:
         """What is reported at once when it changes."""
-        changes = self._shelf and (self._shelf.deployments, id(self._shelf.models))
+        changes = self._updater and (self._updater.deployments, id(self._updater.models))
         return [alarm.code for alarm in self._alarms.active()], changes, self._store.health().lab_changes
 
     def _resend(self, link: Connection, payload: bytes, now: float) -> None:
@@ -204,7 +206,7 @@ class Publisher:
     def _report(self, link: Connection, *, online: bool) -> None:
         stored = self._store.health()
         # Before the models, so that a deployment is never "running" beside the model that it replaced.
-        deployments = list(self._shelf.deployments.values()) if self._shelf else []
+        deployments = list(self._updater.deployments.values()) if self._updater else []
         lab_changes, lab_digest = self._delivery.lab_state()
         health = Health(
             **msgspec.structs.asdict(self._describe()),

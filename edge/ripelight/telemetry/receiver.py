@@ -6,9 +6,10 @@ from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.model.target_names import target_key
 from ripelight.notices import Code, notice
-from ripelight.store.shelf import Shelf
+from ripelight.products.deployment import ModelUpdater
+from ripelight.products.orders import Order
 from ripelight.telemetry.connection import Connection
-from ripelight.telemetry.orders import Order, chunk_digest, claimed, group_address, order_topic, verify
+from ripelight.telemetry.orders import chunk_digest, claimed, group_address, order_topic, verify
 from ripelight.telemetry.settings import MqttSettings
 
 _STALLED_S = 60.0
@@ -23,8 +24,8 @@ class _Download:
 
 
 class Receiver:
-    def __init__(self, settings: MqttSettings, device: str, shelf: Shelf, alarms: Alarms) -> None:
-        self._settings, self._shelf, self._alarms = settings, shelf, alarms
+    def __init__(self, settings: MqttSettings, device: str, updater: ModelUpdater, alarms: Alarms) -> None:
+        self._settings, self._updater, self._alarms = settings, updater, alarms
         self._addresses = [device, *map(group_address, settings.groups)]
         self._downloads: dict[str, _Download] = {}  # by target
 
@@ -54,7 +55,7 @@ class Receiver:
     def _take_order(self, link: Connection, topic: str, payload: bytes) -> None:
         try:
             # The broker repeats its retained orders at each connection, so an old one is no cause for alarm.
-            if not self._shelf.is_new(order := claimed(payload)):
+            if not self._updater.is_new(order := claimed(payload)):
                 return
             verify(payload, self._settings.deploy_keys)
             if topic != order_topic(self._settings.prefix, order.to, order.target):
@@ -62,12 +63,12 @@ class Receiver:
         except InputError as error:
             self._alarms.set(notice(Code.order_refused, cause=str(error)))
             return
-        self._shelf.announce(order)
+        self._updater.announce(order)
         self._alarms.clear(Code.order_refused)
         if superseded := self._downloads.pop(target_key(order.target), None):
             link.unsubscribe(f"{superseded.topic}/+")
         if order.withdraw:
-            self._shelf.offer(order, b"")
+            self._updater.offer(order, b"")
         else:
             self._downloads[target_key(order.target)] = _Download(order, topic)
 
@@ -83,4 +84,4 @@ class Receiver:
         if len(download.chunks) == len(order.chunks):
             del self._downloads[target_key(order.target)]
             link.unsubscribe(f"{download.topic}/+")
-            self._shelf.offer(order, b"".join(chunk for _, chunk in sorted(download.chunks.items())))
+            self._updater.offer(order, b"".join(chunk for _, chunk in sorted(download.chunks.items())))

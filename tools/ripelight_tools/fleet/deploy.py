@@ -9,16 +9,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from ripelight.errors import InputError, unknown_name
 from ripelight.model.runtime import Model
 from ripelight.model.target_names import target_key
+from ripelight.products.orders import MOST_CHUNKS, Order
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.messages import StatusMessage
-from ripelight.telemetry.orders import (
-    CHUNK_BYTES,
-    MOST_CHUNKS,
-    Order,
-    chunk_digest,
-    group_address,
-    order_topic,
-)
+from ripelight.telemetry.orders import CHUNK_BYTES, chunk_digest, group_address, order_topic
 from ripelight_tools.fleet.overview import StatusFeed
 from ripelight_tools.fleet.signing import sign
 

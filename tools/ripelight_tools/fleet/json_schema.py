@@ -2,8 +2,9 @@
 
 import msgspec
 
+from ripelight.products.orders import Order
 from ripelight.telemetry.messages import LabMessage, ReadingMessage, ResendMessage, StatusMessage
-from ripelight.telemetry.orders import Order, OrderMessage
+from ripelight.telemetry.orders import OrderMessage
 
 
 def schema_text() -> str:

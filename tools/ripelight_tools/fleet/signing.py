@@ -9,7 +9,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ripelight.errors import InputError
 from ripelight.files import replacing
-from ripelight.telemetry.orders import CONTEXT, Order, OrderMessage
+from ripelight.products.orders import Order
+from ripelight.telemetry.orders import CONTEXT, OrderMessage
 
 
 def create_key(path: Path) -> None:

@@ -21,8 +21,7 @@ from ripelight.files import replacing
 from ripelight.model.runtime import Model
 from ripelight.model.target_names import target_key, unit_in_name
 from ripelight.notices import Code, notice
-from ripelight.telemetry.messages import Deployment, DeploymentState
-from ripelight.telemetry.orders import Order
+from ripelight.products.orders import Deployment, DeploymentState, Order
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ class _Slot(msgspec.Struct, frozen=True):
     spelling: str = ""  # of the target, in the model that they replace; rules and specifications use it
 
 
-def _of(models: Sequence[Model], target: str) -> list[Model]:
+def _with_target(models: Sequence[Model], target: str) -> list[Model]:
     return [model for model in models if target_key(model.bundle.target) == target_key(target)]
 
 
@@ -57,22 +56,22 @@ def _signature(path: Path) -> object:
     return found.st_ino, found.st_size, found.st_mtime_ns
 
 
-class Shelf:
-    """Open it after the Store, whose lock also guards this folder."""
+class ModelUpdater:
+    """A daemon opens it only while it holds the data folder's lock."""
 
     def __init__(self, data_dir: Path, paths: Sequence[Path], alarms: Alarms) -> None:
         self._folder, self._paths, self._alarms = data_dir / "models", list(paths), alarms
         self._seen = [_signature(path) for path in paths]
         self._configured = [Model.load(path) for path in paths]
         self._slots = self._read()
-        if (current := self._current(self._slots, self._configured)) != self._slots:
+        if (current := self._not_overruled(self._slots, self._configured)) != self._slots:
             self._write(current)
         self.deployments = {target: slot.last for target, slot in self._slots.items()}
         self.models: list[Model] = []  # those to run now
-        self.models = self._line_up(self._configured, self._slots)
+        self.models = self._to_run(self._configured, self._slots)
         self._staged: tuple[list[Model], Future[None]] | None = None
         self._offers: queue.SimpleQueue[tuple[Order, bytes] | None] = queue.SimpleQueue()
-        self._publishing = threading.Lock()
+        self._noting = threading.Lock()
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="models", daemon=True)
         self._thread.start()
@@ -112,7 +111,7 @@ class Shelf:
 
     def announce(self, order: Order) -> None:
         """Note that a genuine, new order is on its way."""
-        self._publish(_progress(order, "receiving"))
+        self._note_progress(_progress(order, "receiving"))
 
     def offer(self, order: Order, content: bytes) -> None:
         self._offers.put((order, content))
@@ -137,14 +136,16 @@ class Shelf:
                 path.unlink()
 
     @staticmethod
-    def _current(slots: dict[str, _Slot], configured: list[Model]) -> dict[str, _Slot]:
+    def _not_overruled(slots: dict[str, _Slot], configured: list[Model]) -> dict[str, _Slot]:
         """A configured file that changed after a deployment is the later word, and overrules it."""
         return {
-            target: slot if slot.over == [m.digest for m in _of(configured, target)] else _Slot(slot.last)
+            target: slot
+            if slot.over == [m.digest for m in _with_target(configured, target)]
+            else _Slot(slot.last)
             for target, slot in slots.items()
         }
 
-    def _line_up(self, configured: list[Model], slots: dict[str, _Slot], *fresh: Model) -> list[Model]:
+    def _to_run(self, configured: list[Model], slots: dict[str, _Slot], *fresh: Model) -> list[Model]:
         loaded = {model.digest: model for model in (*self.models, *fresh)}
         deployed = {
             target: _respelt(
@@ -193,8 +194,8 @@ class Shelf:
                 model = Model.load(path)
                 _check_successor(self._configured[at], model)
                 configured = [*self._configured[:at], model, *self._configured[at + 1 :]]
-                slots = self._current(self._slots, configured)
-                self._stage(self._line_up(configured, slots))
+                slots = self._not_overruled(self._slots, configured)
+                self._stage(self._to_run(configured, slots))
             except InputError as error:  # also a file that is still being copied: it will change again
                 self._alarms.set(notice(Code.model_refused, cause=str(error)))
                 continue
@@ -210,17 +211,17 @@ class Shelf:
             bundles = [digest for digest in slot.bundles if digest != order.bundle]
             fresh = []
             if not order.withdraw:
-                fresh = [self._shelve(order, content)]
+                fresh = [self._save_bundle(order, content)]
                 bundles = [*bundles, order.bundle][-_HISTORY:]
-            over = [model.digest for model in _of(self._configured, key)]
-            spelling = next((model.bundle.target for model in _of(self.models, key)), order.target)
+            over = [model.digest for model in _with_target(self._configured, key)]
+            spelling = next((model.bundle.target for model in _with_target(self.models, key)), order.target)
             changed = _Slot(outcome, over, bundles, spelling)
-            models = self._line_up(self._configured, {**self._slots, key: changed}, *fresh)
+            models = self._to_run(self._configured, {**self._slots, key: changed}, *fresh)
             if order.withdraw and order.bundle in (model.digest for model in models):
                 raise InputError(
                     "it is the device's configured file, so there is no earlier model to go back to"
                 )
-            self._publish(_progress(order, "staged"))
+            self._note_progress(_progress(order, "staged"))
             self._stage(models)
         except (InputError, OSError) as error:
             changed = msgspec.structs.replace(slot, last=_progress(order, "refused", str(error)))
@@ -228,15 +229,15 @@ class Shelf:
         try:
             self._write({**self._slots, key: changed})
         finally:
-            self._publish(changed.last)
+            self._note_progress(changed.last)
 
-    def _shelve(self, order: Order, content: bytes) -> Model:
+    def _save_bundle(self, order: Order, content: bytes) -> Model:
         model = Model.from_bytes(content, "the deployed bundle")
         if (model.digest, model.bundle.target) != (order.bundle, order.target):
             raise InputError("the bundle is not the one that its order names")
         if not model.bundle.validation.skilled:
             raise InputError("in validation it was no better than guessing")
-        running = _of(self.models, order.target)
+        running = _with_target(self.models, order.target)
         if len(running) > 1:
             raise InputError(f"more than one of the device's models has the target {order.target!r}")
         for old in running:
@@ -246,8 +247,8 @@ class Shelf:
             scratch.write_bytes(content)
         return model
 
-    def _publish(self, progress: Deployment) -> None:
-        with self._publishing:
+    def _note_progress(self, progress: Deployment) -> None:
+        with self._noting:
             last = self.deployments.get(key := target_key(progress.target))
             if last is None or progress.counter >= last.counter:
                 self.deployments = {**self.deployments, key: progress}
@@ -268,7 +269,7 @@ def _check_successor(old: Model, new: Model) -> None:
         return kind if bundle.classes else "a number"
 
     units = [model.bundle.unit or unit_in_name(model.bundle.target) for model in (old, new)]
-    if not _of([old], new.bundle.target) or answers(old) != answers(new):
+    if not _with_target([old], new.bundle.target) or answers(old) != answers(new):
         raise InputError(
             f"{new.bundle.name} gives {new.bundle.target} as {answers(new)}, "
             f"but {old.bundle.name} gives {old.bundle.target} as {answers(old)}"

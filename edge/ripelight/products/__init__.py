@@ -1,0 +1,1 @@
+"""Which models and rules run, and swapping them."""
