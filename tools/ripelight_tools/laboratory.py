@@ -161,7 +161,8 @@ def _meaning(value: str, target: str, *, numeric: bool) -> object:
 
 def _devices(cells: list[str], usual: str | None) -> list[str]:
     """Each row's device. People often write it on the first of its rows only."""
-    return list(accumulate((fold(cell or usual or "") for cell in cells), lambda last, cell: cell or last))
+    stated = [fold(cell or usual or "") for cell in cells]
+    return list(accumulate(stated, lambda last, cell: cell or last))
 
 
 def _local_day(moment: str) -> str:
