@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ripelight.errors import InputError
+from ripelight.lots import confidence
+from ripelight.lots.lot import Limits
+from ripelight.lots.summary import summarise
+from ripelight.lots.tally import tally
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight.store import confidence, lots, queries
+from ripelight.store import lots, queries
 from ripelight.store.database import reading as reading_database
-from ripelight.store.lots import Limits
-from ripelight.store.summary import summarise
 from tests.support.records import NOON, fruit, open_store, reading
 
 
@@ -20,7 +22,7 @@ def summaries(folder, records, **limits):
         store.call(lambda db: (lots.start(db, "A", NOON), lots.specify(db, "A", "brix", Limits(**limits))))
         for record in records:
             store.add(record, wait=True)
-        return store.call(lambda db: summarise(db, lots.named(db, "A")))
+        return store.call(lambda db: lots.summaries(db, lots.named(db, "A")))
 
 
 @given(st.one_of(st.integers(1, 210), st.integers(200, 10**6)))
@@ -100,3 +102,12 @@ def test_lots_follow_the_order_of_events_and_outlast_a_restart(tmp_path, cli):
         assert all(lot.closed for lot in lots.recent(db))
     rows = csv.DictReader(cli("lots", "--data-dir", tmp_path, "--lot", "北园").stdout.splitlines())
     assert {"fruit": "3", "mean": "11.0"}.items() <= {row["figure"]: row["value"] for row in rows}.items()
+
+
+def test_readings_give_the_same_summary_with_no_database(tmp_path):
+    values = [9.5, 10.25, 11.0, 12.5]
+    specification = {"brix": Limits(low=10.0)}
+    tallies = tally([("sugar", "brix", "°Bx", False, "ok", value) for value in values], specification)
+    [summary] = summarise(tallies, specification)
+    assert [summary] == summaries(tmp_path, map(fruit, values), low=10.0)
+    assert (summary.mean.value, summary.within.value) == (np.mean(values), 0.75)

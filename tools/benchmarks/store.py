@@ -20,7 +20,6 @@ from ripelight.store import lots, outbox, queries
 from ripelight.store.database import reading, write_database
 from ripelight.store.settings import StoreSettings
 from ripelight.store.sqlite import Database
-from ripelight.store.summary import summarise
 from ripelight.store.writer import Store
 from ripelight.telemetry.messages import DeviceState
 from ripelight.telemetry.mosquitto import Mosquitto
@@ -118,7 +117,9 @@ def main(backlog: int = 100_000, stored: int = 1_000_000) -> None:
             "open and close the store": _start,
             "history of 50 fruit": _query(queries.history),
             "history of a lot": _query(lambda db: queries.history(db, lot="all")),
-            "summary of a lot that holds them all": _query(lambda db: summarise(db, lots.named(db, "all"))),
+            "summary of a lot that holds them all": _query(
+                lambda db: lots.summaries(db, lots.named(db, "all"))
+            ),
         }
         print(f"| ms | 100 stored | {stored} stored | ratio |\n|---|---|---|---|")
         for label, action in actions.items():

@@ -15,12 +15,12 @@ def command(data_dir: Path, lot: str | None, out: Path | None) -> None:
     Example: ripelight lots --data-dir data
     """
     from ripelight.csv_output import write_csv
+    from ripelight.lots.summary import summary_rows
     from ripelight.store import lots
     from ripelight.store.database import reading
-    from ripelight.store.summary import summary_rows
 
     with reading(data_dir) as db:
         chosen = [lots.named(db, lot)] if lot else lots.recent(db)[::-1]
         if not chosen:
             click.echo("No lot has been started. Start one on the screen, or with a barcode.", err=True)
-        write_csv(out, summary_rows(db, chosen))
+        write_csv(out, summary_rows((each, lots.summaries(db, each)) for each in chosen))

@@ -10,6 +10,7 @@ import msgspec
 
 from ripelight.drift.watch import DriftWatch, Subject
 from ripelight.errors import InputError
+from ripelight.lots.lot import Limits
 from ripelight.non_detects import non_detect
 from ripelight.notices import Code
 from ripelight.scan.commands import Command, Name, Stop
@@ -45,7 +46,7 @@ class RenameLot(_Action):
 class Specify(_Action):
     lot: Name
     target: Name
-    limits: lots.Limits
+    limits: Limits
 
 
 class EnterLab(_Action):

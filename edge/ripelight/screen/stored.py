@@ -10,7 +10,6 @@ from typing import Any
 from ripelight.store import lab, lots, queries
 from ripelight.store.database import database_path, read_database
 from ripelight.store.sqlite import Database, explained
-from ripelight.store.summary import summarise
 
 HISTORY = 12  # fruit
 _LOTS = 50
@@ -57,6 +56,6 @@ def _records(db: Database, name: str | None) -> dict[str, Any]:
         "lots": [each.name for each in recent],
         "open": current and current.name,
         "lot": lot,
-        "summaries": summarise(db, lot) if lot else [],
+        "summaries": lots.summaries(db, lot) if lot else [],
         "history": [{"readings": list(readings), "lab": lab.values_of(db, key)} for key, readings in fruit],
     }

@@ -1,48 +1,19 @@
-"""Lots. A name identifies a lot; at most one is open, and new fruit join it."""
+"""Stored lots. A name identifies a lot; at most one is open, and new fruit join it."""
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
 
 import msgspec
 
 from ripelight.errors import InputError, unknown_name
+from ripelight.lots.lot import Limits, Lot
+from ripelight.lots.summary import ModelSummary, summarise
+from ripelight.lots.tally import Tally, tally
 from ripelight.store.encoding import iso_time
 from ripelight.store.records import StoredReading
 from ripelight.store.sqlite import Database, insert
 
-
-class Limits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """What a buyer accepts: a range of a number, ends included, or some classes."""
-
-    low: float | None = None
-    high: float | None = None
-    classes: tuple[str, ...] = ()
-    # How closely the lot should be known: plus or minus this, in the mean's unit or as a share of 1.
-    precision: Annotated[float, msgspec.Meta(ge=1e-6)] | None = None
-
-    def __post_init__(self) -> None:
-        if self.low is not None and self.high is not None and self.low > self.high:
-            raise ValueError("the low limit is above the high one")
-
-    @property
-    def restrict(self) -> bool:
-        return bool(self.classes) or self.low is not None or self.high is not None
-
-    def admit(self, value: float | str | None) -> bool:
-        if not isinstance(value, float):
-            return value in self.classes
-        above_low = self.low is None or value >= self.low
-        return not self.classes and above_low and (self.high is None or value <= self.high)
-
-
-class Lot(msgspec.Struct, frozen=True, kw_only=True):
-    number: int
-    name: str
-    started: str
-    closed: str | None
-    fruit: int
-    specification: dict[str, Limits]  # by target
+_KIND = "model, target, unit, simulated, status, class"
+_SUMS = ("n", "total", "squares", "judged", "within")
 
 
 def _lots(db: Database, where: str, *parameters: object) -> list[Lot]:
@@ -118,35 +89,28 @@ def specify(db: Database, name: str, target: str, limits: Limits) -> None:
 
 
 def _judge_again(db: Database, lot: Lot, target: str, limits: Limits) -> None:
-    judged: Counter[tuple[object, ...]] = Counter()
-    within: Counter[tuple[object, ...]] = Counter()
-    for *kind, value in db.execute(
-        "SELECT model, unit, emulated OR simulated, status, value FROM results "
+    readings = db.execute(
+        "SELECT model, target, unit, emulated OR simulated, status, value FROM results "
         "WHERE lot_number = ? AND target = ?",
         [lot.number, target],
-    ):
-        judged[key := (*kind, value if isinstance(value, str) else "")] += 1
-        within[key] += limits.admit(value)
-    whose = "WHERE lot = ? AND target = ?"
-    db.execute(f"UPDATE tallies SET judged = 0, within = 0 {whose}", [lot.number, target])
+    )
+    rows = [(t.judged, t.within, lot.number, *t[:6]) for t in tally(readings, {target: limits})]
+    db.execute("UPDATE tallies SET judged = 0, within = 0 WHERE lot = ? AND target = ?", [lot.number, target])
     db.conn.executemany(
-        f"UPDATE tallies SET judged = ?, within = ? {whose} "
-        "AND (model, unit, simulated, status, class) = (?, ?, ?, ?, ?)",
-        [(count, within[key], lot.number, target, *key) for key, count in judged.items()],
+        f"UPDATE tallies SET judged = ?, within = ? WHERE (lot, {_KIND}) = (?, ?, ?, ?, ?, ?, ?)", rows
     )
 
 
 def count_in(db: Database, lot: Lot, fruit: int, readings: Sequence[StoredReading]) -> None:
     """Add newly stored fruit to their lot's running sums."""
     db.execute("UPDATE lots SET fruit = fruit + ? WHERE lot = ?", [fruit, lot.number])
-    rows = []
-    for r in readings:
-        name, number = (r.value, 0.0) if isinstance(r.value, str) else ("", r.value or 0.0)
-        within = r.target in lot.specification and lot.specification[r.target].admit(r.value)
-        kind = r.model, r.target, r.unit, r.emulated or r.simulated, r.status, name
-        if r.model:
-            rows.append((lot.number, *kind, 1, number, number * number, 1, within))
-    sums = ", ".join(
-        f"{column} = {column} + excluded.{column}" for column in ("n", "total", "squares", "judged", "within")
-    )
-    insert(db, "tallies", rows, f"ON CONFLICT DO UPDATE SET {sums}")
+    counted = ((r.model, r.target, r.unit, r.emulated or r.simulated, r.status, r.value) for r in readings)
+    rows = [(lot.number, *each) for each in tally(counted, lot.specification) if each.model]
+    added = ", ".join(f"{column} = {column} + excluded.{column}" for column in _SUMS)
+    insert(db, "tallies", rows, f"ON CONFLICT DO UPDATE SET {added}")
+
+
+def summaries(db: Database, lot: Lot) -> list[ModelSummary]:
+    """The cost does not grow with the lot."""
+    rows = db.execute(f"SELECT {_KIND}, {', '.join(_SUMS)} FROM tallies WHERE lot = ?", [lot.number])
+    return summarise(map(Tally._make, rows), lot.specification)

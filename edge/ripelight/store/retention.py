@@ -4,7 +4,7 @@ from ripelight.store.settings import Sends, StoreSettings
 from ripelight.store.sqlite import Database
 
 _STEP = 2000  # fruit at one go, so that new results never wait long
-_DOOMED = "BETWEEN :first AND :last AND {0} NOT IN (SELECT fruit FROM lab)"
+_EXPIRED = "BETWEEN :first AND :last AND {0} NOT IN (SELECT fruit FROM lab)"
 
 
 def prune(db: Database, settings: StoreSettings, sends: Sends) -> None:
@@ -14,15 +14,15 @@ def prune(db: Database, settings: StoreSettings, sends: Sends) -> None:
         db.execute("UPDATE store SET spectra_pruned = :last", span)
     if span := _span(db, "fruit_pruned", settings.keep_fruit, spare_unsent=sends != "nothing"):
         _delete_scans(db, span)
-        doomed = f"FROM readings WHERE fruit {_DOOMED.format('fruit')}"
-        unsent = db.execute(f"DELETE FROM outbox WHERE seq IN (SELECT seq {doomed})", span).rowcount
+        expired = f"FROM readings WHERE fruit {_EXPIRED.format('fruit')}"
+        unsent = db.execute(f"DELETE FROM outbox WHERE seq IN (SELECT seq {expired})", span).rowcount
         db.execute(
             "UPDATE store SET fruit_pruned = :last, backlog = backlog - :unsent, "
             "first_seq = max(first_seq, (SELECT max(seq) + 1 FROM readings WHERE fruit = :last))",
             {**span, "unsent": unsent},
         )
-        db.execute(f"DELETE {doomed}", span)
-        db.execute(f"DELETE FROM fruit WHERE number {_DOOMED.format('number')}", span)
+        db.execute(f"DELETE {expired}", span)
+        db.execute(f"DELETE FROM fruit WHERE number {_EXPIRED.format('number')}", span)
 
 
 def _span(db: Database, mark: str, keep: int | None, *, spare_unsent: bool) -> dict[str, int] | None:
@@ -37,9 +37,9 @@ def _span(db: Database, mark: str, keep: int | None, *, spare_unsent: bool) -> d
 
 
 def _delete_scans(db: Database, span: dict[str, int]) -> None:
-    doomed = f"FROM scans WHERE fruit {_DOOMED.format('fruit')}"
-    setups = db.execute(f"SELECT DISTINCT setup {doomed}", span).fetchall()
-    db.execute(f"DELETE {doomed}", span)
+    expired = f"FROM scans WHERE fruit {_EXPIRED.format('fruit')}"
+    setups = db.execute(f"SELECT DISTINCT setup {expired}", span).fetchall()
+    db.execute(f"DELETE {expired}", span)
     # The newest setup stays even if unused, because the next scan may refer to it.
     db.conn.executemany(
         "DELETE FROM setups WHERE setup = ? AND setup < (SELECT max(setup) FROM setups) "

@@ -2,15 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
+from ripelight.lots import confidence
+from ripelight.lots.lot import Limits, Lot
+from ripelight.lots.tally import Tally
 from ripelight.model.reading import SUSPECTED
-from ripelight.store import confidence
-from ripelight.store.lots import Limits, Lot
-from ripelight.store.sqlite import Database
 
 MEAN_PRECISION = 0.05  # of the mean, unless the lot's specification says otherwise
 SHARE_PRECISION = 0.1
@@ -42,30 +41,15 @@ class ModelSummary(msgspec.Struct, frozen=True, kw_only=True):
     more_fruit: int | None = None  # to scan for that precision
 
 
-class _Tally(NamedTuple):
-    status: str
-    name: str  # of a class; "" for numbers
-    n: int
-    total: float
-    squares: float
-    judged: int
-    within: int
+def summarise(tallies: Iterable[Tally], specification: Mapping[str, Limits]) -> list[ModelSummary]:
+    """One summary for each model."""
+    models: dict[tuple[object, ...], list[Tally]] = defaultdict(list)
+    for tally in tallies:
+        models[tally.model, tally.target, tally.unit, tally.simulated].append(tally)
+    return [_summary(own, specification.get(own[0].target, Limits())) for own in models.values()]
 
 
-def summarise(db: Database, lot: Lot) -> list[ModelSummary]:
-    """One summary for each model. The cost does not grow with the lot."""
-    models: dict[tuple[str, str, str, int], list[_Tally]] = defaultdict(list)
-    columns = "model, target, unit, simulated, status, class, n, total, squares, judged, within"
-    for row in db.execute(f"SELECT {columns} FROM tallies WHERE lot = ?", [lot.number]).fetchall():
-        models[row[:4]].append(_Tally(*row[4:]))
-    return [
-        _summary(*key, tallies, lot.specification.get(key[1], Limits())) for key, tallies in models.items()
-    ]
-
-
-def _summary(
-    model: str, target: str, unit: str, simulated: int, tallies: list[_Tally], limits: Limits
-) -> ModelSummary:
+def _summary(tallies: list[Tally], limits: Limits) -> ModelSummary:
     counts = {
         status: sum(t.n for t in tallies if t.status == status) for status in ("ok", "uncertain", "refused")
     }
@@ -92,10 +76,10 @@ def _summary(
     if limits.restrict and (judged := sum(t.judged for t in tallies if t.status != "refused")):
         within = _share(sum(t.within for t in good), judged)
     return ModelSummary(
-        model=model,
-        target=target,
-        unit=unit,
-        simulated=bool(simulated),
+        model=tallies[0].model,
+        target=tallies[0].target,
+        unit=tallies[0].unit,
+        simulated=bool(tallies[0].simulated),
         ok=counts["ok"],
         uncertain=counts["uncertain"],
         refused=counts["refused"],
@@ -108,7 +92,7 @@ def _summary(
     )
 
 
-def _mean_and_spread(numbers: _Tally) -> tuple[Estimate, Estimate | None]:
+def _mean_and_spread(numbers: Tally) -> tuple[Estimate, Estimate | None]:
     count, mean = numbers.n, numbers.total / numbers.n
     if count == 1:
         return Estimate(mean), None
@@ -123,12 +107,12 @@ def _share(part: int, whole: int) -> Estimate:
     return Estimate(part / whole, *confidence.share_limits(part / whole, whole))
 
 
-def summary_rows(db: Database, chosen: list[Lot]) -> Iterator[Sequence[object]]:
+def summary_rows(lots: Iterable[tuple[Lot, list[ModelSummary]]]) -> Iterator[Sequence[object]]:
     """A header, then one row for each figure of each lot."""
     yield "lot", "started", "closed", "model", "unit", "simulated", "figure", "value", "low", "high"
-    for lot in chosen:
+    for lot, summaries in lots:
         yield lot.name, lot.started, lot.closed, "", "", "", "fruit", lot.fruit, None, None
-        for s in summarise(db, lot):
+        for s in summaries:
             start = lot.name, lot.started, lot.closed, s.model, s.unit, s.simulated
             for figure in ("ok", "uncertain", "refused", "more_fruit"):
                 yield *start, figure, getattr(s, figure), None, None
