@@ -31,7 +31,7 @@ bench: .venv/bench.done
 	done
 
 models: .venv/all.done
-	$(BIN)/python -m ripelight_tools.shipped models
+	PYTHONPATH=tools $(BIN)/python -m scripts.shipped models
 
 # Needs uv. Keeps the present pins where it can; add ARGS=--upgrade to move them.
 # uv ignores the upper Python bound of backports-strenum, and would pin a version that pip refuses.

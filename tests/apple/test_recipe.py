@@ -18,7 +18,7 @@ from ripelight.scan.bench.settings import BenchSettings
 from ripelight.spectra.cube_references import Corrected
 from ripelight.spectra.envi import open_cube, write_cube
 from ripelight_tools.apple.quality import binned
-from ripelight_tools.recipes.format import SHIPPED
+from ripelight_tools.recipes import SHIPPED
 
 
 def rows(text):

@@ -5,7 +5,7 @@ import pytest
 from ikpls.numpy import PLS
 
 from ripelight_tools.chemometrics.outliers import error_spread, random_masks
-from ripelight_tools.recipes.rows import Outliers
+from ripelight_tools.methods.pipeline import Outliers
 from tests.support.mixtures import mixtures
 
 

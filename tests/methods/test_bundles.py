@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from ripelight.model.predictors import blend
+from ripelight_tools.methods.registry import find_method
 from ripelight_tools.methods.tuning import some_fruit
-from ripelight_tools.training.method import find_method
 from tests.support.mixtures import GRADES, mixtures, save
 
 # Short searches, which these easy spectra allow.
@@ -25,7 +25,7 @@ PARAMETERS = {
 @pytest.mark.parametrize("classes", [False, True], ids=["number", "classes"])
 @pytest.mark.parametrize("model", PARAMETERS)
 def test_each_model_becomes_a_bundle_that_reads_new_fruit(cli, tmp_path, monkeypatch, model, classes):
-    monkeypatch.setattr("ripelight_tools.report.page.write_report", lambda *_: None)
+    monkeypatch.setattr("ripelight_tools.report.page.training_report", lambda *_: "")
     recipe, bundle = tmp_path / "r.toml", tmp_path / "m.rlm"
     recipe.write_text(f'[[rows]]\nname = "r"\nmodel = "{model}"\nparameters = {{ {PARAMETERS[model]} }}')
     known, new = mixtures(classes=classes), mixtures(30, seed=1, classes=classes)

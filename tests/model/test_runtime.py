@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from ripelight.errors import InputError
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.runtime import Model
-from ripelight_tools.training.rules import MustCatch
 from tests.support.calibration import AXIS, band, fruit, reader, trained, values
 
 
@@ -110,7 +109,7 @@ def test_a_fruit_between_two_classes_is_uncertain():
 
 
 def test_a_screen_suspects_on_one_point_and_on_any_doubt():
-    screen = trained(fruit(200), "grade", must_catch=MustCatch(("HIGH",), 0.05))
+    screen = trained(fruit(200), "grade", must_catch="HIGH")
     assert screen.model.bundle.validation.figures["miss_rate"] <= 0.05
     clean, positive = (fruit(1, effect=lambda b, v=v: b * 0 + v).spectra for v in (9, 15))
     read = reader(screen.model).read
@@ -133,14 +132,14 @@ def edited(data, change):
 
 def test_a_newer_or_altered_bundle_is_refused(brix):
     with pytest.raises(InputError, match=r"m\.rlm: the bundle has format 3, newer"):
-        Model.from_bytes(edited(brix.data, lambda manifest: manifest.update(format=3, extra=1)), "m.rlm")
+        Model.from_bytes(edited(brix.packed, lambda manifest: manifest.update(format=3, extra=1)), "m.rlm")
     with pytest.raises(InputError, match="wrong answers to its own test inputs"):
-        Model.from_bytes(edited(brix.data, lambda manifest: manifest["members"][0].update(weight=1.1)), "m")
+        Model.from_bytes(edited(brix.packed, lambda manifest: manifest["members"][0].update(weight=1.1)), "m")
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())
 def test_damage_is_an_error_or_changes_nothing(brix, new, place, cut):
-    data = bytearray(brix.data)
+    data = bytearray(brix.packed)
     index = int(place * len(data))
     data[index] ^= 0x55
     try:

@@ -8,7 +8,8 @@ from ripelight.emulator.demo import SHIPPED
 from ripelight.emulator.simulate import simulate
 from ripelight.model.reading import SUSPECTED
 from ripelight.model.runtime import Model, Source
-from ripelight_tools.recipes.format import load_recipe
+from ripelight_tools.methods.networks.parameters import GADF_CNN
+from ripelight_tools.recipes import load_recipe
 from tests.support.graphs import assert_int8_on_xnnpack
 
 
@@ -55,14 +56,14 @@ def test_the_melon_screen_catches_residues_and_passes_most_clean_fruit():
 
 def test_the_melon_recipe_screens_only_data_that_has_its_residues():
     recipe = load_recipe(SHIPPED / "melon.toml")
-    assert recipe.row().model == "gadf-cnn"
-    assert recipe.catchable(("Chlorothalonil", "imidacloprid", "none")) == recipe.must_catch
+    assert recipe.method().fit.model == GADF_CNN.fit
+    assert recipe.catchable(("Chlorothalonil", "imidacloprid", "none")) == recipe.file.must_catch
     assert recipe.catchable(("D", "Ha", "M")) == ()
 
 
 def test_running_a_network_is_silent_and_naming_one_loads_no_keras():
     script = (
-        "import sys, ripelight_tools.networks.methods, ripelight.model.runtime as runtime;"
+        "import sys, ripelight_tools.methods.networks.parameters, ripelight.model.runtime as runtime;"
         "from ripelight.emulator.demo import SHIPPED;"
         "runtime.Model.load(SHIPPED / 'melon.rlm');"
         "print('heard', 'keras' in sys.modules, file=sys.stderr)"

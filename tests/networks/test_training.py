@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ripelight.model.predictors import blend
-from ripelight_tools.networks import architectures, compact, gadf
-from ripelight_tools.networks.backend import keras, start
-from ripelight_tools.networks.loop import shuffled, train_network
-from ripelight_tools.networks.methods import CNN, GADF_CNN, ImageCnn, PomeloCnn
-from ripelight_tools.networks.whitening import POINTS, choose_input
+from ripelight_tools.methods.networks import architectures, compact, gadf
+from ripelight_tools.methods.networks.backend import keras, start
+from ripelight_tools.methods.networks.loop import shuffled, train_network
+from ripelight_tools.methods.networks.parameters import CNN, GADF_CNN, ImageCnn, PomeloCnn
+from ripelight_tools.methods.networks.whitening import POINTS, choose_input
+from ripelight_tools.training.figures import of_scores
 from ripelight_tools.training.rules import trusted_range
-from ripelight_tools.training.validation import figures
 from tests.support import calibration
 from tests.support.graphs import assert_int8_on_xnnpack
 from tests.support.mixtures import mixtures
@@ -25,7 +25,7 @@ def brief(monkeypatch):
 
 
 def merit(members, samples):
-    return figures(samples, blend(members, samples.x))
+    return of_scores(samples, blend(members, samples.x))
 
 
 @given(st.integers(1, 30), st.integers(1, 70))
@@ -66,7 +66,7 @@ def test_cnn_beats_a_linear_fit_on_a_curved_response_and_clips_only_past_the_tru
     assert list(fit.fallbacks) == ["int8 with wider ranges", "float"]
     linear = np.linalg.lstsq(np.c_[train.x[:, ::8], np.ones(200)], train.y)[0]
     plain = np.std(np.c_[test.x[:, ::8], np.ones(200)] @ linear - test.y)
-    assert merit(fit.members, test)["rmse"] < 0.6 * plain
+    assert merit(fit.members, test).rmse < 0.6 * plain
     assert_int8_on_xnnpack(fit.members[0].predictor.graph)
 
     # Fruit ever further past both ends: int8 follows float until it is outside the trusted range.
@@ -84,13 +84,13 @@ def test_classes_are_learnt_and_the_seed_settles_the_bytes(method, brief, capfd)
     fits = [method.fit(mixtures(90, classes=True), seed) for seed in (1, 2, 1)]
     first, other, again = (fit.members[0].predictor.graph for fit in fits)
     assert first.flatbuffer == again.flatbuffer != other.flatbuffer
-    assert merit(fits[0].members, mixtures(90, seed=1, classes=True))["accuracy"] > 0.95
+    assert merit(fits[0].members, mixtures(90, seed=1, classes=True)).accuracy > 0.95
     assert "tensorflow" not in "".join(capfd.readouterr()).lower()
 
 
 def test_cnn_is_sound_on_a_dozen_rows(brief):
     fit = CNN.fit(mixtures(12, 2000), 0)
-    assert merit(fit.members, mixtures(50, 2000, seed=1))["r2"] > 0.8
+    assert merit(fit.members, mixtures(50, 2000, seed=1)).r2 > 0.8
 
 
 def test_gadf_cnn_learns_a_number_with_colour(brief):
@@ -98,7 +98,7 @@ def test_gadf_cnn_learns_a_number_with_colour(brief):
         samples = mixtures(150, seed=seed)
         return replace(samples, x=np.hstack([samples.x, samples.x[:, :36:4]]), colour=True)
 
-    assert merit(GADF_CNN.fit(coloured(0), 0).members, coloured(1))["r2"] > 0.4
+    assert merit(GADF_CNN.fit(coloured(0), 0).members, coloured(1)).r2 > 0.4
 
 
 def test_train_scores_the_int8_bundle_that_predict_runs(cli, tmp_path, brief):
@@ -130,5 +130,5 @@ def test_published_networks_have_the_weights_that_their_layers_imply(build, size
 @pytest.mark.parametrize("fit", [PomeloCnn(epochs=300), ImageCnn("multiscale-cnn", 0.005, 32, 100, side=12)])
 def test_published_networks_learn_and_run_on_xnnpack(fit):
     members = fit(mixtures(24, 24, classes=True), 0).members
-    assert merit(members, mixtures(90, 24, seed=1, classes=True))["accuracy"] > 0.8
+    assert merit(members, mixtures(90, 24, seed=1, classes=True)).accuracy > 0.8
     assert_int8_on_xnnpack(members[0].predictor.graph)

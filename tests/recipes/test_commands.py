@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ripelight.model.runtime import Model
-from ripelight_tools.recipes import showing
-from ripelight_tools.recipes.comparison import Result, best
+from ripelight_tools.modelling import comparing
+from ripelight_tools.training.figures import Figures
 from tests.support.mixtures import mixtures, save
 
 NO_SKILL = "no better than guessing"
@@ -100,11 +100,8 @@ def test_a_screen_that_misses_a_new_season_shows_it(cli, tmp_path):
 
 
 def test_the_best_screen_is_not_the_most_accurate():
-    def result(name, accuracy, false_alarms):
-        folds = {"accuracy": accuracy, "miss_rate": 0.05, "false_alarms": false_alarms}
-        return Result(name, "", {}, folds, {}, None, True, 0)
-
-    assert best([result("accurate", 0.9, 0.6), result("quiet", 0.7, 0.1)]).name == "quiet"
+    accurate = Figures(accuracy=0.9, miss_rate=0.05, false_alarms=0.6)
+    assert replace(accurate, accuracy=0.7, false_alarms=0.1).loss < accurate.loss
 
 
 def test_a_colour_row_without_colour_is_named_so_and_shown_once(cli, grades):
@@ -202,8 +199,10 @@ def test_ctrl_c_while_saving_keeps_the_old_files(cli, numbers, tmp_path, monkeyp
 
 
 def test_ctrl_c_in_a_comparison_shows_the_rows_so_far(cli, numbers, monkeypatch):
-    evaluate = showing.evaluate_row
-    monkeypatch.setattr(
-        showing, "evaluate_row", lambda job, row: (evaluate if row.name == "pls" else interrupt)(job, row)
-    )
+    evaluate = comparing.evaluate
+
+    def only_pls(method, *rest, **options):
+        return evaluate(method, *rest, **options) if method.name == "pls" else interrupt()
+
+    monkeypatch.setattr(comparing, "evaluate", only_pls)
     assert "| pls " in cli("compare", numbers, "--target", "y", "--method", "pls,bp", status=1).stdout

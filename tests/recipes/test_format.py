@@ -1,21 +1,21 @@
 import pytest
 
 from ripelight.errors import InputError
-from ripelight_tools.recipes.format import SHIPPED, load_recipe, recipe_path
+from ripelight_tools.recipes import SHIPPED, load_recipe
 
 ROW = '[[rows]]\nname = "a"\nmodel = "bp"\n'
 
 
 def load(tmp_path, text):
     (path := tmp_path / "mine.toml").write_text(text)
-    return load_recipe(recipe_path(str(path)))
+    return load_recipe(path)
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)
 def test_a_shipped_recipe_loads_by_name(path):
-    recipe = load_recipe(recipe_path(path.stem.upper()))
-    assert recipe.title
-    assert recipe.row() in recipe.rows
+    recipe = load_recipe(path.stem.upper())
+    assert recipe.file.title
+    assert recipe.method().name in [row.name for row in recipe.file.rows]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_slip_is_named_with_its_file(tmp_path, text, message):
 
 def test_an_unknown_recipe_gets_the_nearest_name():
     with pytest.raises(InputError, match="did you mean 'camellia'"):
-        recipe_path("camelia")
+        load_recipe("camelia")
 
 
 def test_a_class_to_catch_is_never_passed_over_for_its_spelling(tmp_path):

@@ -7,9 +7,7 @@ import numpy as np
 
 from ripelight.model.runtime import Source
 from ripelight_tools.dataset import Dataset
-from ripelight_tools.training.build import train
-from ripelight_tools.training.task import Choices, prepare
-from ripelight_tools.training.tuned_pls import TUNED_PLS
+from ripelight_tools.modelling import train
 
 AXIS = np.linspace(600, 1000, 81)
 
@@ -50,10 +48,8 @@ def values(dataset, column="brix"):
     return np.array(dataset.columns[column], dtype=float)
 
 
-def trained(dataset, target="brix", method=TUNED_PLS, must_catch=None, **choices):
-    return train(
-        prepare(dataset, Choices(target=target, **choices)), method, name="test", must_catch=must_catch
-    )
+def trained(dataset, target="brix", method="pls", **options):
+    return train(dataset, target, method=method, **options)
 
 
 def reader(model, **source):

@@ -10,14 +10,15 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
 from ripelight.model.predictors import Linear, Member
-from ripelight_tools.chemometrics import kernel
+from ripelight_tools.chemometrics import ridge
 from ripelight_tools.chemometrics.pls import fit_pls
-from ripelight_tools.training.auto import AUTO
+from ripelight_tools.methods.auto import AUTO
+from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.pls import TUNED_PLS, fit_tuned_pls
 from ripelight_tools.training.folds import assign_folds
-from ripelight_tools.training.method import Fit, Method
+from ripelight_tools.training.options import Options
+from ripelight_tools.training.preparation import prepare
 from ripelight_tools.training.rules import conformal
-from ripelight_tools.training.task import Choices, prepare
-from ripelight_tools.training.tuned_pls import TUNED_PLS, fit_tuned_pls
 from tests.support.calibration import band, fruit, reader, trained, values
 
 seeds = st.integers(0, 9999)
@@ -46,14 +47,16 @@ def test_kernel_ridge_equals_scikit_learn_and_stays_close_on_a_subset(monkeypatc
     y = np.sin(x[:, :1]) + x[:, 1:]
     gram = rbf_kernel(x, gamma=0.2) + x @ x.T
     expected = KernelRidge(0.1, kernel="precomputed").fit(gram, y - y.mean()).predict(gram) + y.mean()
-    assert_allclose(kernel.ridge_path(x, y, 0.2, np.array([0.1])).predictor(0).scores(x), expected, atol=1e-8)
-    monkeypatch.setattr(kernel, "MAX_SUPPORT", 80)
-    assert_allclose(kernel.ridge_path(x, y, 0.2, np.array([0.1])).scores(x)[:, 0], expected, atol=0.02)
+    assert_allclose(
+        ridge.fit_kernel_ridge(x, y, 0.2, np.array([0.1])).predictor(0).scores(x), expected, atol=1e-8
+    )
+    monkeypatch.setattr(ridge, "MAX_SUPPORT", 80)
+    assert_allclose(ridge.fit_kernel_ridge(x, y, 0.2, np.array([0.1])).scores(x)[:, 0], expected, atol=0.02)
 
 
 @given(seeds, st.integers(10, 40), st.integers(1, 3))
 def test_folds_are_even_and_keep_a_fruit_together(seed, count, scans):
-    samples = prepare(fruit(count, seed, scans), Choices(target="brix")).train
+    samples = prepare(fruit(count, seed, scans), Options(target="brix")).train
     folds = assign_folds(samples, seed)
     assert all(len(set(folds[rows])) == 1 for rows in samples.fruit_rows)
     assert len(set(folds)) == 5
@@ -62,7 +65,7 @@ def test_folds_are_even_and_keep_a_fruit_together(seed, count, scans):
 
 def test_unnamed_replicates_share_a_fold():
     data = replace(fruit(40, scans=2, noise=1e-3), id_column=None)
-    folds = assign_folds(prepare(data, Choices(target="brix")).train, 0)
+    folds = assign_folds(prepare(data, Options(target="brix")).train, 0)
     assert np.mean(folds[::2] == folds[1::2]) > 0.9
 
 
@@ -110,7 +113,7 @@ def test_a_costly_int8_form_gives_way_to_the_first_that_is_good_enough():
 
         return Fit(off(1), "a network", {"wider": off(0.001), "float": [exact]})
 
-    assert trained(fruit(), method=Method("fake", fit)).validated.form == "wider"
+    assert trained(fruit(), method=Method("fake", fit)).evaluation.form == "wider"
 
 
 def test_a_temperature_column_removes_the_bias_of_warm_fruit():

@@ -8,7 +8,8 @@ import pytest
 from ripelight.errors import InputError
 from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.training.naming import name_fruit
-from ripelight_tools.training.task import Choices, prepare
+from ripelight_tools.training.options import Options
+from ripelight_tools.training.preparation import prepare
 from tests.support.calibration import AXIS, fruit
 
 
@@ -109,19 +110,19 @@ def test_replicate_files_share_a_fold_when_the_target_is_a_class(tmp_path, name,
         np.savetxt(path, np.c_[AXIS, scan])
     data = read_dataset([tmp_path])
     data.columns["state"] = [file[0] for file in data.columns["file"]]
-    samples = prepare(data, Choices(target="state")).train
+    samples = prepare(data, Options(target="state")).train
     assert (len(samples.fruit_rows), len(set(samples.group))) == (count, 14)
 
 
 def test_replicates_that_no_name_tells_of_share_a_fold():
     data = replace(fruit(30, scans=3, noise=1e-4), id_column=None)
     data.spectra[:] *= np.random.default_rng(0).normal(1, 0.05, (90, 1))
-    assert not np.ptp(prepare(data, Choices(target="grade")).train.group.reshape(30, 3), axis=1).any()
-    assert len(set(prepare(fruit(90), Choices(target="grade")).train.group)) > 85
+    assert not np.ptp(prepare(data, Options(target="grade")).train.group.reshape(30, 3), axis=1).any()
+    assert len(set(prepare(fruit(90), Options(target="grade")).train.group)) > 85
 
 
 def test_equal_values_do_not_chain_groups_together():
     data = fruit(60)
     data.columns["date"] = [f"2026-06-0{1 + row // 20}" for row in range(60)]
     data.columns["brix"][20], data.columns["brix"][40] = data.columns["brix"][19], data.columns["brix"][39]
-    assert len(set(prepare(data, Choices(target="brix", group="date")).train.group)) == 3
+    assert len(set(prepare(data, Options(target="brix", group="date")).train.group)) == 3

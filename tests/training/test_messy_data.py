@@ -11,11 +11,12 @@ from ripelight.errors import InputError
 from ripelight_tools.prediction import read_fruit
 from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.training.naming import name_fruit
+from ripelight_tools.training.options import Options
+from ripelight_tools.training.preparation import prepare
 from ripelight_tools.training.targets import mistyped, read_target
-from ripelight_tools.training.task import Choices, prepare
 from tests.support.calibration import AXIS, band, fruit, save, trained, values
 
-BRIX = Choices(target="brix")
+BRIX = Options(target="brix")
 
 
 def numbered_twice():
@@ -30,7 +31,7 @@ def test_names_that_start_again_each_season_are_different_fruit():
     readings = read_fruit(trained(fruit()).model, data)
     assert [name for name, _ in readings[::30]] == ["0 (2024)", "0 (2025)"]
     assert [reading.value for _, reading in readings] == pytest.approx(values(data)[::2], abs=0.7)
-    assert len(set(prepare(data, replace(BRIX, group="season")).train.group)) == 2
+    assert len(set(prepare(data, Options(target="brix", group="season")).train.group)) == 2
     assert len(name_fruit(data, "fruit")[0]) == 30
 
 
@@ -60,7 +61,7 @@ def test_a_group_that_holds_nearly_all_fruit_is_refused():
     data = fruit(24)
     data.columns["orchard"] = ["east"] * 23 + ["west"]
     with pytest.raises(InputError, match="outside the largest orchard"):
-        prepare(data, replace(BRIX, group="orchard"))
+        prepare(data, Options(target="brix", group="orchard"))
 
 
 @pytest.mark.parametrize("typo", ["125", "1.25", "0", "-999"])
@@ -90,7 +91,7 @@ def test_bad_scans_neither_spoil_the_model_nor_teach_the_guard(spoil):
     data = fruit(60)
     data.spectra[[5, 50]] = [spoil(scan) for scan in data.spectra[[5, 50]]]
     made = trained(data)
-    assert "(line 7, line 52)" in made.task.notes[0]
+    assert "(line 7, line 52)" in made.evaluation.data.notes[0]
     assert made.model.bundle.validation.figures["rmse"] < 0.25
     assert read_fruit(made.model, data)[5][1].status == "refused"
 

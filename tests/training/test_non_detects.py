@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from ripelight.non_detects import non_detect
 from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.training.options import Options
+from ripelight_tools.training.preparation import prepare
 from ripelight_tools.training.targets import read_known_target, read_limits, read_target
-from ripelight_tools.training.task import Choices, prepare
 from tests.support.calibration import fruit, save
 
 SPELLINGS = {
@@ -44,7 +45,7 @@ def residues(tmp_path):
 
 def test_a_number_is_learned_without_them_and_says_so(residues):
     assert residues.columns["mg_kg"][:5] == ["n.d.", "<0.05", "n.d.", "n.d.", "<LOQ"]
-    task = prepare(residues, Choices(target="mg_kg"))
+    task = prepare(residues, Options(target="mg_kg"))
     assert len(task.train) == 14
     assert "25 rows that are below the laboratory's limit" in task.notes[0]
     assert "1 rows that have no mg_kg" in task.notes[1]
@@ -52,7 +53,7 @@ def test_a_number_is_learned_without_them_and_says_so(residues):
 
 
 def test_they_are_a_screens_negatives(residues):
-    samples = prepare(residues, Choices(target="mg_kg", classes=True)).train
+    samples = prepare(residues, Options(target="mg_kg", classes=True)).train
     assert [samples.classes[label] for label in samples.labels] == ["not detected"] * 25 + ["detected"] * 14
     assert read_known_target(residues.take([0, 30]), "mg_kg", samples.classes).tolist() == [1, 0]
 

@@ -93,7 +93,7 @@ def test_a_model_without_temperatures_ignores_them():
 
 def test_a_temperature_model_doubts_a_missing_one_in_either_version():
     result = trained(at(["18", "22"] * 40), temperature="temp")
-    with zipfile.ZipFile(io.BytesIO(result.data)) as new, zipfile.ZipFile(data := io.BytesIO(), "w") as old:
+    with zipfile.ZipFile(io.BytesIO(result.packed)) as new, zipfile.ZipFile(data := io.BytesIO(), "w") as old:
         manifest = json.loads(new.read("bundle.json")) | {"format": 1}
         del manifest["conditions"]["needs_temperature"]
         for name in new.namelist():

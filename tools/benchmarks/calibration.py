@@ -6,12 +6,8 @@ import numpy as np
 
 from benchmarks.shared import SHARED
 from ripelight_tools.dataset import Dataset
+from ripelight_tools.modelling import Trained, train
 from ripelight_tools.readers.load import read_dataset
-from ripelight_tools.training.auto import AUTO
-from ripelight_tools.training.build import Trained, train
-from ripelight_tools.training.task import Choices, prepare
-from ripelight_tools.training.tuned_pls import TUNED_PLS
-from ripelight_tools.training.validation import cross_validate, figures
 
 SEEDS = (0, 1, 2)
 SETS = {"grape_sugar": "sugar_g_l", "tecator": "fat", "cassava": "dry_matter", "corn": "protein"}
@@ -25,16 +21,16 @@ def measured(name: str, **wanted: str) -> Dataset:
     return replace(data, instrument=wanted.get("instrument"))
 
 
-def _compare(data: Dataset, choices: Choices, figure: str) -> tuple[list[float], list[Trained]]:
+def _compare(
+    data: Dataset, target: str, figure: str, group: str | None = None
+) -> tuple[list[float], list[Trained]]:
     """For PLS and then `auto`: the figure's mean over the fold seeds, and the bundle of the first seed."""
-    task = prepare(data, choices)
-    means, bundles = [], []
-    for method in (TUNED_PLS, AUTO):
-        bundles.append(train(task, method, name="benchmark", seed=SEEDS[0]))
-        scores = [bundles[-1].validated.held_out]
-        scores += [cross_validate(method, task.train, seed).held_out for seed in SEEDS[1:]]
-        means.append(float(np.mean([figures(task.train, each)[figure] for each in scores])))
-    return means, bundles
+    runs = [
+        [train(data, target, method=method, split="split", group=group, seed=seed) for seed in SEEDS]
+        for method in ("pls", "auto")
+    ]
+    means = [float(np.mean([getattr(each.figures, figure) for each in run])) for run in runs]
+    return means, [run[0] for run in runs]
 
 
 def main() -> None:
@@ -43,7 +39,7 @@ def main() -> None:
     ratios, shares, counts = [], [], []
     for name, target in SETS.items():
         data = measured(name, instrument="m5") if name == "corn" else measured(name)
-        (pls, auto), bundles = _compare(data, Choices(target=target, split="split"), "rmse")
+        (pls, auto), bundles = _compare(data, target, "rmse")
         tests = [each.model.bundle.validation.test_figures for each in bundles]
         ratios.append(auto / pls)
         shares.append([tests[1][share] for share in ("coverage", "uncertain", "refused")])
@@ -54,8 +50,7 @@ def main() -> None:
     print(
         f"| all four | | | {np.exp(np.log(ratios).mean()):.2f} | | |", *(f"{share:.1%} |" for share in pooled)
     )
-    melons = Choices(target="cultivar", split="split", group="block")
-    (pls, auto), bundles = _compare(measured("melon_cultivar"), melons, "accuracy")
+    (pls, auto), bundles = _compare(measured("melon_cultivar"), "cultivar", "accuracy", "block")
     tests = [each.model.bundle.validation.test_figures for each in bundles]
     print(
         f"| melon_cultivar, accuracy | {pls:.3f} | {auto:.3f} | | {tests[0]['accuracy']:.3f} | "

@@ -99,8 +99,8 @@ def idle_percent(config: Path) -> float:
 
 def save_published(compact: Path, folder: Path) -> tuple[Path, Path]:
     """The compact bundle with the paper's network put in, and that network. Untrained, it is as slow."""
-    from ripelight_tools.networks.architectures import pomelo_cnn
-    from ripelight_tools.networks.quantize import int8_graph
+    from ripelight_tools.methods.networks.architectures import pomelo_cnn
+    from ripelight_tools.methods.networks.quantize import int8_graph
 
     bundle = Model.load(compact).bundle
     rows = bundle.checks.rows

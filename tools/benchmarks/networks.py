@@ -15,12 +15,13 @@ import numpy as np
 from benchmarks.calibration import measured
 from ripelight.model.predictors import Member, Network, blend
 from ripelight.spectra.steps import apply_steps
-from ripelight_tools.networks.methods import CNN, GADF_CNN, MULTISCALE_CNN, POMELO_CNN
-from ripelight_tools.shipped import simulated
-from ripelight_tools.training.method import Method
+from ripelight_tools.methods.method import Method
+from ripelight_tools.methods.networks.parameters import CNN, GADF_CNN, MULTISCALE_CNN, POMELO_CNN
+from ripelight_tools.training.figures import of_scores
+from ripelight_tools.training.options import Options
+from ripelight_tools.training.preparation import prepare
 from ripelight_tools.training.samples import Samples
-from ripelight_tools.training.task import Choices, prepare
-from ripelight_tools.training.validation import figures
+from scripts.shipped import simulated
 
 
 def microseconds(work: Callable[[], object]) -> float:
@@ -54,20 +55,20 @@ def race(published: Method, compact: Method, train: Samples, test: Samples | Non
     for method, fit in zip((published, compact), fits, strict=True):
         members = fit(train, 0).members
         found.append(costs(members[0], train))
-        accuracy = f"{figures(test, blend(members, test.x))['accuracy']:.3f}" if test else ""
+        accuracy = f"{of_scores(test, blend(members, test.x)).accuracy:.3f}" if test else ""
         yield " | ".join([method.name, *(f"{cost:,.0f}" for cost in found[-1]), accuracy])
     yield " | ".join(["ratio", *(f"{ratio:,.0f}" for ratio in np.divide(*found)), ""])
 
 
 def main() -> None:
     def pomelos(count: int, seed: int) -> Samples:
-        return prepare(simulated("pomelo", count, seed), Choices(target="granulation")).train
+        return prepare(simulated("pomelo", count, seed), Options(target="granulation")).train
 
     if "--accuracy" in sys.argv:
-        melons = prepare(measured("melon_cultivar"), Choices(target="cultivar", split="split", group="block"))
+        melons = prepare(measured("melon_cultivar"), Options(target="cultivar", split="split", group="block"))
         sets = [(pomelos(180, 2), pomelos(900, 3)), (melons.train, melons.test)]
     else:
-        few = prepare(simulated("melon", 12, 2), Choices(target="residue")).train
+        few = prepare(simulated("melon", 12, 2), Options(target="residue")).train
         sets = [(pomelos(30, 2), None), (few, None)]
     print("| Network | kB | With steps, kB | µs | With steps, µs | Accuracy |\n|---|---|---|---|---|---|")
     for methods, parts in zip([(POMELO_CNN, CNN), (MULTISCALE_CNN, GADF_CNN)], sets, strict=True):

@@ -5,9 +5,7 @@ import numpy as np
 from benchmarks.calibration import measured
 from ripelight.model.runtime import Model
 from ripelight_tools.dataset import Dataset
-from ripelight_tools.training.auto import AUTO
-from ripelight_tools.training.build import train
-from ripelight_tools.training.task import Choices, prepare
+from ripelight_tools.modelling import train
 from ripelight_tools.upkeep.adjust import adjust
 from ripelight_tools.upkeep.transfer import transfer
 from ripelight_tools.upkeep.trial import try_model
@@ -16,7 +14,7 @@ DRAWS = 9
 
 
 def _model(data: Dataset, target: str, seed: int = 0) -> Model:
-    return train(prepare(data, Choices(target=target)), AUTO, name="benchmark", seed=seed).model
+    return train(data, target, seed=seed).model
 
 
 def _figures(model: Model, data: Dataset) -> dict[str, float]:

@@ -3,17 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import click
-
 from ripelight.errors import InputError
 
 CONNECT_SECONDS = 10
-
-cluster_option = click.option(
-    "--cluster",
-    metavar="ADDRESS",
-    help="Share the work out through this Dask scheduler (tcp://host:8786). Its workers need Ripelight.",
-)
 
 
 @contextmanager

@@ -16,8 +16,8 @@ from ripelight_tools.readers.conditions import exposures, serials
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.readers.whites import check_whites
 from ripelight_tools.training.naming import name_fruit
+from ripelight_tools.training.preparation import stated_quantity
 from ripelight_tools.training.samples import rows_by_code
-from ripelight_tools.training.task import stated_quantity
 from ripelight_tools.training.temperature import fruit_temperatures
 
 

@@ -22,7 +22,7 @@ from ripelight.scan.points.settings import PointSettings
 from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.prediction import Fruit, bind, fruit_of
-from ripelight_tools.training.task import stated_quantity
+from ripelight_tools.training.preparation import stated_quantity
 
 
 class _Player(Operator):

@@ -8,8 +8,8 @@ from ripelight.spectra.arrays import Floats, Ints
 from ripelight.spectra.source_images import SIDE
 from ripelight_tools.apple.gallery import classify
 from ripelight_tools.apple.settings import Depth
-from ripelight_tools.networks.backend import keras, start
-from ripelight_tools.networks.loop import annealed, class_loss, shuffled, train_network
+from ripelight_tools.methods.networks.backend import keras, start
+from ripelight_tools.methods.networks.loop import annealed, class_loss, shuffled, train_network
 from ripelight_tools.photons.grid import FLESH_MUA, FLESH_MUS
 
 Weights = list[Floats]

@@ -13,8 +13,8 @@ from ripelight.spectra.cube_references import Corrected, is_reference
 from ripelight.spectra.envi import cube_name, open_cube
 from ripelight.spectra.source_images import SIDE, brightest_patch, pictures, survey
 from ripelight_tools.apple.camera import RADIUS
+from ripelight_tools.data.matching import match_names
 from ripelight_tools.dataset import Sheet
-from ripelight_tools.readers.lab import match_names
 
 
 def read_point_cubes(folder: Path, names: Sequence[str], wavelengths: Floats) -> Floats:

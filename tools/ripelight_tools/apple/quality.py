@@ -13,23 +13,20 @@ from ripelight.spectra.steps import Brightness, Scale
 from ripelight_tools.apple import network
 from ripelight_tools.apple.gallery import LOG
 from ripelight_tools.apple.samples import AppleSamples
-from ripelight_tools.apple.settings import AppleCnn
+from ripelight_tools.apple.settings import FineTuning
 from ripelight_tools.apple.weights import SHIPPED, load_weights
 from ripelight_tools.chemometrics.pls import fit_pls
-from ripelight_tools.networks.backend import keras
-from ripelight_tools.networks.quantize import graphs
-from ripelight_tools.training.folds import assign_folds, training_masks
-from ripelight_tools.training.method import Fit
+from ripelight_tools.methods.method import INT8, Fit
+from ripelight_tools.methods.networks.backend import keras
+from ripelight_tools.methods.networks.quantize import graphs
+from ripelight_tools.methods.pls import plain_pls
 from ripelight_tools.training.samples import Samples
-from ripelight_tools.training.treatments import Treatment
-from ripelight_tools.training.tuned_pls import tune_components
-from ripelight_tools.training.validation import INT8
 
 RATE = 2e-3
 EXAMPLES = 1000  # pictures that set the int8 ranges
 
 
-def fine_tune(settings: AppleCnn, samples: AppleSamples, seed: int) -> tuple[keras.Model, str]:
+def fine_tune(settings: FineTuning, samples: AppleSamples, seed: int) -> tuple[keras.Model, str]:
     """The network for these apples, and how it came about."""
     x, flesh = samples.labelled()
     if settings.pretrained is False:
@@ -52,8 +49,7 @@ def _weigh(features: Floats, samples: AppleSamples, components: int | None, seed
     y = samples.measured[samples.fruit] if samples.edges else samples.y
     scaled = replace(samples, x=scale.apply(features), y=y, classes=())
     if components is None:
-        masks = training_masks(assign_folds(scaled, seed))
-        components = tune_components(scaled, Treatment("", []), masks).components
+        components = plain_pls(scaled, seed).components
     pls = fit_pls(scaled.x, scaled.targets, components).linear(components)
     weights = pls.weights * scale.factor[:, None]
     return Linear(weights, pls.bias - scale.offset @ weights), components
@@ -65,7 +61,7 @@ def binned(number: Linear, edges: tuple[float, ...]) -> Linear:
     return Linear(number.weights * ranks, number.bias * ranks - np.cumsum([0, *edges]))
 
 
-def fit_apple(settings: AppleCnn, samples: Samples, seed: int) -> Fit:
+def fit_apple(settings: FineTuning, samples: Samples, seed: int) -> Fit:
     if not isinstance(samples, AppleSamples):
         raise InputError("apple-cnn needs cubes of a lit spot, through --recipe apple")
     model, history = fine_tune(settings, samples, seed)

@@ -17,6 +17,7 @@ class AppleSamples(Samples):
 
     flesh: Floats  # (fruit, bands, 2): absorption and scattering, NaN where they were not measured
     measured: Floats  # (fruit,): the target as a number, though `y` may be its bin
+    point: Floats | None = None  # (fruit, values): the pictures under a point source, or NaN
     edges: tuple[float, ...] = ()  # between the bins
     lighting: Lighting = "area"
 

@@ -2,21 +2,21 @@
 
 import numpy as np
 from msgspec.structs import replace as changed
-from tqdm import tqdm
 
 from ripelight_tools.apple import network
 from ripelight_tools.apple.gallery import classify
 from ripelight_tools.apple.quality import fine_tune
 from ripelight_tools.apple.samples import AppleSamples
-from ripelight_tools.apple.settings import AppleCnn
-from ripelight_tools.recipes.tables import Table
-from ripelight_tools.training.folds import assign_folds, training_masks
+from ripelight_tools.apple.settings import FineTuning
+from ripelight_tools.methods.tuning import inner_masks
+from ripelight_tools.plugins import Table
+from ripelight_tools.progress import progress
 
 FOLDS = 3
 _SCRATCH_STEPS = 3  # times as many as fine-tuning takes, so that haste is not what is measured
 
 
-def transfer_table(settings: AppleCnn, samples: AppleSamples, seed: int) -> Table:
+def transfer_table(settings: FineTuning, samples: AppleSamples, seed: int) -> Table:
     """`samples` are apples whose optical properties are known."""
     variants = {
         "no transfer: from nothing": changed(
@@ -27,9 +27,9 @@ def transfer_table(settings: AppleCnn, samples: AppleSamples, seed: int) -> Tabl
         "fine-tuned: conv3, dense": changed(settings, depth="conv3"),
         "fine-tuned: conv2, conv3, dense": changed(settings, depth="conv2"),
     }
-    masks = training_masks(assign_folds(samples, seed, FOLDS))
+    masks = inner_masks(samples, seed, FOLDS)
     table: Table = [["network", "absorption class", "scattering class"]]
-    for name, variant in tqdm(variants.items(), "transfer", leave=False, unit="depth", delay=2, disable=None):
+    for name, variant in progress(variants.items(), "transfer", "depth"):
         right = []
         for mask in masks:
             model, _ = fine_tune(variant, samples.take(mask), seed)

@@ -1,1 +1,1 @@
-"""Linear, kernel and tree models, sample splits and wavelength selection."""
+"""PLS, ridge regression, sample splits and wavelength selection, in NumPy alone."""

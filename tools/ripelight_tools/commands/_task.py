@@ -1,17 +1,15 @@
 """The options that say what to learn, shared by `train` and `compare`."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from ripelight.errors import InputError
-
-if TYPE_CHECKING:
-    from ripelight_tools.recipes.format import Recipe
-
+cluster_option = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    help="Share the work out through this Dask scheduler (tcp://host:8786). Its workers need Ripelight.",
+)
 fruit_option = click.option(
     "--fruit", metavar="COL", help="Rows with the same value are scans of one fruit. Default: an id column."
 )
@@ -40,9 +38,7 @@ _OPTIONS = (
     ),
     temperature_option,
     click.option("--classes", is_flag=True, help="The target holds classes, though they look like numbers."),
-    click.option(
-        "--range", "range_nm", type=(float, float), metavar="NM NM", help="Use only these wavelengths."
-    ),
+    click.option("--range", type=(float, float), metavar="NM NM", help="Use only these wavelengths."),
     click.option(
         "--must-catch", metavar="CLASS", multiple=True, help="Make a screen for this class. Repeatable."
     ),
@@ -59,36 +55,11 @@ _OPTIONS = (
     ),
     click.option("--bins", is_flag=True, help="Apple recipe: grade the target into bins."),
     seed_option,
+    cluster_option,
 )
 
 
-def task_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options, and give the command one argument `request` in their place."""
-
-    @functools.wraps(command)
-    def with_request(**arguments: Any) -> None:
-        from ripelight_tools.recipes.job import Request
-        from ripelight_tools.training.task import Choices
-
-        def taken(*names: str) -> dict[str, Any]:
-            return {name: arguments.pop(name) for name in names}
-
-        choices = Choices(**taken("target", "fruit", "group", "split", "temperature", "classes", "range_nm"))
-        others = taken("seed", "holdout", "test_share", "leave_out", "must_catch", "miss_rate")
-        others |= taken("optics", "point", "bins")
-        command(request=Request(choices=choices, **others), **arguments)
-
+def training_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
-        with_request = option(with_request)
-    return with_request
-
-
-def choose_recipe(recipe: str | None, methods: Sequence[str], usual: Sequence[str], rows: bool) -> "Recipe":
-    """The recipe that is named, or one that holds the methods."""
-    from ripelight_tools.recipes.format import load_recipe, recipe_of, recipe_path
-
-    if recipe and methods:
-        raise InputError("give --method or --recipe, not both; --row picks among a recipe's rows")
-    if rows and not recipe:
-        raise InputError("--row needs --recipe")
-    return load_recipe(recipe_path(recipe)) if recipe else recipe_of(methods or usual)
+        command = option(command)
+    return command

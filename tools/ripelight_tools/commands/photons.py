@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from ripelight_tools.cluster import cluster_option, on_cluster
+from ripelight_tools.cluster import on_cluster
+from ripelight_tools.commands._task import cluster_option
 
 MOST_PHOTONS = 10**10
 

@@ -27,8 +27,8 @@ def command(bundle: Path, source: Path, destination: Path, out: Path, fruit: str
     """
     from ripelight.model.runtime import Model
     from ripelight_tools.readers.load import read_dataset
+    from ripelight_tools.report.text import missing_conditions
     from ripelight_tools.training.build import save
-    from ripelight_tools.training.outcome import missing_conditions
     from ripelight_tools.upkeep.transfer import transfer
 
     check_outputs(out)

@@ -1,1 +1,1 @@
-"""The models that the papers use and compare with, other than deep networks."""
+"""Every way to fit a model. `registry.py` names them, and `pipeline.py` puts steps before one."""

@@ -6,33 +6,21 @@ import msgspec
 import numpy as np
 
 from ripelight.model.predictors import Dense, Linear, Member, sigmoid
-from ripelight.spectra.arrays import Floats
 from ripelight_tools.chemometrics.axes import principal_axes
-from ripelight_tools.chemometrics.kernel import ridge_path
+from ripelight_tools.chemometrics.ridge import fit_kernel_ridge, fit_ridge
+from ripelight_tools.methods.method import Fit, Method
 from ripelight_tools.methods.tuning import (
     Parameters,
     inner_masks,
+    losses,
     mean_squared_distance,
     min_max,
     tuning_rows,
 )
-from ripelight_tools.training.method import Fit, Method
 from ripelight_tools.training.samples import Samples
-from ripelight_tools.training.tuned_pls import losses
 
 PENALTIES = np.geomspace(100, 1e-8, 21)  # the strongest first, so that it wins a tie
 WIDTHS = np.geomspace(1 / 1024, 4, 7)  # gamma times the mean squared distance
-
-
-def ridge(features: Floats, y: Floats, penalties: Floats) -> list[Linear]:
-    """A ridge regression for each penalty, from one decomposition."""
-    mean, level = features.mean(axis=0), y.mean(axis=0)
-    centred = features - mean
-    axes = principal_axes(centred)
-    scores = centred @ axes
-    strengths, projected = np.vecdot(scores.T, scores.T), scores.T @ (y - level)
-    solutions = [axes @ (projected / (strengths + penalty)[:, None]) for penalty in penalties]
-    return [Linear(weights, level - mean @ weights) for weights in solutions]
 
 
 class Elm(Parameters, frozen=True):
@@ -54,10 +42,9 @@ class Elm(Parameters, frozen=True):
         penalties = PENALTIES * self.hidden / 100
         held_out = np.empty((len(part), len(penalties), part.targets.shape[1]))
         for mask in inner_masks(part, seed):
-            fits = ridge(tried[mask], part.targets[mask], penalties)
-            held_out[~mask] = np.stack([fit.scores(tried[~mask]) for fit in fits], axis=1)
+            held_out[~mask] = fit_ridge(tried[mask], part.targets[mask], penalties).scores(tried[~mask])
         best = penalties[[losses(part, held_out).mean(axis=0).argmin()]]
-        network = Dense(layer, "sigmoid", ridge(units, samples.targets, best)[0])
+        network = Dense(layer, "sigmoid", fit_ridge(units, samples.targets, best).predictor(0))
         return Fit([Member(steps, network)], f"ELM with {self.hidden} units, C {1 / best[0]:.3g}")
 
 
@@ -70,12 +57,13 @@ def _fit_kernel_elm(samples: Samples, seed: int) -> Fit:
     held_out = np.empty((len(part), len(gammas), len(PENALTIES), part.targets.shape[1]))
     for mask in inner_masks(part, seed):
         paths = [
-            ridge_path(tried[mask], part.targets[mask], gamma, PENALTIES, trend=False) for gamma in gammas
+            fit_kernel_ridge(tried[mask], part.targets[mask], gamma, PENALTIES, trend=False)
+            for gamma in gammas
         ]
         held_out[~mask] = np.stack([path.scores(tried[~mask]) for path in paths], axis=1)
     width, penalty = divmod(int(losses(part, held_out).mean(axis=0).argmin()), len(PENALTIES))
     gamma = float(gammas[width])
-    machine = ridge_path(x, samples.targets, gamma, PENALTIES[[penalty]], trend=False).predictor(0)
+    machine = fit_kernel_ridge(x, samples.targets, gamma, PENALTIES[[penalty]], trend=False).predictor(0)
     return Fit([Member(steps, machine)], f"K-ELM with C {1 / PENALTIES[penalty]:.3g}, gamma {gamma:.3g}")
 
 

@@ -1,11 +1,61 @@
-"""PLS as the papers run it: on the spectra as they come, with its components chosen by cross-validation."""
+"""PLS and PLS-DA, tuned by cross-validation: `pls` chooses its pre-treatment, and `plain-pls` takes none."""
+
+from dataclasses import dataclass
+
+import numpy as np
 
 from ripelight.errors import InputError
-from ripelight_tools.methods.tuning import Folds, Parameters, inner_masks
-from ripelight_tools.training.method import Fit, Method
+from ripelight.model.predictors import Member
+from ripelight.spectra.arrays import Bools, Floats
+from ripelight_tools.chemometrics.pls import fit_pls
+from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.treatments import Treatment, treatments
+from ripelight_tools.methods.tuning import Folds, Parameters, inner_masks, losses
 from ripelight_tools.training.samples import Samples
-from ripelight_tools.training.treatments import Treatment
-from ripelight_tools.training.tuned_pls import PlsCandidate, fit_tuned_pls, tune_components
+
+MAX_COMPONENTS = 25
+TOLERANCE = 1.02  # a model with fewer components is taken if its loss is within this of the best
+
+
+def fewest_components(samples: Samples, held_out: Floats) -> tuple[int, Floats, float]:
+    """From held-out scores for 1, 2, ... components: the number to use, its scores and its loss."""
+    loss = losses(samples, held_out).mean(axis=0)
+    best = int(np.argmax(loss <= loss.min() * TOLERANCE))
+    return best + 1, held_out[:, best].copy(), float(loss[best])
+
+
+@dataclass(frozen=True)
+class PlsCandidate:
+    treatment: Treatment
+    components: int
+    held_out: Floats
+    loss: float
+
+    def __str__(self) -> str:
+        return f"PLS with {self.components} components on {self.treatment.name}"
+
+    def member(self, samples: Samples, weight: float = 1.0) -> Member:
+        steps, x = samples.treat(self.treatment.steps)
+        return Member(steps, fit_pls(x, samples.targets, self.components).linear(self.components), weight)
+
+
+def tune_components(samples: Samples, treatment: Treatment, masks: Bools) -> PlsCandidate:
+    _, x = samples.treat(treatment.steps)
+    fruit = min(len(np.unique(samples.fruit[mask])) for mask in masks)
+    most = max(1, min(MAX_COMPONENTS, x.shape[1], fruit * 2 // 3))
+    held_out = fit_pls(x, samples.targets, most, masks).held_out(masks)
+    return PlsCandidate(treatment, *fewest_components(samples, held_out))
+
+
+def rank_pls(samples: Samples, masks: Bools) -> list[PlsCandidate]:
+    """The best PLS model on each pre-treatment, best first."""
+    candidates = [tune_components(samples, each, masks) for each in treatments(samples.spectra)]
+    return sorted(candidates, key=lambda candidate: candidate.loss)
+
+
+def fit_tuned_pls(samples: Samples, seed: int) -> Fit:
+    best = rank_pls(samples, inner_masks(samples, seed))[0]
+    return Fit([best.member(samples)], str(best).replace("PLS", "PLS-DA" if samples.classes else "PLS"))
 
 
 def plain_pls(samples: Samples, seed: int, folds: int = 5) -> PlsCandidate:
@@ -27,5 +77,6 @@ def _fit_pls_da(samples: Samples, seed: int) -> Fit:
     return fit_tuned_pls(samples, seed)
 
 
+TUNED_PLS = Method("pls", fit_tuned_pls)
 PLAIN_PLS = Method("plain-pls", PlainPls())
 PLS_DA = Method("pls-da", _fit_pls_da)

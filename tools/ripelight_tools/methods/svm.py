@@ -14,6 +14,7 @@ from sklearn.svm import SVC, SVR
 from ripelight.errors import InputError
 from ripelight.model.predictors import Duels, Kernel, Linear, Member, narrowest_wins, squared_distances
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.methods.method import Fit, Method
 from ripelight_tools.methods.search import genetic, least, swarm
 from ripelight_tools.methods.tuning import (
     Folds,
@@ -21,21 +22,18 @@ from ripelight_tools.methods.tuning import (
     Population,
     Rounds,
     inner_masks,
+    losses,
     mean_squared_distance,
     min_max,
     tuning_rows,
 )
-from ripelight_tools.training.method import Fit, Method
 from ripelight_tools.training.samples import Samples
-from ripelight_tools.training.tuned_pls import losses
 
 # Powers of two: C, and gamma times the mean squared distance.
 LOW, HIGH = np.array([-2.0, -9.0]), np.array([13.0, 3.0])
 EPSILON = 0.05  # of the target's standard deviation: errors that cost nothing
 ITERATIONS = 300  # a row: the search passes over a C that takes longer to solve
 MAX_ROWS = 20_000  # the whole kernel is held: 3.2 GB
-
-warnings.filterwarnings("ignore", "Solver terminated early", ConvergenceWarning)
 
 
 class Unsolved(Exception):
@@ -106,6 +104,8 @@ class _TunedSvm(Parameters, frozen=True):
     def __call__(self, samples: Samples, seed: int) -> Fit:
         if len(samples) > MAX_ROWS:
             raise InputError(f"an SVM takes at most {MAX_ROWS:,} spectra, not {len(samples):,}; try k-elm")
+        # Not within catch_warnings, which threads cannot share: `evaluate` puts the filters back.
+        warnings.filterwarnings("ignore", "Solver terminated early", ConvergenceWarning)
         steps, x = min_max(samples)
         classes, unit = len(samples.classes), mean_squared_distance(x)
         rows = tuning_rows(samples, seed)

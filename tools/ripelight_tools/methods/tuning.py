@@ -48,3 +48,18 @@ def some_fruit(samples: Samples, share: float, seed: int) -> Bools:
 def tuning_rows(samples: Samples, seed: int) -> Bools:
     """Enough whole fruit to choose a kernel by."""
     return some_fruit(samples, max(TUNING_ROWS / len(samples), 20 / len(samples.fruit_rows)), seed)
+
+
+def losses(samples: Samples, scores: Floats) -> Floats:
+    """Each fruit's loss, for scores of shape (rows, ..., targets).
+
+    That is the squared error of a number. For classes it is the mistakes, with a little of the squared
+    error to break ties.
+    """
+    mean = samples.fruit_mean(scores)
+    truth = samples.fruit_mean(samples.targets).reshape(len(mean), *[1] * (mean.ndim - 2), -1)
+    squared: Floats = ((mean - truth) ** 2).sum(axis=-1)
+    if not samples.classes:
+        return squared
+    loss: Floats = (mean.argmax(axis=-1) != truth.argmax(axis=-1)) + squared / 4
+    return loss

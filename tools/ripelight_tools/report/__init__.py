@@ -1,1 +1,1 @@
-"""The HTML report beside a bundle."""
+"""Everything shown: pages, tables and pictures."""

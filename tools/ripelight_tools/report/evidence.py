@@ -9,10 +9,10 @@ import numpy as np
 from ripelight.model.predictors import Member, blend
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.training.build import Trained
+from ripelight_tools.training.build import Built
+from ripelight_tools.training.figures import Figures, of_scores
 from ripelight_tools.training.samples import Samples
 from ripelight_tools.training.scoring import own_reader, scans_of
-from ripelight_tools.training.validation import figures
 
 MAX_GROUPS = 60
 MAX_OUTLIERS = 30
@@ -51,16 +51,18 @@ def importance(members: list[Member], samples: Samples, rows: int) -> tuple[Floa
     return starts + (width - 1) / 2, np.array(moves) / (max(moves) or 1)
 
 
-def errors_by_group(trained: Trained) -> Iterator[tuple[str, list[tuple[str, int, dict[str, float]]]]]:
+def errors_by_group(built: Built) -> Iterator[tuple[str, list[tuple[str, int, Figures]]]]:
     """For each column that sorts the fruit into a few groups: each group's name, size and figures."""
-    task, scores = trained.task, trained.validated.held_out
-    for column, cells in task.labels.items():
-        of_row = np.array(cells)[task.train.fruit]
+    data, scores = built.evaluation.data, built.evaluation.held_out
+    for column, cells in data.labels.items():
+        of_row = np.array(cells)[data.train.fruit]
         names = np.unique(of_row)
-        if column == task.target or not 2 <= len(names) <= min(MAX_GROUPS, len(task.train.fruit_rows) / 4):
+        if column == data.target.name or not 2 <= len(names) <= min(
+            MAX_GROUPS, len(data.train.fruit_rows) / 4
+        ):
             continue
-        parts = [(str(name), task.train.take(of_row == name), scores[of_row == name]) for name in names]
-        yield column, [(name, len(part.fruit_rows), figures(part, own)) for name, part, own in parts]
+        parts = [(str(name), data.train.take(of_row == name), scores[of_row == name]) for name in names]
+        yield column, [(name, len(part.fruit_rows), of_scores(part, own)) for name, part, own in parts]
 
 
 class Outlier(NamedTuple):
@@ -71,10 +73,10 @@ class Outlier(NamedTuple):
     why: str
 
 
-def outliers(trained: Trained) -> list[Outlier]:
+def outliers(built: Built) -> list[Outlier]:
     """Fruit whose held-out error, or whose spectrum, stands out. They are listed, never removed."""
-    samples = trained.task.train
-    measured, scores = samples.fruit_mean(samples.y), samples.fruit_mean(trained.validated.held_out)
+    samples = built.evaluation.data.train
+    measured, scores = samples.fruit_mean(samples.y), samples.fruit_mean(built.evaluation.held_out)
     if samples.classes:
         called = scores.argmax(axis=1)
         shown = [[samples.classes[int(label)] for label in labels] for labels in (measured, called)]
@@ -87,8 +89,8 @@ def outliers(trained: Trained) -> list[Outlier]:
         off = errors / (3.5 * 1.4826 * np.median(errors) or 1)  # 3.5 robust standard deviations
     found = []
     for index, rows in enumerate(samples.fruit_rows):
-        reasons = {"check the laboratory value": off[index], "unusual spectrum": trained.excess[rows].max()}
+        reasons = {"check the laboratory value": off[index], "unusual spectrum": built.excess[rows].max()}
         if why := "; ".join(reason for reason, size in reasons.items() if size > 1):
-            name = trained.task.names[samples.fruit[rows[0]]]
+            name = built.evaluation.data.names[samples.fruit[rows[0]]]
             found.append(Outlier(max(reasons.values()), name, shown[0][index], shown[1][index], why))
     return sorted(found, reverse=True)[:MAX_OUTLIERS]

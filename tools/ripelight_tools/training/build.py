@@ -1,7 +1,6 @@
-"""Training from start to finish: validate, calibrate, pack, and score the packed bundle."""
+"""From an evaluated method to its bundle: fit the guard, pack, and read the test fruit as a device would."""
 
 import hashlib
-from contextlib import ContextDecorator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,35 +16,25 @@ from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.readers.whites import usual_whites
+from ripelight_tools.training.evaluation import Evaluation
+from ripelight_tools.training.figures import of_readings
 from ripelight_tools.training.guard import fit_guard
-from ripelight_tools.training.method import Method
-from ripelight_tools.training.rules import MustCatch, fit_rule, scans_per_fruit
+from ripelight_tools.training.preparation import TrainingData, stated_quantity
+from ripelight_tools.training.rules import scans_per_fruit
 from ripelight_tools.training.scoring import (
-    held_out_readings,
     read_samples,
-    reading_figures,
-    summarise,
 )
-from ripelight_tools.training.task import Task, stated_quantity
-from ripelight_tools.training.temperature import insensitive_to_temperature, known_range
-from ripelight_tools.training.validation import Validated, cross_validate, figures, has_skill
-from ripelight_tools.training.verdict import headline_after_test
-
-_on_one_thread: ContextDecorator = threadpool_limits.wrap(1)
+from ripelight_tools.training.temperature import known_range
+from ripelight_tools.training.verdict import headline, headline_after_test
 
 
-@dataclass(frozen=True)
-class Trained:
-    task: Task
-    model: Model  # as loaded back from `data`
-    data: bytes
-    validated: Validated
+@dataclass(repr=False)
+class Built:
+    evaluation: Evaluation
+    model: Model  # as loaded back from `packed`
+    packed: bytes
     excess: Floats  # each training row's out-of-fold guard distance, as a multiple of its limit
-    fitted: dict[str, float]  # figures on the very fruit it was fitted to
     test_readings: list[Reading]
-
-    def save(self, path: Path) -> None:
-        save(self.data, path)
 
 
 def save(data: bytes, path: Path) -> None:
@@ -62,15 +51,15 @@ def make_checks(members: list[Member], x: Floats) -> Checks:
     return Checks(rows=rows, scores=scores, tolerance=share * spread + 1e-9 * float(np.abs(scores).max()))
 
 
-def _conditions(task: Task) -> Conditions:
-    dataset, samples = task.dataset, task.train
+def _conditions(data: TrainingData) -> Conditions:
+    dataset, samples = data.dataset, data.train
     return Conditions(
         input="images" if samples.image_shape else "spectrum+colour" if samples.colour else "spectrum",
         points=samples.spectra.shape[1] // int(np.prod(samples.image_shape)),
         wavelengths=samples.wavelengths,
         quantity=stated_quantity(dataset),
         image_shape=samples.image_shape,
-        instruments=task.instruments,
+        instruments=data.instruments,
         # Only a model on counts depends on the exposure.
         integration_ms=dataset.integration_ms if dataset.quantity == "counts" else None,
         temperature_c=known_range(samples),
@@ -81,58 +70,43 @@ def _conditions(task: Task) -> Conditions:
     )
 
 
-@_on_one_thread
-def train(
-    task: Task,
-    method: Method,
-    *,
-    name: str,
-    seed: int = 0,
-    unit: str = "",
-    must_catch: MustCatch | None = None,
-) -> Trained:
-    samples = task.train
-    if must_catch:
-        must_catch.indices(samples.classes)  # a misspelt class should not cost a whole training
-    validated = cross_validate(insensitive_to_temperature(method), samples, seed)
-    rule = fit_rule(samples, validated.held_out, must_catch)
-    guard, excess = fit_guard(samples, seed)
-    merit = figures(samples, validated.held_out)
-    merit |= reading_figures(rule, samples, held_out_readings(rule, samples, validated.held_out))
-    del merit["refused"]  # only the guard refuses
-    skilled = has_skill(samples, validated.held_out)
+def build(evaluation: Evaluation, name: str, unit: str = "") -> Built:
+    data, rule, seed = evaluation.data, evaluation.rule, evaluation.seed
+    samples = data.train
+    assert rule is not None, "a bundle's rule is set on the folds"
+    with threadpool_limits(1):
+        guard, excess = fit_guard(samples, seed)
+        checks = make_checks(evaluation.members, samples.x)
     bundle = Bundle(
         name=name,
-        target=task.target,
+        target=data.target.name,
         unit=unit,
         classes=list(samples.classes),
-        simulated=task.dataset.simulated,
-        conditions=_conditions(task),
-        members=validated.members,
+        simulated=data.dataset.simulated,
+        conditions=_conditions(data),
+        members=evaluation.members,
         guard=guard,
         rule=rule,
         validation=Validation(
             fruit=len(samples.fruit_rows),
-            figures=merit,
-            skilled=skilled,
-            summary=summarise(merit, skilled, unit),
+            figures=evaluation.figures.given(),
+            skilled=evaluation.skilled,
+            summary=headline(evaluation.figures, evaluation.skilled, unit),
         ),
         provenance=Provenance(
-            method=", ".join(filter(None, (validated.description, validated.form))),
-            data=Path(task.dataset.source).name,
+            method=", ".join(filter(None, (evaluation.description, evaluation.form))),
+            data=Path(data.dataset.source).name,
             data_digest=hashlib.sha256(samples.x.tobytes() + samples.y.tobytes()).hexdigest()[:16],
             seed=seed,
             version=version("ripelight"),
         ),
-        checks=make_checks(validated.members, samples.x),
+        checks=checks,
     )
     readings = []
-    if task.test is not None:
-        readings = read_samples(Model.from_bytes(pack(bundle), name), task.test)
-        found = reading_figures(rule, task.test, readings)
-        summary = headline_after_test(bundle, task.test, readings)
+    if data.test is not None:
+        readings = read_samples(Model.from_bytes(pack(bundle), name), data.test)
+        found = of_readings(rule, data.test, readings).given()
+        summary = headline_after_test(bundle, data.test, readings)
         bundle = changed(bundle, validation=changed(bundle.validation, test_figures=found, summary=summary))
-    data = pack(bundle)
-    model = Model.from_bytes(data, name)
-    fitted = figures(samples, blend(model.bundle.members, samples.x))
-    return Trained(task, model, data, validated, excess, fitted, readings)
+    packed = pack(bundle)
+    return Built(evaluation, Model.from_bytes(packed, name), packed, excess, readings)

@@ -6,15 +6,10 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from ripelight.errors import InputError, unknown_name
-from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight.errors import InputError
+from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.chemometrics.splits import MAX_ROWS, kennard_stone, spxy
-from ripelight_tools.dataset import Dataset
-from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.samples import Samples, rows_by_code
-from ripelight_tools.training.task import Choices, Task, prepare
-
-COLUMN = "(held out)"
 
 
 class Holdout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,42 +34,3 @@ class Holdout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 f"{self.method} takes at most {MAX_ROWS:,} fruit, not {len(x):,}; use --holdout random"
             )
         return spxy(x, y, count) if self.method == "spxy" else kennard_stone(x, count)
-
-
-def hold_out(dataset: Dataset, choices: Choices, holdout: Holdout, seed: int) -> Task:
-    fruit = name_fruit(dataset, choices.fruit, choices.target)[1]
-    testing = np.isin(fruit, holdout.test_fruit(prepare(dataset, choices).train, seed))
-    try:
-        return _prepare_split(dataset, choices, testing, f"by {holdout.method}")
-    except InputError as error:
-        raise InputError(
-            f"{error} (after the {holdout.method} split; --holdout none trains on all fruit)"
-        ) from error
-
-
-def leave_out(dataset: Dataset, choices: Choices, column: str, values: list[str]) -> Task:
-    """Test on the rows whose `column` holds one of `values`: a season, an orchard, a cultivar."""
-    cells = dataset.column(column)
-    folded = [cell.casefold() for cell in cells]
-    for value in values:
-        if value.casefold() not in folded:
-            raise InputError(
-                f"{dataset.source}: in {column}, {unknown_name('value', value, filter(None, cells))}"
-            )
-    testing = np.isin(folded, [value.casefold() for value in values])
-    # People often write it beside a fruit's first scan only.
-    fruit = name_fruit(dataset, choices.fruit, choices.target)[1]
-    testing = np.isin(fruit, fruit[testing])
-    return _prepare_split(dataset, choices, testing, f"as {column} {', '.join(values)}")
-
-
-def _prepare_split(dataset: Dataset, choices: Choices, testing: Bools, how: str) -> Task:
-    marks = np.where(testing, "test", "train").tolist()
-    task = prepare(
-        replace(dataset, columns={**dataset.columns, COLUMN: marks}), replace(choices, split=COLUMN)
-    )
-    if task.test is None:
-        raise InputError(f"{dataset.source}: no fruit with a {choices.target} is left to test on")
-    del task.labels[COLUMN]
-    task.notes.append(f"Held out {len(task.test.fruit_rows)} fruit for the test, {how}.")
-    return replace(task, dataset=dataset)

@@ -1,13 +1,11 @@
 """Calibrating intervals, class sets and screens on out-of-fold scores."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import ceil, floor
 
 import numpy as np
 from msgspec.structs import replace
 
-from ripelight.errors import InputError, unknown_name
 from ripelight.model.decision import (
     COVERAGE,
     LEAST_DISSENT,
@@ -20,31 +18,12 @@ from ripelight.model.decision import (
 )
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.training.samples import Samples, rows_by_code
+from ripelight_tools.training.targets import Target
 
 MARGIN = 0.1  # of the calibration's range: a value further outside it is doubted
 PLAUSIBLE = 0.1  # a class this likely is never ruled out, however accurate the model is on average
 MAX_SCANS = 16
 LEAST_REPLICATED = 10  # fruit with several scans, to tell how far such scans differ
-
-
-@dataclass(frozen=True)
-class MustCatch:
-    """The classes that a screen must not miss, and the share of them that it may."""
-
-    classes: tuple[str, ...]
-    miss_rate: float = 0.05
-
-    def indices(self, known: tuple[str, ...]) -> list[int]:
-        if not known:
-            raise InputError("a screen needs a target of classes, and this one is a number; try --classes")
-        index = {name.casefold(): number for number, name in enumerate(known)}
-        for name in self.classes:
-            if name.casefold() not in index:
-                raise InputError(f"must catch: {unknown_name('class', name, known)}")
-        chosen = sorted({index[name.casefold()] for name in self.classes})
-        if len(chosen) == len(known):
-            raise InputError("must catch: every class is named, so no fruit could ever pass")
-        return chosen
 
 
 def _rank(count: int) -> int:
@@ -116,22 +95,22 @@ def _class_set(samples: Samples, scores: Floats) -> ClassSet:
     return replace(rule, dissent_limit=max(seen or 0, LEAST_DISSENT))
 
 
-def _screen(samples: Samples, scores: Floats, must_catch: MustCatch) -> Screen:
-    wanted = must_catch.indices(samples.classes)
+def _screen(samples: Samples, scores: Floats, target: Target) -> Screen:
+    wanted = list(target.must_catch)
     sharpness = _sharpness(scores, samples.labels)
     suspicion = Screen(wanted, sharpness, 0).suspicion(scores)
     positives = [rows for rows in samples.fruit_rows if samples.labels[rows[0]] in wanted]
     # Judged on one scan a fruit, so the miss rate holds however few points an operator takes.
     ranked = np.sort([suspicion[rows[0]] for rows in positives])
-    rank = floor(must_catch.miss_rate * (len(ranked) + 1))
+    rank = floor(target.miss_rate * (len(ranked) + 1))
     # Too few positives to prove that rate: stay well below the faintest of them.
     threshold = ranked[rank - 1] if rank else ranked[0] / 2
     return Screen(wanted, sharpness, min(float(threshold), 0.5))
 
 
-def fit_rule(samples: Samples, scores: Floats, must_catch: MustCatch | None = None) -> Rule:
-    if must_catch:
-        return _screen(samples, scores, must_catch)
+def fit_rule(samples: Samples, scores: Floats, target: Target) -> Rule:
+    if target.must_catch:
+        return _screen(samples, scores, target)
     if samples.classes:
         return _class_set(samples, scores)
     scatter = _most_within_fruit(samples, scores, lambda own: float(own.std()))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ripelight.model.bundle import Conditions
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.training.method import Fit, Method
+from ripelight_tools.methods.method import Fit, Method
 from ripelight_tools.training.samples import Samples
 
 

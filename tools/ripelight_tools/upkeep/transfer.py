@@ -26,8 +26,8 @@ from ripelight_tools.training.build import make_checks
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.junk import flat_rows, wild_rows
 from ripelight_tools.training.naming import name_fruit
+from ripelight_tools.training.preparation import stated_quantity
 from ripelight_tools.training.samples import Samples, rows_by_code
-from ripelight_tools.training.task import stated_quantity
 from ripelight_tools.upkeep.derive import derive, widened, with_error
 from ripelight_tools.upkeep.standardise import Overlap, average, candidate_maps
 

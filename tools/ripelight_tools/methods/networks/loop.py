@@ -1,0 +1,57 @@
+"""The one training loop. It uses Keras alone, so any back end serves."""
+
+from collections.abc import Iterator
+from itertools import islice
+from math import gcd
+
+import numpy as np
+
+from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.methods.networks.backend import keras
+from ripelight_tools.progress import progress
+
+Batch = tuple[Floats, Floats]
+
+
+def shuffled(rows: int, size: int, generator: np.random.Generator) -> Iterator[Ints]:
+    """Row numbers for batches of one size, without end. Each pass over the rows has a new order."""
+    waiting = np.empty(0, np.intp)
+    while True:
+        while len(waiting) < size:
+            waiting = np.concatenate([waiting, generator.permutation(rows)])
+        yield waiting[:size]
+        waiting = waiting[size:]
+
+
+def step_count(rows: int, batch: int, fewest: int) -> int:
+    """For a compact network: about 30 passes over the rows, within bounds that keep it trained and quick."""
+    return int(np.clip(round(30 * rows / batch, -1), fewest, 4 * fewest))
+
+
+def annealed(rate: float, steps: int, weight_decay: float) -> keras.Optimizer:
+    """Adam, with a rate that falls to zero at the last step, so that no rows are spent on early stopping."""
+    return keras.optimizers.AdamW(keras.optimizers.schedules.CosineDecay(rate, steps), weight_decay)
+
+
+def class_loss(smoothing: float = 0) -> keras.Loss:
+    """For logits against one-hot classes."""
+    return keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=smoothing)
+
+
+def train_network(
+    network: keras.Model,
+    batches: Iterator[Batch],
+    steps: int,
+    optimizer: keras.Optimizer,
+    loss: keras.Loss,
+    *,
+    xla: bool = False,
+) -> None:
+    """Take `steps` steps as one long epoch, since on small sets Keras spends most time between epochs."""
+    # Keras looks at two batches before it starts.
+    feed = ((x.astype(np.float32), y.astype(np.float32)) for x, y in islice(batches, steps + 2))
+    together = gcd(steps, 10)  # Ctrl-C is heard between these
+    network.compile(optimizer, loss, steps_per_execution=together, jit_compile=xla or "auto")
+    with progress(None, "network", "step", total=steps, delay=10) as bar:
+        count = keras.callbacks.LambdaCallback(on_train_batch_end=lambda _, logs: bar.update(together))
+        network.fit(feed, steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[count])

@@ -1,1 +1,0 @@
-"""Recipes: a paper's pipeline and its comparison rows, as data."""

@@ -1,0 +1,23 @@
+"""Each training fruit as read by the fit that never saw it."""
+
+from typing import Any
+
+from ripelight_tools.training.evaluation import Evaluation
+from ripelight_tools.training.scoring import held_out_readings
+
+
+def out_of_fold(evaluation: Evaluation) -> dict[str, list[Any]]:
+    """Columns, with one row a fruit."""
+    data, samples = evaluation.data, evaluation.data.train
+    assert evaluation.rule is not None
+    readings = held_out_readings(evaluation.rule, samples, evaluation.held_out)
+    first = [rows[0] for rows in samples.fruit_rows]
+    measured = samples.fruit_mean(samples.y).tolist()
+    columns: dict[str, list[Any]] = {
+        "fruit": [data.names[fruit] for fruit in samples.fruit[first]],
+        "measured": [samples.classes[int(label)] for label in measured] if samples.classes else measured,
+        "predicted": [reading.value for reading in readings],
+    }
+    for name in ("status",) if samples.classes else ("low", "high", "status"):
+        columns[name] = [getattr(reading, name) for reading in readings]
+    return columns | {"fold": (evaluation.folds[first] + 1).tolist()}

@@ -1,0 +1,163 @@
+"""The one evaluation of a method, for `train` and `compare`.
+
+A method is cross-validated as a whole, so that the error accounts for every choice it makes.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+from math import nan
+from time import perf_counter
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from ripelight.model.decision import Rule
+from ripelight.model.predictors import Member, blend
+from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.chemometrics.metrics import Confusion
+from ripelight_tools.methods.method import INT8, Fit, Method
+from ripelight_tools.methods.tuning import some_fruit
+from ripelight_tools.progress import progress
+from ripelight_tools.training.figures import Figures, confusion, of_readings, of_scores
+from ripelight_tools.training.folds import assign_folds, training_masks
+from ripelight_tools.training.junk import flat_rows
+from ripelight_tools.training.preparation import TrainingData
+from ripelight_tools.training.rules import fit_rule
+from ripelight_tools.training.samples import Samples
+from ripelight_tools.training.scoring import held_out_readings
+from ripelight_tools.training.temperature import insensitive_to_temperature
+
+RMSE_COST = 1.05  # the most that quantizing may cost
+ACCURACY_COST = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    name: str
+    data: TrainingData
+    seed: int
+    members: list[Member]  # fitted on all training samples
+    description: str
+    folds: Ints  # by training row
+    held_out: Floats  # each row's scores from the fit that never saw it, on the device's runtime
+    rule: Rule | None  # set on those scores; None, and they are NaN, if the method was fitted only once
+    form: str  # of a network: INT8, or the fallback that was needed; else ""
+    forms: dict[str, Figures]  # of a network: each form's cross-validated figures
+    figures: Figures  # cross-validated
+    fitted: Figures  # on the very fruit it was fitted to
+    test: Figures  # of all test fruit but flat ones, as there is no guard yet to refuse any
+    confusion: Confusion | None  # of the test fruit, or else of the folds
+    skilled: bool
+    seconds: float
+
+
+def evaluate(
+    method: Method, data: TrainingData, seed: int = 0, *, once: bool = False, share: float = 1
+) -> Evaluation:
+    """The same seed gives every method the same folds.
+
+    `once` spares the folds if there are test fruit. With a `share`, each fit sees only that much of its
+    fruit, and is judged on the same ones as ever.
+    """
+    start, train = perf_counter(), data.train
+    test = (data.test and data.test.take(~flat_rows(data.test.spectra))) or None
+    once = once and test is not None
+    folds = assign_folds(train, seed)
+    masks = training_masks(folds)[: 0 if once else None]
+    with threadpool_limits(1), warnings.catch_warnings():
+        fit, held_out = cross_validate(insensitive_to_temperature(method), train, masks, seed, share)
+        merit = {} if once else {form: of_scores(train, scores) for form, scores in held_out.items()}
+        form = next(iter(held_out)) if once else _affordable_form(train, _forms(fit), merit)
+        members, seen = _forms(fit)[form], train.take(some_fruit(train, share, seed))
+        rule = None if once else fit_rule(train, held_out[form], data.target)
+        unseen = [] if once else [(train, held_out[form])]
+        unseen += [] if test is None else [(test, blend(members, test.x))]
+        return Evaluation(
+            name=method.name,
+            data=data,
+            seed=seed,
+            members=members,
+            description=fit.description,
+            folds=folds,
+            held_out=held_out[form],
+            rule=rule,
+            form=form,
+            forms=merit if form else {},
+            figures=Figures() if once else _figures(rule, *unseen[0]),
+            fitted=of_scores(seen, blend(members, seen.x)),
+            test=Figures() if test is None else _figures(rule, *unseen[-1]),
+            confusion=confusion(*unseen[-1]) if train.classes else None,
+            skilled=has_skill(*unseen[0]),
+            seconds=perf_counter() - start,
+        )
+
+
+def _figures(rule: Rule | None, samples: Samples, scores: Floats) -> Figures:
+    found = of_scores(samples, scores)
+    if rule is not None:
+        found |= of_readings(rule, samples, held_out_readings(rule, samples, scores))
+    return replace(found, refused=nan)  # only the guard refuses
+
+
+def has_skill(samples: Samples, scores: Floats) -> bool:
+    """Whether held-out scores beat guessing by three standard errors, and by enough to matter."""
+    fruit, found = len(samples.fruit_rows), of_scores(samples, scores)
+    if samples.classes:
+        # By shuffling, as the normal approximation fails where a class is rare.
+        true, called = samples.fruit_mean(samples.y), samples.fruit_mean(scores).argmax(axis=1)
+        shuffle, right = np.random.default_rng(0).permutation, np.sum(true == called)
+        return found.kappa > 0.1 and sum(np.sum(true == shuffle(called)) >= right for _ in range(2000)) <= 3
+    return found.r2 > max(0.1, float(np.tanh(3 / np.sqrt(max(fruit - 3, 1)))) ** 2)
+
+
+def _forms(fit: Fit) -> dict[str, list[Member]]:
+    return {INT8 if fit.fallbacks else "": fit.members, **fit.fallbacks}
+
+
+def _fit_fold(
+    method: Method, samples: Samples, mask: Bools, seed: int, share: float
+) -> dict[str, Floats] | Fit:
+    """Each form's scores for the rows left out; or, with none left out, the fit itself."""
+    # One thread a fit gives the same bits on any number of cores, here or on a cluster.
+    with threadpool_limits(1):
+        part = samples if mask.all() else samples.take(mask)
+        fit = method.fit(part.take(some_fruit(part, share, seed)) if share < 1 else part, seed)
+        if mask.all():
+            return fit
+        return {form: blend(members, samples.x[~mask]) for form, members in _forms(fit).items()}
+
+
+def cross_validate(
+    method: Method, samples: Samples, masks: Bools, seed: int, share: float = 1
+) -> tuple[Fit, dict[str, Floats]]:
+    """The fit to all samples; and, by form, each row's scores from the fit to the mask that leaves it out."""
+    everything = np.ones(len(samples), bool)
+    jobs = [delayed(_fit_fold)(method, samples, mask, seed, share) for mask in [everything, *masks]]
+    running = Parallel(-1 if method.threads else 1, prefer="threads", return_as="generator")(jobs)
+    fit, *parts = progress(running, method.name, "fit", total=len(jobs))
+    held_out = {form: np.full(samples.targets.shape, nan) for form in _forms(fit)}
+    for mask, part in zip(masks, parts, strict=True):
+        for form, scores in held_out.items():
+            scores[~mask] = part[form]
+    return fit, held_out
+
+
+def _affordable_form(samples: Samples, forms: dict[str, list[Member]], merit: dict[str, Figures]) -> str:
+    """The first form that costs little against the last, both in the folds and in the final network."""
+    *quantized, exact = forms
+    if not quantized:
+        return exact
+    reference = blend(forms[exact], samples.x)
+    for form in quantized:
+        final = blend(forms[form], samples.x)
+        if samples.classes:
+            lost = of_scores(samples, reference).accuracy - of_scores(samples, final).accuracy
+            if max(lost, merit[exact].accuracy - merit[form].accuracy) <= ACCURACY_COST + 1e-9:
+                return form
+        else:
+            rounding = np.sqrt(np.mean(samples.fruit_mean(final - reference) ** 2))
+            rmse = merit[exact].rmse
+            if max(merit[form].rmse, np.hypot(rmse, rounding)) <= RMSE_COST * rmse:
+                return form
+    return exact

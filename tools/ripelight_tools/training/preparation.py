@@ -1,0 +1,184 @@
+"""From a data set and the user's options to the samples to train and test on."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from ripelight.errors import InputError
+from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight.spectra.quantity import Quantity
+from ripelight_tools.data.groups import group_rows
+from ripelight_tools.dataset import Dataset
+from ripelight_tools.readers.conditions import serials
+from ripelight_tools.readers.temperatures import read_temperatures
+from ripelight_tools.training.holdout import Holdout
+from ripelight_tools.training.naming import codes_of, given_names, name_fruit
+from ripelight_tools.training.options import Options
+from ripelight_tools.training.rows import marked_rows, usable_points, usable_rows
+from ripelight_tools.training.samples import Samples, rows_by_code
+from ripelight_tools.training.targets import (
+    DETECTIONS,
+    Target,
+    class_key,
+    read_target,
+    share_within_fruit,
+)
+
+MIN_CLASS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingData:
+    dataset: Dataset
+    target: Target
+    train: Samples
+    test: Samples | None = None
+    names: list[str]  # by fruit number
+    labels: dict[str, list[str]] = field(default_factory=dict)  # descriptive columns, by fruit number
+    instruments: list[str] = field(default_factory=list)  # that measured the training rows
+    notes: list[str] = field(default_factory=list)
+
+
+def stated_quantity(dataset: Dataset) -> Quantity:
+    """People say "reflectance" of percentages too, and a conversion must know which it is."""
+    if dataset.quantity in ("reflectance", "transmittance") and np.median(dataset.spectra[:1000]) > 2:
+        return "reflectance%" if dataset.quantity == "reflectance" else "transmittance%"
+    return dataset.quantity
+
+
+def prepare(dataset: Dataset, options: Options, *, colour: bool = False) -> TrainingData:
+    """Whatever had to be left out is in the notes. `colour` adds the data's colour moments to each row."""
+    # Naming a class to catch says that the target holds classes, even among numbers.
+    named = {*map(class_key, set(dataset.column(options.target))), DETECTIONS[0]}
+    as_classes = options.classes or any(class_key(name) in named for name in options.must_catch)
+    y, target = read_target(dataset, options.target, as_classes)
+    if options.must_catch:
+        target = target.screen(
+            options.must_catch, target.miss_rate if options.miss_rate is None else options.miss_rate
+        )
+    names, fruit = name_fruit(dataset, options.fruit, options.target)
+    divide = partial(_divide, dataset, options, target, share_within_fruit(y, fruit), names, fruit, colour)
+    data = divide(*marked_rows(dataset, options, fruit))
+    how = f"as {', '.join(options.leave_out)}" if options.leave_out else ""
+    if options.holdout != "none" and (options.holdout or options.test_share):
+        holdout = Holdout(options.holdout or "random", options.test_share or 0.25)
+        testing, how = np.isin(fruit, holdout.test_fruit(data.train, options.seed)), f"by {holdout.method}"
+        try:
+            data = divide(~testing, testing)
+        except InputError as error:
+            remedy = f"after the {holdout.method} split; --holdout none trains on all fruit"
+            raise InputError(f"{error} ({remedy})") from error
+    if how:
+        if data.test is None:
+            raise InputError(f"{dataset.source}: no fruit with a {target.name} is left to test on")
+        data.notes.append(f"Held out {len(data.test.fruit_rows)} fruit for the test, {how}.")
+    return data
+
+
+def _divide(
+    dataset: Dataset,
+    options: Options,
+    target: Target,
+    y: Floats,
+    names: list[str],
+    fruit: Ints,
+    colour: bool,
+    training: Bools,
+    testing: Bools,
+) -> TrainingData:
+    classes = target.classes
+    training, testing, notes = usable_rows(dataset, options, y, fruit, bool(classes), training, testing)
+    if both := set(fruit[training]) & set(fruit[testing]):
+        raise InputError(f"{dataset.source}: fruit {names[min(both)]!r} is in both the train and test rows")
+    points = usable_points(dataset, training, options.range)
+    x = dataset.spectra[:, points].reshape(len(dataset), -1).astype(float, copy=False)
+    group = group_rows(
+        dataset,
+        x,
+        y,
+        fruit,
+        training,
+        are_classes=bool(classes),
+        fruit_column=options.fruit,
+        group_column=options.group,
+    )
+    if len(names) > codes_of(given_names(dataset, options.fruit)).max() + 1:
+        notes.append(
+            f"Names in {dataset.id_column} repeat for different fruit, which were told apart. "
+            f"If they are the same fruit, give --fruit {dataset.id_column}."
+        )
+    if colour := colour and dataset.colour is not None:
+        x = np.column_stack([x, np.asarray(dataset.colour)])
+    samples = Samples(
+        x=x,
+        y=y,
+        fruit=fruit,
+        group=group,
+        classes=classes,
+        wavelengths=None if dataset.wavelengths is None else dataset.wavelengths[points],
+        colour=colour,
+        image_shape=dataset.spectra.shape[2:],
+        temperature=_temperatures(dataset, options.temperature, training),
+        needs_temperature=bool(options.temperature),
+    )
+    first_rows = [rows[0] for rows in rows_by_code(fruit)]
+    data = TrainingData(
+        dataset=dataset,
+        target=target,
+        train=samples.take(training),
+        test=samples.take(testing) if testing.any() else None,
+        names=names,
+        labels={name: [cells[row] for row in first_rows] for name, cells in dataset.columns.items()},
+        instruments=sorted(
+            {serial for serial, used in zip(serials(dataset), training, strict=True) if used} - {""}
+        ),
+        notes=notes,
+    )
+    _check_target(data)
+    return data
+
+
+def _temperatures(dataset: Dataset, column: str | None, training: Bools) -> Floats:
+    degrees = read_temperatures(dataset, column)
+    if column and len(bad := np.flatnonzero(training & np.isnan(degrees))):
+        place = dataset.places[bad[0]]
+        raise InputError(f"{dataset.source}, {place}: {column} must be a temperature of -30 to 70 °C")
+    return degrees
+
+
+def _check_target(data: TrainingData) -> None:
+    source, train = data.dataset.source, data.train
+    if not np.ptp(train.y):
+        raise InputError(
+            f"{source}: {data.target.name} is the same for every fruit, so there is nothing to learn"
+        )
+    mixed = [
+        data.names[part.fruit[rows[0]]]
+        for part in (train, data.test)
+        if part is not None
+        for rows in part.fruit_rows
+        if len(rows) > 1 and np.ptp(part.y[rows])
+    ]
+    if mixed and train.classes:
+        raise InputError(
+            f"{source}: the rows of fruit {mixed[0]!r} differ in {data.target.name}. "
+            "If they are different fruit, name the right column with --fruit"
+        )
+    if mixed:
+        data.notes.append(
+            f"The rows of {len(mixed)} fruit (the first: {mixed[0]!r}) differ in {data.target.name}; each is "
+            "judged against its mean. If they are different fruit, name the right column with --fruit."
+        )
+    if not train.classes and len(np.unique(train.y)) <= 5:
+        data.notes.append(f"{data.target.name} is learned as a number. If it holds classes, give --classes.")
+    counts = (
+        Counter(train.classes[int(label)] for label in train.fruit_mean(train.y)) if train.classes else {}
+    )
+    for name in train.classes:
+        if counts[name] < MIN_CLASS:
+            raise InputError(
+                f"{source}: class {name!r} has {counts[name]} training fruit, and needs {MIN_CLASS} or more. "
+                f"Check its spelling, scan more, or take it out. {' '.join(data.notes)}".strip()
+            )
