@@ -1,14 +1,20 @@
 """The workstation's commands need nothing that Windows or macOS lacks."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
+
+from hatchling.builders.wheel import WheelBuilder
 
 from tests.support.calibration import fruit, save
 
 # Our own code is refused what Windows lacks. Libraries are not, as they take other paths there.
 WINDOWS = """
-import builtins, ctypes, json, os, signal, socket, stat, sys, warnings
+import builtins, ctypes, json, os, pkgutil, signal, socket, stat, sys, warnings
 
 def ours(depth=2):
     return sys._getframe(depth).f_globals.get("__name__", "").startswith("ripelight")
@@ -47,7 +53,11 @@ for module, names in {
         delattr(module, name)
 warnings.filterwarnings("error", category=EncodingWarning, module="ripelight")
 
+import ripelight_tools.fleet, ripelight_tools.soak
 from ripelight.cli import main
+
+for module in pkgutil.iter_modules(ripelight_tools.fleet.__path__, "ripelight_tools.fleet."):
+    __import__(module.name)  # their commands need a broker
 
 for arguments in json.loads(sys.argv[1]):
     try:
@@ -87,10 +97,25 @@ def test_commands_run_without_posix_or_the_locale(tmp_path):
     done = subprocess.run(
         [sys.executable, "-X", "warn_default_encoding", "-c", WINDOWS, json.dumps(COMMANDS)],
         cwd=tmp_path,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
         capture_output=True,
         encoding="utf-8",
         timeout=300,
     )
     assert done.returncode == 0, done.stderr[-3000:]
+    assert "Stored 糖度" in done.stderr
     assert ",糖度\n" in done.stdout
     assert ",11.25\n" in done.stdout
+
+
+def test_a_checkout_without_links_builds_a_whole_wheel(tmp_path):
+    root = Path(__file__).parent.parent
+    for name in ("edge", "tools", "models"):
+        shutil.copytree(root / name, tmp_path / name, ignore=shutil.ignore_patterns("shipped", "__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(root / name, tmp_path)
+    (tmp_path / "edge/ripelight/shipped").write_text("../../models")
+    (wheel,) = WheelBuilder(str(tmp_path)).build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(wheel) as built:
+        assert "ripelight/shipped/pomelo.rlm" in built.namelist()
+        assert "ripelight/shipped" not in built.namelist()

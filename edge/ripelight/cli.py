@@ -77,7 +77,7 @@ def _refusals() -> Iterator[None]:
         raise _Refusal(str(error)) from error
     except ModuleNotFoundError as error:
         extra = EXTRAS.get(str(error.name), "tools")
-        raise _Refusal(f"{error}. In the Ripelight folder, run: pip install '.[{extra}]'") from error
+        raise _Refusal(f'{error}. In the Ripelight folder, run: pip install ".[{extra}]"') from error
     except OSError as error:
         if error.filename is not None:
             raise _Refusal(f"{error.filename}: {error.strerror}") from error
@@ -94,5 +94,6 @@ def _refusals() -> Iterator[None]:
 @click.version_option(package_name="ripelight")
 def main() -> None:
     """Look inside fruit with light. Start with `ripelight demo`."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # fruit and lots have Chinese names, whatever the locale
+    for stream in (sys.stdout, sys.stderr):  # fruit and lots have Chinese names, whatever the locale
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
