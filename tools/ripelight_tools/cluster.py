@@ -9,6 +9,15 @@ CONNECT_SECONDS = 10
 
 
 @contextmanager
+def one_thread() -> Iterator[None]:
+    """One BLAS thread a fit gives the same bits on any number of cores, here or on a cluster."""
+    from threadpoolctl import threadpool_limits  # late, as it sets an environment variable
+
+    with threadpool_limits(1):
+        yield
+
+
+@contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
     """Send each `joblib.Parallel` in the block to the scheduler at `address`; with None, change nothing."""
     if address is None:

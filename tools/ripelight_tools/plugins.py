@@ -8,10 +8,9 @@ from ripelight.errors import InputError
 from ripelight.settings_file import convert_settings
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.methods.method import Method
+from ripelight_tools.report.tables import Table
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import TrainingData
-
-Table = list[list[object]]  # the header first
 
 # By name: the import path of the Struct that its table fills, and the options that it adds.
 PLUGINS = {"apple": ("ripelight_tools.apple.plugin:Apples", ("optics", "point", "bins"))}

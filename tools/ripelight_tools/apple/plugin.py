@@ -20,7 +20,7 @@ from ripelight_tools.dataset import Dataset
 from ripelight_tools.methods.method import Fit, Method
 from ripelight_tools.methods.pipeline import Pipeline
 from ripelight_tools.methods.tuning import Parameters
-from ripelight_tools.plugins import Table
+from ripelight_tools.report.tables import Table
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import TrainingData, prepare

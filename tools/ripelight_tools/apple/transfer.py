@@ -9,8 +9,8 @@ from ripelight_tools.apple.quality import fine_tune
 from ripelight_tools.apple.samples import AppleSamples
 from ripelight_tools.apple.settings import FineTuning
 from ripelight_tools.methods.tuning import inner_masks
-from ripelight_tools.plugins import Table
 from ripelight_tools.progress import progress
+from ripelight_tools.report.tables import Table
 
 FOLDS = 3
 _SCRATCH_STEPS = 3  # times as many as fine-tuning takes, so that haste is not what is measured

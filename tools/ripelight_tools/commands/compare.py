@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._options import recipe_option, training_options
 from ripelight_tools.commands._outputs import check_outputs
-from ripelight_tools.commands._task import recipe_option, training_options
 
 
 @click.command()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ripelight_tools.cluster import on_cluster
-from ripelight_tools.commands._task import cluster_option
+from ripelight_tools.commands._options import cluster_option
 
 MOST_PHOTONS = 10**10
 

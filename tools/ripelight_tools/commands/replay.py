@@ -6,7 +6,7 @@ import click
 from ripelight.commands._device import FOLDER, broker_option
 from ripelight_tools.commands._bundles import bundle_argument
 from ripelight_tools.commands._data import DATA, Read, data_options
-from ripelight_tools.commands._task import fruit_option, temperature_option
+from ripelight_tools.commands._options import fruit_option, temperature_option
 
 if TYPE_CHECKING:
     from ripelight.telemetry.settings import MqttSettings

@@ -13,13 +13,15 @@ from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.registry import USUAL, find_method
 from ripelight_tools.methods.tuning import some_fruit
 from ripelight_tools.modelling.inputs import choose_methods, gather, why_no_screen
-from ripelight_tools.plugins import Table
+from ripelight_tools.plugins import Plugin
 from ripelight_tools.progress import say, talking
 from ripelight_tools.readers.load import Data
+from ripelight_tools.recipes import Recipe
 from ripelight_tools.report.predictions import out_of_fold
-from ripelight_tools.report.tables import as_html, as_text, best, comparison_parts, results_table
+from ripelight_tools.report.tables import Table, as_html, as_text, best, comparison_parts, results_table
 from ripelight_tools.training.evaluation import Evaluation, evaluate
 from ripelight_tools.training.figures import Figures
+from ripelight_tools.training.preparation import TrainingData
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,53 +92,53 @@ def compare(
         loaded, methods = choose_methods(method, recipe, row)
         methods = methods or list(loaded.methods.values() if loaded else map(find_method, USUAL))
         prepared, methods, seed = gather(data, methods, loaded, {"target": target, **options})
-        found, plugin = Comparison(), loaded and loaded.plugin
-        with on_cluster(cluster):
-            try:
-                for number, each in enumerate(methods, 1):
-                    say(f"[{number}/{len(methods)}] {each.name}")
-                    try:
-                        own = (
-                            plugin.baseline(prepared, each.baseline) if plugin and each.baseline else prepared
-                        )
-                        found.evaluations.append(evaluate(each, own, seed, once=not each.cross_validate))
-                    except InputError as error:
-                        found.skipped[each.name] = str(error)
-                skipped = [f"Skipped {name}: {why}." for name, why in found.skipped.items()]
-                if not found.evaluations:
-                    raise InputError(
-                        " ".join([f"{prepared.dataset.source}: no row suits this data.", *skipped])
-                    )
-                # A recipe's own method is the one to look at closely.
-                named = loaded and loaded.file.train and loaded.method().name
-                chosen = best([each for each in found.evaluations if each.name == named] or found.evaluations)
-                if learning_curve:
-                    its_method = next(each for each in methods if each.name == chosen.name)
-                    found.curve += _learning_curve(its_method, chosen)
-                if why := why_no_screen(loaded, prepared):
-                    skipped.append(f"No row is a screen: {why}.")
-                found.parts = comparison_parts(prepared, found.evaluations, skipped, chosen, found.curve)
-                if loaded:
-                    its_own = plugin and loaded.method() in methods
-                    more = plugin.appendix(loaded.method(), prepared, seed) if plugin and its_own else []
-                    found.parts = [
-                        *filter(None, [loaded.file.title]),
-                        *found.parts,
-                        *more,
-                        *loaded.file.notes,
-                    ]
-            except KeyboardInterrupt:  # minutes of work are worth a look
-                done = [results_table(found.evaluations)] if found.evaluations else []
-                raise KeyboardInterrupt(as_text(done)) from None
+        found = Comparison()
+        try:
+            with on_cluster(cluster):
+                _evaluate_each(found, methods, loaded.plugin if loaded else None, prepared, seed)
+                _conclude(found, methods, loaded, prepared, learning_curve)
+        except KeyboardInterrupt:  # minutes of work are worth a look
+            done = [results_table(found.evaluations)] if found.evaluations else []
+            raise KeyboardInterrupt(as_text(done)) from None
     return found
+
+
+def _evaluate_each(
+    found: Comparison, methods: list[Method], plugin: Plugin | None, data: TrainingData, seed: int
+) -> None:
+    for number, method in enumerate(methods, 1):
+        say(f"[{number}/{len(methods)}] {method.name}")
+        try:
+            own = plugin.baseline(data, method.baseline) if plugin and method.baseline else data
+            found.evaluations.append(evaluate(method, own, seed, once=not method.cross_validate))
+        except InputError as error:
+            found.skipped[method.name] = str(error)
+
+
+def _conclude(
+    found: Comparison, methods: list[Method], recipe: Recipe | None, data: TrainingData, curve: bool
+) -> None:
+    notes = [f"Skipped {name}: {why}." for name, why in found.skipped.items()]
+    if not found.evaluations:
+        raise InputError(" ".join([f"{data.dataset.source}: no row suits this data.", *notes]))
+    if why := why_no_screen(recipe, data):
+        notes.append(f"No row is a screen: {why}.")
+    # A recipe's own method is the one to look at closely.
+    named = recipe and recipe.file.train and recipe.method().name
+    chosen = best([each for each in found.evaluations if each.name == named] or found.evaluations)
+    if curve:
+        found.curve += _learning_curve(next(each for each in methods if each.name == chosen.name), chosen)
+    found.parts = comparison_parts(data, found.evaluations, notes, chosen, found.curve)
+    if recipe:
+        if recipe.plugin and recipe.method() in methods:
+            found.parts += recipe.plugin.appendix(recipe.method(), data, chosen.seed)
+        found.parts = [*filter(None, [recipe.file.title]), *found.parts, *recipe.file.notes]
 
 
 def _learning_curve(method: Method, whole: Evaluation) -> Iterator[Evaluation]:
     """The same method on growing shares of the training fruit."""
-    data, seed = whole.data, whole.seed
+    data, seed, once = whole.data, whole.seed, whole.rule is None
     for share in CURVE:
         if (fruit := len(set(data.train.fruit[some_fruit(data.train, share, seed)]))) >= MIN_FRUIT:
-            yield evaluate(
-                replace(method, name=f"{fruit} fruit"), data, seed, once=not whole.rule, share=share
-            )
+            yield evaluate(replace(method, name=f"{fruit} fruit"), data, seed, once=once, share=share)
     yield replace(whole, name=f"{len(data.train.fruit_rows)} fruit")

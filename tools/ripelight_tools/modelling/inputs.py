@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ripelight.errors import InputError
+from ripelight.errors import InputError, unknown_name
 from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.registry import find_method
 from ripelight_tools.plugins import take_options
 from ripelight_tools.progress import say
 from ripelight_tools.readers.load import Data, ReadOptions, read
 from ripelight_tools.recipes import Recipe, load_recipe
-from ripelight_tools.training.options import options_from, several
+from ripelight_tools.training.options import Options, options_from, several
 from ripelight_tools.training.preparation import TrainingData, prepare
 
 COLUMNS = ("target", "fruit", "group", "split", "temperature")  # each may be given as values
@@ -38,6 +38,9 @@ def gather(
     """The data, those of the methods that it allows, and the seed."""
     reading = {name: keywords.pop(name) for name in ReadOptions.__annotations__ if name in keywords}
     own = take_options(keywords, recipe.plugin if recipe else None)
+    known = [*Options.__struct_fields__, *ReadOptions.__annotations__, "method", "recipe", "row", "verbose"]
+    if strange := sorted(keywords.keys() - known):
+        raise InputError(unknown_name("option", strange[0], known))
     values = {key: keywords[key] for key in COLUMNS if not isinstance(keywords.get(key), str | None)}
     columns = {key: f"given {key}" for key in values}  # so that none replaces a column of the data
     if "target" in values:

@@ -117,4 +117,4 @@ def train(
             )
         with on_cluster(cluster):
             evaluation = evaluate(chosen, prepared, seed)
-        return Trained(**vars(build(evaluation, prepared.target.name, unit)))
+        return Trained(**vars(build(evaluation, prepared.target.name, str(unit or ""))))

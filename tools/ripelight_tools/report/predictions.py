@@ -7,7 +7,7 @@ from ripelight_tools.training.scoring import held_out_readings
 
 
 def out_of_fold(evaluation: Evaluation) -> dict[str, list[Any]]:
-    """Columns, with one row a fruit."""
+    """Columns, with one row a fruit. The guard has no say in the status."""
     data, samples = evaluation.data, evaluation.data.train
     assert evaluation.rule is not None
     readings = held_out_readings(evaluation.rule, samples, evaluation.held_out)
@@ -18,6 +18,7 @@ def out_of_fold(evaluation: Evaluation) -> dict[str, list[Any]]:
         "measured": [samples.classes[int(label)] for label in measured] if samples.classes else measured,
         "predicted": [reading.value for reading in readings],
     }
-    for name in ("status",) if samples.classes else ("low", "high", "status"):
-        columns[name] = [getattr(reading, name) for reading in readings]
+    if not samples.classes:
+        columns |= {"low": [each.low for each in readings], "high": [each.high for each in readings]}
+    columns["status"] = [reading.status if evaluation.skilled else "uncertain" for reading in readings]
     return columns | {"fold": (evaluation.folds[first] + 1).tolist()}

@@ -9,11 +9,11 @@ from textwrap import shorten
 from tabulate import tabulate
 
 from ripelight_tools.chemometrics.metrics import Confusion
-from ripelight_tools.plugins import Table
 from ripelight_tools.training.evaluation import Evaluation
 from ripelight_tools.training.figures import LABELS
 from ripelight_tools.training.preparation import TrainingData
 
+Table = list[list[object]]  # the header first
 NO_SKILL = "no better than guessing"
 WIDEST = 72  # characters in a cell on the screen
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace as changed
-from threadpoolctl import threadpool_limits
 
 from ripelight.files import replacing
 from ripelight.model.bundle import Bundle, Checks, Conditions, Provenance, Validation, pack
@@ -15,6 +14,7 @@ from ripelight.model.predictors import BandNetwork, Member, Network, blend
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
+from ripelight_tools.cluster import one_thread
 from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.evaluation import Evaluation
 from ripelight_tools.training.figures import of_readings
@@ -74,7 +74,7 @@ def build(evaluation: Evaluation, name: str, unit: str = "") -> Built:
     data, rule, seed = evaluation.data, evaluation.rule, evaluation.seed
     samples = data.train
     assert rule is not None, "a bundle's rule is set on the folds"
-    with threadpool_limits(1):
+    with one_thread():
         guard, excess = fit_guard(samples, seed)
         checks = make_checks(evaluation.members, samples.x)
     bundle = Bundle(

@@ -3,19 +3,21 @@
 A method is cross-validated as a whole, so that the error accounts for every choice it makes.
 """
 
+import random
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import nan
 from time import perf_counter
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from ripelight.model.decision import Rule
 from ripelight.model.predictors import Member, blend
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.chemometrics.metrics import Confusion
+from ripelight_tools.cluster import one_thread
 from ripelight_tools.methods.method import INT8, Fit, Method
 from ripelight_tools.methods.tuning import some_fruit
 from ripelight_tools.progress import progress
@@ -65,7 +67,7 @@ def evaluate(
     once = once and test is not None
     folds = assign_folds(train, seed)
     masks = training_masks(folds)[: 0 if once else None]
-    with threadpool_limits(1), warnings.catch_warnings():
+    with one_thread(), _restoring_globals():
         fit, held_out = cross_validate(insensitive_to_temperature(method), train, masks, seed, share)
         merit = {} if once else {form: of_scores(train, scores) for form, scores in held_out.items()}
         form = next(iter(held_out)) if once else _affordable_form(train, _forms(fit), merit)
@@ -91,6 +93,18 @@ def evaluate(
             skilled=has_skill(*unseen[0]),
             seconds=perf_counter() - start,
         )
+
+
+@contextmanager
+def _restoring_globals() -> Iterator[None]:
+    """Keras seeds the caller's random numbers, LIBSVM draws from them, and methods filter warnings."""
+    plain, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        with warnings.catch_warnings():
+            yield
+    finally:
+        random.setstate(plain)
+        np.random.set_state(numpys)  # noqa: NPY002
 
 
 def _figures(rule: Rule | None, samples: Samples, scores: Floats) -> Figures:
@@ -119,8 +133,7 @@ def _fit_fold(
     method: Method, samples: Samples, mask: Bools, seed: int, share: float
 ) -> dict[str, Floats] | Fit:
     """Each form's scores for the rows left out; or, with none left out, the fit itself."""
-    # One thread a fit gives the same bits on any number of cores, here or on a cluster.
-    with threadpool_limits(1):
+    with one_thread():
         part = samples if mask.all() else samples.take(mask)
         fit = method.fit(part.take(some_fruit(part, share, seed)) if share < 1 else part, seed)
         if mask.all():
@@ -132,6 +145,8 @@ def cross_validate(
     method: Method, samples: Samples, masks: Bools, seed: int, share: float = 1
 ) -> tuple[Fit, dict[str, Floats]]:
     """The fit to all samples; and, by form, each row's scores from the fit to the mask that leaves it out."""
+    from joblib import Parallel, delayed  # late, as it sets an environment variable
+
     everything = np.ones(len(samples), bool)
     jobs = [delayed(_fit_fold)(method, samples, mask, seed, share) for mask in [everything, *masks]]
     running = Parallel(-1 if method.threads else 1, prefer="threads", return_as="generator")(jobs)

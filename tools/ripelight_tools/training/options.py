@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from ripelight.errors import InputError, unknown_name
+from ripelight.errors import InputError
 from ripelight.settings_file import convert_settings
 
 
@@ -38,14 +38,22 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def several(given: Any) -> list[str]:
-    """A repeatable option, given once or as a list."""
-    return [] if given is None else [str(each) for each in np.atleast_1d(given)]
+    """A repeatable option, given once or as a list; or as a dict, for COLUMN=VALUE."""
+    if isinstance(given, dict):
+        return [f"{column}={value}" for column, values in given.items() for value in several(values)]
+    return (
+        []
+        if given is None
+        else [str(each) for each in np.ravel(list(given) if isinstance(given, set) else given)]
+    )
 
 
 def options_from(keywords: dict[str, Any]) -> Options:
     """From keywords as people write them: NumPy's numbers, and one value where a list may stand."""
-    if strange := sorted(keywords.keys() - Options.__struct_fields__):
-        raise InputError(unknown_name("option", strange[0], Options.__struct_fields__))
-    plain = {name: np.asarray(value).tolist() for name, value in keywords.items()}
+    plain = {name: msgspec.to_builtins(value, enc_hook=_plain) for name, value in keywords.items()}
     plain |= {name: several(keywords.get(name)) for name in ("leave_out", "must_catch")}
-    return convert_settings(plain, Options, Path("options"))
+    return convert_settings({k: v for k, v in plain.items() if v is not None}, Options, Path("options"))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special  # scipy.stats takes longer to import than these commands to run
 
 from ripelight.model.bundle import Bundle
 from ripelight.model.decision import COVERAGE, Screen
@@ -39,11 +38,15 @@ def slope_and_error(measured: Floats, predicted: Floats) -> tuple[float, float]:
 
 
 def _t_test(difference: float, error: float, freedom: int) -> float:
+    from scipy import special
+
     return float(2 * special.stdtr(freedom, -abs(difference) / max(error, 1e-12)))
 
 
 def significance_tests(bundle: Bundle, samples: Samples, readings: Sequence[Reading]) -> list[Finding]:
     """From each fruit's reading. None are made on too few readings, or for a screen without positives."""
+    from scipy import special  # late, as it adds a warning filter; scipy.stats is far slower to load
+
     given = [number for number, reading in enumerate(readings) if reading.status != "refused"]
     if (count := len(given)) < LEAST:
         return []

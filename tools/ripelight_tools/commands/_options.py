@@ -1,4 +1,4 @@
-"""The options that say what to learn, shared by `train` and `compare`."""
+"""The options that say what to learn, which `train` and `compare` share, in part with other commands."""
 
 from collections.abc import Callable
 from pathlib import Path
