@@ -3,22 +3,28 @@
 from collections import defaultdict
 from dataclasses import replace
 from os import PathLike
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.dataset import Dataset
+from ripelight_tools.progress import talking
 from ripelight_tools.readers.conditions import exposures, serials
+from ripelight_tools.readers.load import Data, ReadOptions, read
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.readers.whites import check_whites
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.preparation import stated_quantity
 from ripelight_tools.training.samples import rows_by_code
 from ripelight_tools.training.temperature import fruit_temperatures
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class HoldsModel(Protocol):
@@ -117,3 +123,53 @@ def read_fruit(
         reader = bind(model, replace(dataset, instrument=instrument))
         readings.update(zip(numbers, _read_on(reader, dataset, [fruit[n] for n in numbers]), strict=True))
     return [(each.name, readings[number]) for number, each in enumerate(fruit)]
+
+
+def reading_columns(
+    model: ModelLike,
+    data: Data,
+    fruit: str | ArrayLike | None = None,
+    temperature: str | ArrayLike | None = None,
+    **options: Unpack[ReadOptions],
+) -> dict[str, list[Any]]:
+    """`predict`'s table, without pandas."""
+    loaded = as_model(model)
+    dataset = read(data, cube=loaded.bundle.conditions.cube, **options)
+    named: list[str | None] = []
+    for key, given in (("given fruit", fruit), ("given temperature", temperature)):
+        if given is None or isinstance(given, str):
+            named.append(given)
+        else:
+            dataset = dataset.with_column(key, given if np.ndim(given) else np.full(len(dataset), given))
+            named.append(key)
+    names, readings = zip(*read_fruit(loaded, dataset, *named), strict=True)
+    note = "Model trained on simulated fruit." if loaded.bundle.simulated else ""
+    fields = ("status", "value", "low", "high", "reason", "code", "plausible")
+    columns = {"fruit": list(names)} | {
+        field: [getattr(each, field) for each in readings] for field in fields
+    }
+    return columns | {"reason": [f"{each.reason} {note}".strip() for each in readings]}
+
+
+def predict(
+    model: ModelLike,
+    data: Data,
+    *,
+    fruit: str | ArrayLike | None = None,
+    temperature: str | ArrayLike | None = None,
+    verbose: bool = False,
+    **options: Unpack[ReadOptions],
+) -> "pd.DataFrame":
+    """Read spectra with a bundle's path or a trained result: one row a fruit, in the order of the input.
+
+    `data` and the other keywords are `read`'s. `fruit` and `temperature` (°C) are each a column's name, or
+    one value a row, or one for all. The columns are the command's (`fruit`, `status`, `value`, `low`, `high`
+    and `reason`), then the reason's `code` and the `plausible` classes. A refused fruit has no value.
+    """
+    import pandas as pd
+
+    loaded = as_model(model)
+    with talking(verbose):
+        table = pd.DataFrame(reading_columns(loaded, data, fruit, temperature, **options))
+    numbers = ("low", "high") if loaded.bundle.classes else ("value", "low", "high")
+    return table.astype(dict.fromkeys(numbers, float))
