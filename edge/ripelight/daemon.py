@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Self
 
+from ripelight import systemd
 from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.config import Config
@@ -33,6 +34,7 @@ from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
 from ripelight.scan.settings import ScanSettings
 from ripelight.status import Status
+from ripelight.store.recovery import needs_repair
 from ripelight.store.writer import Store
 from ripelight.supervisor import Supervisor
 
@@ -40,6 +42,8 @@ if TYPE_CHECKING:
     from ripelight.emulator.world import World
     from ripelight.screen.server import ScreenServer
     from ripelight.telemetry.publisher import Publisher
+
+_REPAIR_S = 6 * 3600
 
 
 def check_models(config: Config, models: list[Model]) -> None:
@@ -99,6 +103,8 @@ class Daemon:
         with self._parts:  # if one part cannot be made, those before it are closed
             pins = self._open_pins()
             sends = config.mqtt.sends if config.mqtt else "nothing"
+            if needs_repair(config.data_dir):  # the store copies the database, and a card is slow
+                systemd.notify(f"EXTEND_TIMEOUT_USEC={_REPAIR_S * 10**6}")
             self.store = self._parts.enter_context(
                 Store(config.data_dir, config.store, self.alarms, sends=sends, device=config.name)
             )

@@ -14,7 +14,7 @@ from ripelight.config import Config
 from ripelight.daemon import check_models, make_scanner
 from ripelight.emulator.world import World
 from ripelight.errors import InputError
-from ripelight.files import LOCK_NAME
+from ripelight.files import DATABASE_NAME, LOCK_NAME
 from ripelight.hardware.lock import hardware_lock
 from ripelight.hardware.pins import OutputPin, Pins, find_pins, open_pins
 from ripelight.hardware.serial_port import SerialSettings
@@ -29,8 +29,9 @@ from ripelight.scan.scanner import Scanner
 from ripelight.screen.settings import USUAL_PORT
 from ripelight.spectra.envi import find_header, open_cube
 from ripelight.spectra.frames import peak
-from ripelight.store import disk, queries, wal
-from ripelight.store.database import FILE_NAME, InUseError, locked, reading
+from ripelight.store import disk, queries
+from ripelight.store.database import locked, reading
+from ripelight.store.recovery import needs_repair
 from ripelight.store.sqlite import is_locked
 
 KERNEL_MODULES = Path("/sys/module")
@@ -103,16 +104,10 @@ class Doctor:
     def _take_locks(self) -> str:
         if not self._world and any(find_pins(self._config)):
             self._held.enter_context(hardware_lock())
-        try:
-            lock = self._config.data_dir / LOCK_NAME
-            if is_locked(lock):
-                raise InUseError
-            if os.access(lock, os.W_OK):
-                self._held.enter_context(locked(self._config.data_dir))
-        except InUseError:
-            raise InputError(
-                "it is running; to try the hardware, stop it: sudo systemctl stop ripelight"
-            ) from None
+        if is_locked(lock := self._config.data_dir / LOCK_NAME):
+            raise InputError("it is running; to try the hardware, stop it: sudo systemctl stop ripelight")
+        if os.access(lock, os.W_OK):
+            self._held.enter_context(locked(self._config.data_dir))
         return "not running, so the hardware is free"
 
     def _load_models(self) -> str:
@@ -128,14 +123,14 @@ class Doctor:
     def _storage(self) -> str:
         folder, reserve = self._config.data_dir, self._config.store.reserve_mb
         nearest = next(place for place in (folder, *folder.parents) if place.exists())
-        database, held = folder / FILE_NAME, "no database yet"
+        database, held = folder / DATABASE_NAME, "no database yet"
         for place in filter(Path.exists, (nearest, database)):
             if not os.access(place, os.W_OK) or (place == nearest and not place.is_dir()):
                 raise InputError(
                     f"{place}: this user cannot write here. Run as the service's user, or chown it"
                 )
-        if wal.is_damaged(database):
-            raise InputError(f"{database}: its log is damaged. Run: ripelight repair --data-dir {folder}")
+        if needs_repair(folder):
+            raise InputError(f"{database}: it is damaged. Run: ripelight repair --data-dir {folder}")
         if database.exists():
             with reading(folder) as db:
                 small = database.stat().st_size < _CHECKED_BYTES

@@ -47,8 +47,12 @@ def check_writable(path: Path, *, older_backup: bool = False) -> None:
             f"{path}: that is a database itself, or one of its files, and no output may replace it. "
             "Choose another name; to put a backup in its place, use `ripelight restore`"
         )
-    if (disk := shutil.disk_usage(path.parent)).total and not disk.free:
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+    check_not_full(path.parent, path)
+
+
+def check_not_full(folder: Path, wanted: Path) -> None:
+    if (disk := shutil.disk_usage(folder)).total and not disk.free:  # some network disks state no size
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(wanted))
 
 
 @contextmanager

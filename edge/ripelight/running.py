@@ -11,8 +11,9 @@ from pathlib import Path
 from ripelight import systemd
 from ripelight.daemon import Daemon
 from ripelight.errors import InputError
+from ripelight.files import DATABASE_NAME
 from ripelight.scan.commands import Stop
-from ripelight.store.database import FILE_NAME, reading
+from ripelight.store.database import reading
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ def foreground(level: int = logging.INFO) -> Iterator[None]:
 
 def refuse_real_data(folder: Path) -> None:
     """A rehearsal in a real device's folder would empty its outbox into the wrong broker."""
-    if (folder / FILE_NAME).exists():
+    if (folder / DATABASE_NAME).exists():
         with reading(folder) as db:
             if db.execute("SELECT 1 FROM fruit WHERE NOT emulated LIMIT 1").fetchone():
                 raise InputError(f"{folder}: this holds a real device's readings; choose another --data-dir")

@@ -13,14 +13,14 @@ import pytest
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
-from ripelight.files import replacing
+from ripelight.files import DATABASE_NAME, replacing
 from ripelight.store import lots, queries, wal
-from ripelight.store.database import FILE_NAME, reading
+from ripelight.store.database import reading
 from ripelight_tools.fleet.database import opened
 from tests.support import records as made
 from tests.support.records import NOON, fill, fruit, open_store
 
-LOG = f"{FILE_NAME}-wal"
+LOG = f"{DATABASE_NAME}-wal"
 WIDE = made.make_setup(1500)  # a scan of several pages
 
 
@@ -30,7 +30,9 @@ def values(folder):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.glob(f"{FILE_NAME}*") if "shm" not in path.name}
+    return {
+        path.name: path.read_bytes() for path in folder.glob(f"{DATABASE_NAME}*") if "shm" not in path.name
+    }
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,7 @@ def _killed(tmp_path_factory):
         for n in range(10, 30):
             store.add(fruit(float(n), scans=[made.scan(setup=WIDE)]))
             store.flush()
-        for name in (FILE_NAME, LOG, "writer.lock"):
+        for name in (DATABASE_NAME, LOG, "writer.lock"):
             shutil.copy(live / name, copy)
     return copy
 
@@ -70,14 +72,14 @@ def test_no_output_replaces_a_database_by_any_name(tmp_path, cli):
     data, other = fill(tmp_path / "data", [fruit()]), fill(tmp_path / "other", [fruit()])
     with opened(str(fleet := tmp_path / "fleet.db"), create=True):
         pass
-    (tmp_path / "link.csv").symlink_to(data / FILE_NAME)
+    (tmp_path / "link.csv").symlink_to(data / DATABASE_NAME)
     (tmp_path / "log.csv").symlink_to(data / LOG)
     (tmp_path / "folder").symlink_to(data)
-    (tmp_path / "hard.csv").hardlink_to(data / FILE_NAME)
-    (fill(tmp_path / "broken", [fruit()]) / FILE_NAME).write_bytes(b"junk")
+    (tmp_path / "hard.csv").hardlink_to(data / DATABASE_NAME)
+    (fill(tmp_path / "broken", [fruit()]) / DATABASE_NAME).write_bytes(b"junk")
     names = ["data/ripelight.db", "data/ripelight.db-wal", "data/ripelight.db-shm", "data/writer.lock"]
     names += ["link.csv", "log.csv", "hard.csv", "folder/ripelight.db", "broken/ripelight.db"]
-    before = (data / FILE_NAME).read_bytes(), fleet.read_bytes()
+    before = (data / DATABASE_NAME).read_bytes(), fleet.read_bytes()
     for name in [*names, "fleet.db", "fleet.db-wal"]:
         for command in (
             ["backup", "--data-dir", other],
@@ -87,7 +89,7 @@ def test_no_output_replaces_a_database_by_any_name(tmp_path, cli):
             count = ["--count", 1] * (command[0] == "simulate")
             assert "no output may" in cli(*command, *count, "--out", tmp_path / name, status=2).stderr
     assert "no output may" in cli("keygen", data / LOG, status=2).stderr
-    assert ((data / FILE_NAME).read_bytes(), fleet.read_bytes()) == before
+    assert ((data / DATABASE_NAME).read_bytes(), fleet.read_bytes()) == before
 
 
 def test_a_backup_replaces_only_an_older_backup_of_the_same_database(tmp_path, cli):
@@ -156,7 +158,7 @@ def test_damage_anywhere_in_the_log_is_noticed_and_invents_nothing(killed, seed)
 
 @pytest.mark.parametrize("lose", [lambda path: path.write_bytes(b""), os.unlink], ids=["empty", "missing"])
 def test_a_log_without_its_database_is_kept_and_read(killed, lose):
-    lose(killed / FILE_NAME)
+    lose(killed / DATABASE_NAME)
     before = contents(killed)
     assert set(values(killed)) >= set(range(10, 30))
     assert restarted(killed) == ["database_repaired"]
@@ -192,7 +194,7 @@ def test_a_collector_never_drops_a_log_unseen(tmp_path, caplog):
 
 @pytest.mark.parametrize(("lost", "least"), [("header", 300), ("end", 100), ("readings", 200), ("runs", 300)])
 def test_repair_saves_the_rows_around_damaged_pages(tmp_path, cli, lost, least):
-    path = fill(tmp_path, [fruit(float(n)) for n in range(300)]) / FILE_NAME
+    path = fill(tmp_path, [fruit(float(n)) for n in range(300)]) / DATABASE_NAME
     assert "sound" in cli("repair", "--data-dir", tmp_path).stderr
     if lost == "end":
         path.write_bytes(path.read_bytes()[: wal.size(path) * 9 // 10])
@@ -207,7 +209,7 @@ def test_repair_saves_the_rows_around_damaged_pages(tmp_path, cli, lost, least):
         spoil(path, (page - 1) * wal.PAGE, b"\xaa" * wal.PAGE)
     before = path.read_bytes()
     assert "Saved" in cli("repair", "--data-dir", tmp_path).stderr
-    assert next(tmp_path.glob(f"damaged-*/{FILE_NAME}")).read_bytes() == before
+    assert next(tmp_path.glob(f"damaged-*/{DATABASE_NAME}")).read_bytes() == before
     assert restarted(tmp_path) == ["database_repaired"]
     assert least < len(saved := values(tmp_path)) <= 301
     assert saved[:-1] == sorted(set(saved[:-1]))

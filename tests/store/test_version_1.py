@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ripelight.files import DATABASE_NAME
 from ripelight.store import checks, lab, lots, queries
-from ripelight.store.database import FILE_NAME, reading
+from ripelight.store.database import reading
 from ripelight_tools.readers.load import read_dataset
 from tests.support.records import fill, fruit
 
@@ -20,7 +21,7 @@ def test_it_is_read_as_a_backup(cli):
 
 
 def test_a_device_goes_on_with_it(tmp_path):
-    shutil.copy(FIXTURE, tmp_path / FILE_NAME)
+    shutil.copy(FIXTURE, tmp_path / DATABASE_NAME)
     with reading(fill(tmp_path, [fruit()])) as db:
         newest, *_, oldest = queries.history(db)
         assert (newest.seq, newest.fruit, newest.lot, oldest.id) == (7, "F4", "琯溪 1", "bvjhrws8vx-2")

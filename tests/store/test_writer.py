@@ -9,8 +9,9 @@ import pytest
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.files import DATABASE_NAME
 from ripelight.store import checks, disk, lab, lots, outbox, queries, writer
-from ripelight.store.database import FILE_NAME, reading
+from ripelight.store.database import InUseError, reading
 from ripelight.store.records import Check
 from ripelight.store.settings import StoreSettings
 from tests.support import records as made
@@ -54,7 +55,7 @@ def test_the_database_is_durable_and_keeps_counts_and_references(tmp_path):
 def test_order_and_ids_survive_a_wrong_clock_and_a_restored_backup(tmp_path, cli):
     fill(tmp_path / "a", [fruit(1.0)])
     (tmp_path / "b").mkdir()
-    cli("backup", "--data-dir", tmp_path / "a", "--out", tmp_path / "b" / FILE_NAME)
+    cli("backup", "--data-dir", tmp_path / "a", "--out", tmp_path / "b" / DATABASE_NAME)
     shutil.copytree(tmp_path / "b", tmp_path / "c")  # the same backup, restored once more
     fill(tmp_path / "a", [fruit(2.0, time=NOON - 3600, clock_ok=False), fruit(3.0, time=NOON + 60)])
     rows = stored(tmp_path / "a")
@@ -99,7 +100,7 @@ def test_a_stalled_disk_never_blocks_the_caller_but_stops_grading(tmp_path):
 
 
 def test_a_second_writer_is_refused(tmp_path):
-    with open_store(tmp_path), pytest.raises(writer.InUseError, match="another Ripelight"):
+    with open_store(tmp_path), pytest.raises(InUseError, match="another Ripelight"):
         open_store(tmp_path)
 
 
@@ -107,7 +108,7 @@ def test_a_second_writer_is_refused(tmp_path):
     ("pragma", "said"), [("user_version = 99", "newer"), ("application_id = 7", "not the kind")]
 )
 def test_a_newer_or_foreign_database_is_refused_untouched(tmp_path, cli, pragma, said):
-    db = sqlite3.connect(path := fill(tmp_path, [fruit()]) / FILE_NAME)
+    db = sqlite3.connect(path := fill(tmp_path, [fruit()]) / DATABASE_NAME)
     db.execute(f"PRAGMA {pragma}")
     db.close()
     before = path.read_bytes()
@@ -119,7 +120,7 @@ def test_a_newer_or_foreign_database_is_refused_untouched(tmp_path, cli, pragma,
 
 @pytest.mark.parametrize("damage", [lambda b: b"junk" * 99 + b[396:], lambda b: b[: len(b) // 2]])
 def test_a_damaged_database_is_named_and_never_overwritten(tmp_path, damage):
-    path = fill(tmp_path, [fruit()]) / FILE_NAME
+    path = fill(tmp_path, [fruit()]) / DATABASE_NAME
     path.write_bytes(broken := damage(path.read_bytes()))
     with pytest.raises(InputError, match=r"ripelight\.db: the database is damaged"):
         open_store(tmp_path)
@@ -129,7 +130,7 @@ def test_a_damaged_database_is_named_and_never_overwritten(tmp_path, damage):
 def test_damage_met_while_running_stops_grading_and_fails_a_backup(tmp_path, cli):
     with reading(fill(tmp_path, [fruit()])) as db:
         page = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'scans'").fetchone()[0]
-    with (tmp_path / FILE_NAME).open("r+b") as file:
+    with (tmp_path / DATABASE_NAME).open("r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(b"\xff" * 4096)
     with open_store(tmp_path) as store:
@@ -213,7 +214,7 @@ def test_a_backup_is_whole_while_fruit_arrive(tmp_path, cli):
     assert copied == stored(data)[: len(copied)]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["copy.db", "data"]
     for command in ("backup", "export", "lots"):
-        assert "itself" in cli(command, "--data-dir", data, "--out", data / FILE_NAME, status=2).stderr
+        assert "itself" in cli(command, "--data-dir", data, "--out", data / DATABASE_NAME, status=2).stderr
 
 
 def test_check_history_keeps_the_order_of_taking(tmp_path):

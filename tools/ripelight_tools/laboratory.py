@@ -14,13 +14,14 @@ from typing import NamedTuple
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.files import DATABASE_NAME
 from ripelight.non_detects import non_detect
 from ripelight.store import lab
-from ripelight.store.database import FILE_NAME, database_path, reading
+from ripelight.store.database import InUseError, database_path, reading
 from ripelight.store.lab import Candidate
 from ripelight.store.records import LabValue
 from ripelight.store.settings import StoreSettings
-from ripelight.store.writer import InUseError, Store
+from ripelight.store.writer import Store
 from ripelight_tools.data.matching import counts_rows, naming_column
 from ripelight_tools.data.names import ROUNDED, is_rounded, listed, name_key, pair_names
 from ripelight_tools.dataset import Sheet
@@ -171,8 +172,8 @@ def _local_day(moment: str) -> str:
 
 def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) -> Joined:
     path = database_path(place)
-    if path.name != FILE_NAME:
-        raise InputError(f"{place}: to add to a backup, put it in a folder of its own as {FILE_NAME}")
+    if path.name != DATABASE_NAME:
+        raise InputError(f"{place}: to add to a backup, put it in a folder of its own as {DATABASE_NAME}")
     with reading(path) as db:
         stored = Stored(
             lab.names(db), lambda names: {name: lab.candidates(db, name) for name in names}, False

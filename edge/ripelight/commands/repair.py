@@ -15,8 +15,8 @@ def command(data_dir: Path) -> None:
 
     Example: ripelight repair --data-dir data
     """
-    from ripelight.store.backup import repair
     from ripelight.store.database import reading
+    from ripelight.store.recovery import repair
 
     if not (kept := repair(data_dir)):
         click.echo("The database is sound, and was left as it is.", err=True)

@@ -16,7 +16,7 @@ def command(backup: Path, data_dir: Path) -> None:
 
     Example: ripelight restore /media/stick/monday.db --data-dir data
     """
-    from ripelight.store.backup import restore
+    from ripelight.store.recovery import restore
 
     count, kept = restore(backup, data_dir)
     click.echo(f"Restored {count} readings to {data_dir}.", err=True)

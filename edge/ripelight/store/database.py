@@ -13,8 +13,6 @@ from ripelight.store import schema, sqlite, wal
 from ripelight.store.salvage import salvage
 from ripelight.store.sqlite import Database, connect, explained
 
-FILE_NAME = DATABASE_NAME
-
 
 class InUseError(InputError):
     """Another process writes to this data folder."""
@@ -38,7 +36,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def database_path(place: Path) -> Path:
     """The database in a data folder, or `place` itself if that is a file, such as a backup."""
-    path = place / FILE_NAME if place.is_dir() else place
+    path = place / DATABASE_NAME if place.is_dir() else place
     if not path.is_file() and not wal.is_orphan(path):
         raise InputError(f"{place}: there is no database here; give the device's data folder")
     return path
@@ -60,7 +58,7 @@ def reading(place: Path) -> Iterator[Database]:
     path = source = database_path(place)
     with ExitStack() as held, explained(path):
         if _has_damaged_log(path):
-            source = Path(held.enter_context(tempfile.TemporaryDirectory())) / FILE_NAME
+            source = Path(held.enter_context(tempfile.TemporaryDirectory())) / DATABASE_NAME
             salvage(path, source)
             logging.getLogger("ripelight").warning(
                 "%s is damaged. This is what could be saved, and readings may be missing.", path
@@ -72,6 +70,6 @@ def reading(place: Path) -> Iterator[Database]:
 
 def write_database(folder: Path) -> Database:
     """The one writing connection. Only a Store, which holds the folder's lock, may call this."""
-    db = connect(folder / FILE_NAME, schema.APPLICATION_ID, schema.VERSION, schema.migrations)
+    db = connect(folder / DATABASE_NAME, schema.APPLICATION_ID, schema.VERSION, schema.migrations)
     db.execute("UPDATE store SET stream = lower(hex(randomblob(8))) WHERE stream = ''")
     return db

@@ -16,17 +16,16 @@ import msgspec
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
+from ripelight.files import DATABASE_NAME, check_not_full
 from ripelight.notices import Code, Notice, notice
-from ripelight.store import backup, disk, lab, retention, wal
+from ripelight.store import disk, lab, recovery, retention
 from ripelight.store.appender import Appender
-from ripelight.store.database import FILE_NAME, InUseError, locked, write_database
+from ripelight.store.database import locked, write_database
 from ripelight.store.records import FruitRecord, StoredReading
 from ripelight.store.settings import Sends, StoreSettings
 from ripelight.store.sqlite import Database, explained, is_damage
 
 log = logging.getLogger(__name__)
-
-__all__ = ["InUseError", "Store", "StoreHealth"]
 
 T = TypeVar("T")
 
@@ -75,12 +74,13 @@ class Store:
         self._fault: Notice | None = None
         self.lost = 0  # fruit that could not be stored
         self._lab_files: list[Path] = []
+        if not folder.exists():
+            check_not_full(next(filter(Path.exists, folder.absolute().parents)), folder)
         (folder / lab.INBOX).mkdir(parents=True, exist_ok=True)
-        with ExitStack() as opened, explained(folder / FILE_NAME):
+        with ExitStack() as opened, explained(folder / DATABASE_NAME):
             opened.enter_context(locked(folder))
-            path = folder / FILE_NAME
-            if wal.is_damaged(path) or (path.exists() and not wal.size(path)):
-                backup.replace_damaged(folder)
+            if recovery.needs_repair(folder):
+                recovery.replace_damaged(folder)
             self._db = opened.enter_context(write_database(folder))
             self._appender = Appender(self._db, device)
             self._watch_disk()
@@ -253,7 +253,7 @@ class Store:
         free += spare * size / 1e6 if free > min(self._settings.reserve_mb / 2, 50) else 0
         alarm = self._disk.observe(time.monotonic(), free, (pages - spare) * size / 1e6, fruit)
         self._disk_alarm = self._replace(self._disk_alarm, alarm)
-        kept = backup.kept_damaged(self.folder)
+        kept = recovery.kept_damaged(self.folder)
         repaired = notice(Code.database_repaired, folder=str(kept)) if kept else None
         self._repair_alarm = self._replace(self._repair_alarm, repaired)
         self._health = self._read_health()

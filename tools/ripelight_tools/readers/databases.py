@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ripelight.errors import InputError
+from ripelight.files import DATABASE_NAME
 from ripelight.spectra.white import WHITE_COLUMN
-from ripelight.store.database import FILE_NAME, reading
+from ripelight.store.database import reading
 from ripelight.store.encoding import WAVELENGTHS, unpack
 from ripelight.store.export import SCAN_COLUMNS, Scans, white_cell
 from ripelight.store.records import ScanRecord, Setup
@@ -36,7 +37,7 @@ class _Scan(NamedTuple):
 def is_database(path: Path) -> bool:
     """A device's data folder, or any SQLite file."""
     if path.is_dir():
-        return (path / FILE_NAME).is_file()
+        return (path / DATABASE_NAME).is_file()
     with path.open("rb") as file:
         return file.read(len(_SQLITE)) == _SQLITE
 
