@@ -1,11 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ripelight.commands._device import FOLDER, broker_option
 from ripelight_tools.commands._bundles import bundle_argument
-from ripelight_tools.commands._data import DATA, Read, data_options
+from ripelight_tools.commands._data import DATA, data_options
 from ripelight_tools.commands._options import fruit_option, temperature_option
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def command(
     broker: "MqttSettings | None",
     fruit: str | None,
     temperature: str | None,
-    read: Read,
+    **options: Any,
 ) -> None:
     """Rehearse recorded spectra through an emulated spectrometer and the whole device.
 
@@ -37,9 +37,10 @@ def command(
     """
     from ripelight.model.runtime import Model
     from ripelight.running import foreground
+    from ripelight_tools.readers.load import read
     from ripelight_tools.replay import replay
 
     model = Model.load(bundle)
-    dataset = read(data, cube=model.bundle.conditions.cube)
+    dataset = read(data, cube=model.bundle.conditions.cube, **options)
     with foreground():
         raise SystemExit(replay(bundle, model, dataset, data_dir, broker, fruit, temperature))
