@@ -8,7 +8,7 @@ from ripelight.emulator.demo import SHIPPED
 from ripelight.emulator.simulate import simulate
 from ripelight.model.reading import SUSPECTED
 from ripelight.model.runtime import Model, Source
-from ripelight_tools.methods.networks.parameters import GADF_CNN
+from ripelight_tools.methods.networks.parameters import GadfCnn
 from ripelight_tools.recipes import load_recipe
 from tests.support.graphs import assert_int8_on_xnnpack
 
@@ -56,7 +56,7 @@ def test_the_melon_screen_catches_residues_and_passes_most_clean_fruit():
 
 def test_the_melon_recipe_screens_only_data_that_has_its_residues():
     recipe = load_recipe(SHIPPED / "melon.toml")
-    assert recipe.method().fit.model == GADF_CNN.fit
+    assert recipe.method().fit.model == GadfCnn()
     assert recipe.catchable(("Chlorothalonil", "imidacloprid", "none")) == recipe.file.must_catch
     assert recipe.catchable(("D", "Ha", "M")) == ()
 

@@ -9,7 +9,7 @@ from ripelight.model.predictors import blend
 from ripelight_tools.methods.networks import architectures, compact, gadf
 from ripelight_tools.methods.networks.backend import keras, start
 from ripelight_tools.methods.networks.loop import shuffled, train_network
-from ripelight_tools.methods.networks.parameters import CNN, GADF_CNN, ImageCnn, PomeloCnn
+from ripelight_tools.methods.networks.parameters import Cnn, GadfCnn, ImageCnn, PomeloCnn
 from ripelight_tools.methods.networks.whitening import POINTS, choose_input
 from ripelight_tools.training.figures import of_scores
 from ripelight_tools.training.rules import trusted_range
@@ -62,7 +62,7 @@ def test_cnn_beats_a_linear_fit_on_a_curved_response_and_clips_only_past_the_tru
         return replace(samples, y=samples.y + 0.3 * (samples.y - 12) ** 2 * (samples.y > 12))
 
     train, test = curved(0), curved(1)
-    fit = CNN.fit(train, 0)
+    fit = Cnn()(train, 0)
     assert list(fit.fallbacks) == ["int8 with wider ranges", "float"]
     linear = np.linalg.lstsq(np.c_[train.x[:, ::8], np.ones(200)], train.y)[0]
     plain = np.std(np.c_[test.x[:, ::8], np.ones(200)] @ linear - test.y)
@@ -79,9 +79,9 @@ def test_cnn_beats_a_linear_fit_on_a_curved_response_and_clips_only_past_the_tru
     assert values.max() >= train.y.max() + 0.25 * np.ptp(train.y)
 
 
-@pytest.mark.parametrize("method", [CNN, GADF_CNN], ids=lambda method: method.name)
+@pytest.mark.parametrize("method", [Cnn(), GadfCnn()], ids=["cnn", "gadf-cnn"])
 def test_classes_are_learnt_and_the_seed_settles_the_bytes(method, brief, capfd):
-    fits = [method.fit(mixtures(90, classes=True), seed) for seed in (1, 2, 1)]
+    fits = [method(mixtures(90, classes=True), seed) for seed in (1, 2, 1)]
     first, other, again = (fit.members[0].predictor.graph for fit in fits)
     assert first.flatbuffer == again.flatbuffer != other.flatbuffer
     assert merit(fits[0].members, mixtures(90, seed=1, classes=True)).accuracy > 0.95
@@ -89,7 +89,7 @@ def test_classes_are_learnt_and_the_seed_settles_the_bytes(method, brief, capfd)
 
 
 def test_cnn_is_sound_on_a_dozen_rows(brief):
-    fit = CNN.fit(mixtures(12, 2000), 0)
+    fit = Cnn()(mixtures(12, 2000), 0)
     assert merit(fit.members, mixtures(50, 2000, seed=1)).r2 > 0.8
 
 
@@ -98,7 +98,7 @@ def test_gadf_cnn_learns_a_number_with_colour(brief):
         samples = mixtures(150, seed=seed)
         return replace(samples, x=np.hstack([samples.x, samples.x[:, :36:4]]), colour=True)
 
-    assert merit(GADF_CNN.fit(coloured(0), 0).members, coloured(1)).r2 > 0.4
+    assert merit(GadfCnn()(coloured(0), 0).members, coloured(1)).r2 > 0.4
 
 
 def test_train_scores_the_int8_bundle_that_predict_runs(cli, tmp_path, brief):

@@ -12,9 +12,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from ripelight.model.predictors import Linear, Member
 from ripelight_tools.chemometrics import ridge
 from ripelight_tools.chemometrics.pls import fit_pls
-from ripelight_tools.methods.auto import AUTO
 from ripelight_tools.methods.method import Fit, Method
-from ripelight_tools.methods.pls import TUNED_PLS, fit_tuned_pls
+from ripelight_tools.methods.pls import fit_tuned_pls
 from ripelight_tools.training.folds import assign_folds
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
@@ -89,17 +88,17 @@ def test_the_conformal_bound_is_the_least_that_covers(count):
 
 def test_auto_finds_a_bend_and_otherwise_stays_with_pls():
     bent = fruit(120, effect=lambda brix: np.exp(brix / 2) / 150 + brix / 4, lab_error=0.02, noise=5e-5)
-    auto, pls = (trained(bent, method=method).model.bundle for method in (AUTO, TUNED_PLS))
+    auto, pls = (trained(bent, method=method).model.bundle for method in ("auto", "pls"))
     assert "kernel" in auto.provenance.method
     assert auto.validation.figures["rmse"] < 0.7 * pls.validation.figures["rmse"]
-    assert "kernel" not in trained(fruit(60, lab_error=0.6), method=AUTO).model.bundle.provenance.method
+    assert "kernel" not in trained(fruit(60, lab_error=0.6), method="auto").model.bundle.provenance.method
 
 
 @pytest.mark.parametrize("target", ["brix", "grade"])
 def test_the_search_finds_no_skill_in_shuffled_targets(target):
     data = fruit(60)
     np.random.default_rng(0).shuffle(data.columns[target])
-    model = trained(data, target, AUTO).model
+    model = trained(data, target, "auto").model
     assert "no better than guessing" in model.bundle.validation.summary
     assert reader(model).read(data.spectra[:1]).code == "no_skill"
 

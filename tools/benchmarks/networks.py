@@ -16,7 +16,7 @@ from benchmarks.calibration import measured
 from ripelight.model.predictors import Member, Network, blend
 from ripelight.spectra.steps import apply_steps
 from ripelight_tools.methods.method import Method
-from ripelight_tools.methods.networks.parameters import CNN, GADF_CNN, MULTISCALE_CNN, POMELO_CNN
+from ripelight_tools.methods.registry import find_method
 from ripelight_tools.training.figures import of_scores
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
@@ -71,8 +71,8 @@ def main() -> None:
         few = prepare(simulated("melon", 12, 2), Options(target="residue")).train
         sets = [(pomelos(30, 2), None), (few, None)]
     print("| Network | kB | With steps, kB | µs | With steps, µs | Accuracy |\n|---|---|---|---|---|---|")
-    for methods, parts in zip([(POMELO_CNN, CNN), (MULTISCALE_CNN, GADF_CNN)], sets, strict=True):
-        for line in race(*methods, *parts):
+    for names, parts in zip([("pomelo-cnn", "cnn"), ("multiscale-cnn", "gadf-cnn")], sets, strict=True):
+        for line in race(find_method(names[0]), find_method(names[1]), *parts):
             print(f"| {line} |", flush=True)
 
 

@@ -36,9 +36,6 @@ class AppleCnn(FineTuning, frozen=True):
         return fit_apple(self, samples, seed)
 
 
-APPLE_CNN = Method("apple-cnn", AppleCnn(), threads=False)
-
-
 class Apples(Parameters, frozen=True):
     """The `[apple]` table."""
 

@@ -10,7 +10,9 @@ from ripelight_tools.commands._outputs import check_outputs
 
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=DATA)
-@click.option("--method", multiple=True, help="Repeatable. Default: every method that is no deep network.")
+@click.option(
+    "--method", multiple=True, help="Repeatable. Default: pls, auto, and bp to xgboost in the manual."
+)
 @recipe_option
 @click.option("--row", metavar="NAME", multiple=True, help="Only this row of the recipe. Repeatable.")
 @click.option(

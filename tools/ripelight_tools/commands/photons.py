@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ripelight_tools.cluster import on_cluster
-from ripelight_tools.commands._options import cluster_option
+from ripelight_tools.commands._options import cluster_option, seed_option
 
 MOST_PHOTONS = 10**10
 
@@ -23,9 +23,6 @@ def photons_option(default: int, text: str) -> Callable[[Any], Any]:
     return click.option("--photons", type=float, metavar="K", default=default, callback=_count, help=text)
 
 
-seed_option = click.option(
-    "--seed", type=click.IntRange(0), default=0, help="The same seed, the same result."
-)
 jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), help="Cores to use.  [default: all]")
 
 
@@ -162,14 +159,14 @@ def pretrain(out: Path, folder: Path, photons: int, steps: int, seed: int, jobs:
     \b
     ripelight photons pretrain --grid photon-grid --out apple_networks.npz
     """
-    from ripelight.files import replacing
+    from ripelight.files import check_writable
     from ripelight_tools.apple.camera import LIGHTINGS
     from ripelight_tools.apple.pretraining import accuracy_table, pretrain
     from ripelight_tools.apple.weights import save_weights
     from ripelight_tools.photons.grid import grid_profiles
 
-    with replacing(out) as scratch:
-        first, second = (grid_profiles(folder, photons, each, jobs or -1) for each in (seed, seed + 1))
-        trained = {lighting: pretrain(first, second, lighting, steps, seed) for lighting in LIGHTINGS}
-        save_weights(scratch, {lighting: each.weights for lighting, each in trained.items()})
+    check_writable(out)
+    first, second = (grid_profiles(folder, photons, each, jobs or -1) for each in (seed, seed + 1))
+    trained = {lighting: pretrain(first, second, lighting, steps, seed) for lighting in LIGHTINGS}
+    save_weights(out, {lighting: each.weights for lighting, each in trained.items()})
     click.echo(accuracy_table(trained))

@@ -15,7 +15,7 @@ from ripelight_tools.methods.challengers import (
     tune_kernel,
     tune_weighted,
 )
-from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.pls import PlsCandidate, rank_pls
 from ripelight_tools.methods.tuning import inner_masks, losses
 from ripelight_tools.training.samples import Samples
@@ -65,6 +65,3 @@ def fit_auto(samples: Samples, seed: int) -> Fit:
         [candidate.member(samples, weight) for weight, candidate in blend],
         f"a blend of {shares}" if len(blend) > 1 else str(blend[0][1]),
     )
-
-
-AUTO = Method("auto", fit_auto)

@@ -9,7 +9,7 @@ import xgboost
 
 from ripelight.model.predictors import Member, Trees
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.tuning import Parameters, Rounds
 from ripelight_tools.training.samples import Samples
 
@@ -65,6 +65,3 @@ class Boosting(Parameters, frozen=True):
         trees = as_arrays(booster, self.depth, np.full(classes or 1, offset, float))
         trees.values[:] *= scale
         return Fit([Member([], trees)], f"XGBoost with {self.rounds} rounds of depth {self.depth}")
-
-
-XGBOOST = Method("xgboost", Boosting())

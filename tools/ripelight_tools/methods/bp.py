@@ -11,7 +11,7 @@ from ripelight.model.decision import softmax
 from ripelight.model.predictors import Dense, Linear, Member
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.chemometrics.axes import principal_axes
-from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.search import genetic, least
 from ripelight_tools.methods.tuning import Parameters, Population, Rounds, inner_masks, min_max
 from ripelight_tools.training.samples import Samples
@@ -128,7 +128,3 @@ class GaBp(Bp, frozen=True):
 
         bound = np.full(objective.size, 0.5)
         return least(unfitness, -bound, bound, genetic(self.population), self.generations, seed)
-
-
-BP = Method("bp", Bp())
-GA_BP = Method("ga-bp", GaBp())

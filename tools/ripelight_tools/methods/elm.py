@@ -8,7 +8,7 @@ import numpy as np
 from ripelight.model.predictors import Dense, Linear, Member, sigmoid
 from ripelight_tools.chemometrics.axes import principal_axes
 from ripelight_tools.chemometrics.ridge import fit_kernel_ridge, fit_ridge
-from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.tuning import (
     Parameters,
     inner_masks,
@@ -48,7 +48,7 @@ class Elm(Parameters, frozen=True):
         return Fit([Member(steps, network)], f"ELM with {self.hidden} units, C {1 / best[0]:.3g}")
 
 
-def _fit_kernel_elm(samples: Samples, seed: int) -> Fit:
+def fit_kernel_elm(samples: Samples, seed: int) -> Fit:
     steps, x = min_max(samples)
     gammas = WIDTHS / mean_squared_distance(x)
     rows = tuning_rows(samples, seed)
@@ -65,7 +65,3 @@ def _fit_kernel_elm(samples: Samples, seed: int) -> Fit:
     gamma = float(gammas[width])
     machine = fit_kernel_ridge(x, samples.targets, gamma, PENALTIES[[penalty]], trend=False).predictor(0)
     return Fit([Member(steps, machine)], f"K-ELM with C {1 / PENALTIES[penalty]:.3g}, gamma {gamma:.3g}")
-
-
-ELM = Method("elm", Elm())
-KERNEL_ELM = Method("k-elm", _fit_kernel_elm)

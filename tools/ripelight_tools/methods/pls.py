@@ -8,7 +8,7 @@ from ripelight.errors import InputError
 from ripelight.model.predictors import Member
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.chemometrics.pls import fit_pls
-from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.treatments import Treatment, treatments
 from ripelight_tools.methods.tuning import Folds, Parameters, inner_masks, losses
 from ripelight_tools.training.samples import Samples
@@ -71,12 +71,7 @@ class PlainPls(Parameters, frozen=True):
         return Fit([best.member(samples)], f"{name} with {best.components} components")
 
 
-def _fit_pls_da(samples: Samples, seed: int) -> Fit:
+def fit_pls_da(samples: Samples, seed: int) -> Fit:
     if not samples.classes:
         raise InputError("pls-da needs a target of classes, and this one is a number; use pls, or --classes")
     return fit_tuned_pls(samples, seed)
-
-
-TUNED_PLS = Method("pls", fit_tuned_pls)
-PLAIN_PLS = Method("plain-pls", PlainPls())
-PLS_DA = Method("pls-da", _fit_pls_da)

@@ -5,32 +5,35 @@ import pkgutil
 from ripelight.errors import InputError, unknown_name
 from ripelight_tools.methods.method import Method
 
-# By import path, so that only the method in use is loaded.
+# Each one's `fit`, or its class of parameters. By import path, so that only the method in use is loaded.
 METHODS = {
-    "auto": "ripelight_tools.methods.auto:AUTO",
-    "pls": "ripelight_tools.methods.pls:TUNED_PLS",
-    "pls-da": "ripelight_tools.methods.pls:PLS_DA",
-    "plain-pls": "ripelight_tools.methods.pls:PLAIN_PLS",
-    "bp": "ripelight_tools.methods.bp:BP",
-    "ga-bp": "ripelight_tools.methods.bp:GA_BP",
-    "elm": "ripelight_tools.methods.elm:ELM",
-    "k-elm": "ripelight_tools.methods.elm:KERNEL_ELM",
-    "pso-svm": "ripelight_tools.methods.svm:PSO_SVM",
-    "ga-svm": "ripelight_tools.methods.svm:GA_SVM",
-    "xgboost": "ripelight_tools.methods.boosting:XGBOOST",
-    "cnn": "ripelight_tools.methods.networks.parameters:CNN",
-    "gadf-cnn": "ripelight_tools.methods.networks.parameters:GADF_CNN",
-    "pomelo-cnn": "ripelight_tools.methods.networks.parameters:POMELO_CNN",
-    "multiscale-cnn": "ripelight_tools.methods.networks.parameters:MULTISCALE_CNN",
-    "alexnet": "ripelight_tools.methods.networks.parameters:ALEXNET",
-    "apple-cnn": "ripelight_tools.apple.plugin:APPLE_CNN",
-    "vgg16": "ripelight_tools.methods.networks.parameters:VGG16",
+    "auto": "methods.auto:fit_auto",
+    "pls": "methods.pls:fit_tuned_pls",
+    "pls-da": "methods.pls:fit_pls_da",
+    "plain-pls": "methods.pls:PlainPls",
+    "bp": "methods.bp:Bp",
+    "ga-bp": "methods.bp:GaBp",
+    "elm": "methods.elm:Elm",
+    "k-elm": "methods.elm:fit_kernel_elm",
+    "pso-svm": "methods.svm:PsoSvm",
+    "ga-svm": "methods.svm:GaSvm",
+    "xgboost": "methods.boosting:Boosting",
+}
+NETWORKS = {  # these share Keras's seed, so they are fitted one by one
+    "cnn": "methods.networks.parameters:Cnn",
+    "gadf-cnn": "methods.networks.parameters:GadfCnn",
+    "pomelo-cnn": "methods.networks.parameters:PomeloCnn",
+    "multiscale-cnn": "methods.networks.parameters:MULTISCALE_CNN",
+    "alexnet": "methods.networks.parameters:ALEXNET",
+    "vgg16": "methods.networks.parameters:VGG16",
+    "apple-cnn": "apple.plugin:AppleCnn",
 }
 USUAL = ("pls", "auto", "bp", "ga-bp", "elm", "k-elm", "pso-svm", "ga-svm", "xgboost")  # to compare
 
 
 def find_method(name: str) -> Method:
-    if name.lower() not in METHODS:
-        raise InputError(unknown_name("method", name, METHODS))
-    method: Method = pkgutil.resolve_name(METHODS[name.lower()])
-    return method
+    paths, key = METHODS | NETWORKS, name.lower()
+    if key not in paths:
+        raise InputError(unknown_name("method", name, paths))
+    fit = pkgutil.resolve_name(f"ripelight_tools.{paths[key]}")
+    return Method(key, fit() if isinstance(fit, type) else fit, threads=key not in NETWORKS)

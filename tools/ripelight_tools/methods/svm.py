@@ -14,7 +14,7 @@ from sklearn.svm import SVC, SVR
 from ripelight.errors import InputError
 from ripelight.model.predictors import Duels, Kernel, Linear, Member, narrowest_wins, squared_distances
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.search import genetic, least, swarm
 from ripelight_tools.methods.tuning import (
     Folds,
@@ -155,7 +155,3 @@ class GaSvm(_TunedSvm, frozen=True):
 
     def algorithm(self) -> Any:
         return genetic(self.population)
-
-
-PSO_SVM = Method("pso-svm", PsoSvm())
-GA_SVM = Method("ga-svm", GaSvm())

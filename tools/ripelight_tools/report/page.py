@@ -31,14 +31,9 @@ def _figure_table(built: Built) -> tuple[list[str], list[list[str]]]:
 
 
 def _number_plots(built: Built, rule: Interval) -> dict[str, str]:
-    train, test, target = (
-        built.evaluation.data.train,
-        built.evaluation.data.test,
-        built.evaluation.data.target.name,
-    )
-    points = {
-        "cross-validation": (train.fruit_mean(train.y), train.fruit_mean(built.evaluation.held_out[:, 0]))
-    }
+    data, scores = built.evaluation.data, built.evaluation.held_out
+    train, test, target = data.train, data.test, data.target.name
+    points = {"cross-validation": (train.fruit_mean(train.y), train.fruit_mean(scores[:, 0]))}
     if test is not None:
         values = np.array([reading.value for reading in built.test_readings], dtype=float)
         points["test"] = (test.fruit_mean(test.y), values)

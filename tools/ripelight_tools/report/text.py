@@ -11,12 +11,11 @@ from ripelight_tools.training.scoring import simulated_warning
 
 def quantization_line(built: Built) -> str:
     evaluation = built.evaluation
-    name, label = ("accuracy", "accuracy") if built.evaluation.data.train.classes else ("rmse", "RMSE")
-    scores = ", ".join(f"{form} {each.show(name)}" for form, each in evaluation.forms.items())
+    label, limit = ("accuracy", "a point of accuracy") if evaluation.confusion else ("RMSE", "5% of RMSE")
+    scores = ", ".join(f"{form} {each.show(label.lower())}" for form, each in evaluation.forms.items())
     line = f"Cross-validated {label} on LiteRT: {scores}."
     if evaluation.form == INT8:
         return line
-    limit = "a point of accuracy" if built.evaluation.data.train.classes else "5% of RMSE"
     return f"{line} Plain int8 cost more than {limit}, so the bundle is {evaluation.form}."
 
 

@@ -21,9 +21,7 @@ from ripelight_tools.training.figures import of_readings
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.preparation import TrainingData, stated_quantity
 from ripelight_tools.training.rules import scans_per_fruit
-from ripelight_tools.training.scoring import (
-    read_samples,
-)
+from ripelight_tools.training.scoring import read_samples
 from ripelight_tools.training.temperature import known_range
 from ripelight_tools.training.verdict import headline, headline_after_test
 

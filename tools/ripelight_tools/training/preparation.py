@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -16,15 +15,9 @@ from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.training.holdout import Holdout
 from ripelight_tools.training.naming import codes_of, given_names, name_fruit
 from ripelight_tools.training.options import Options
-from ripelight_tools.training.rows import marked_rows, usable_points, usable_rows
+from ripelight_tools.training.rows import usable_points, usable_rows
 from ripelight_tools.training.samples import Samples, rows_by_code
-from ripelight_tools.training.targets import (
-    DETECTIONS,
-    Target,
-    class_key,
-    read_target,
-    share_within_fruit,
-)
+from ripelight_tools.training.targets import DETECTIONS, Target, class_key, read_target, share_within_fruit
 
 MIN_CLASS = 3
 
@@ -50,46 +43,35 @@ def stated_quantity(dataset: Dataset) -> Quantity:
 
 def prepare(dataset: Dataset, options: Options, *, colour: bool = False) -> TrainingData:
     """Whatever had to be left out is in the notes. `colour` adds the data's colour moments to each row."""
+    data = _prepare(dataset, options, colour)
+    how = f"as {', '.join(options.leave_out)}" if options.leave_out else ""
+    if options.holdout != "none" and (options.holdout or options.test_share):
+        holdout = Holdout(options.holdout or "random", options.test_share or 0.25)
+        held, how = holdout.test_fruit(data.train, options.seed), f"by {holdout.method}"
+        try:
+            data = _prepare(dataset, options, colour, held)
+        except InputError as error:
+            raise InputError(
+                f"{error} (after the split {how}; --holdout none trains on all fruit)"
+            ) from error
+    if how:
+        if data.test is None:
+            raise InputError(f"{dataset.source}: no fruit with a {data.target.name} is left to test on")
+        data.notes.append(f"Held out {len(data.test.fruit_rows)} fruit for the test, {how}.")
+    return data
+
+
+def _prepare(dataset: Dataset, options: Options, colour: bool, held: Ints | None = None) -> TrainingData:
     # Naming a class to catch says that the target holds classes, even among numbers.
     named = {*map(class_key, set(dataset.column(options.target))), DETECTIONS[0]}
     as_classes = options.classes or any(class_key(name) in named for name in options.must_catch)
     y, target = read_target(dataset, options.target, as_classes)
     if options.must_catch:
-        target = target.screen(
-            options.must_catch, target.miss_rate if options.miss_rate is None else options.miss_rate
-        )
+        rate = target.miss_rate if options.miss_rate is None else options.miss_rate
+        target = target.screen(options.must_catch, rate)
     names, fruit = name_fruit(dataset, options.fruit, options.target)
-    divide = partial(_divide, dataset, options, target, share_within_fruit(y, fruit), names, fruit, colour)
-    data = divide(*marked_rows(dataset, options, fruit))
-    how = f"as {', '.join(options.leave_out)}" if options.leave_out else ""
-    if options.holdout != "none" and (options.holdout or options.test_share):
-        holdout = Holdout(options.holdout or "random", options.test_share or 0.25)
-        testing, how = np.isin(fruit, holdout.test_fruit(data.train, options.seed)), f"by {holdout.method}"
-        try:
-            data = divide(~testing, testing)
-        except InputError as error:
-            remedy = f"after the {holdout.method} split; --holdout none trains on all fruit"
-            raise InputError(f"{error} ({remedy})") from error
-    if how:
-        if data.test is None:
-            raise InputError(f"{dataset.source}: no fruit with a {target.name} is left to test on")
-        data.notes.append(f"Held out {len(data.test.fruit_rows)} fruit for the test, {how}.")
-    return data
-
-
-def _divide(
-    dataset: Dataset,
-    options: Options,
-    target: Target,
-    y: Floats,
-    names: list[str],
-    fruit: Ints,
-    colour: bool,
-    training: Bools,
-    testing: Bools,
-) -> TrainingData:
-    classes = target.classes
-    training, testing, notes = usable_rows(dataset, options, y, fruit, bool(classes), training, testing)
+    y, classes = share_within_fruit(y, fruit), target.classes
+    training, testing, notes = usable_rows(dataset, options, y, fruit, bool(classes), held)
     if both := set(fruit[training]) & set(fruit[testing]):
         raise InputError(f"{dataset.source}: fruit {names[min(both)]!r} is in both the train and test rows")
     points = usable_points(dataset, training, options.range)

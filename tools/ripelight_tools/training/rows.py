@@ -15,14 +15,14 @@ TRAINING = {"train", "training", "cal", "calibration", "训练集", "校正集",
 TESTING = {"test", "testing", "val", "validation", "pred", "prediction", "测试集", "验证集", "预测集"}
 
 
-def marked_rows(dataset: Dataset, options: Options, fruit: Ints) -> tuple[Bools, Bools]:
-    """The rows to train on and to test on, as `split` or `leave_out` says."""
+def _marked_rows(dataset: Dataset, options: Options, fruit: Ints, held: Ints | None) -> tuple[Bools, Bools]:
+    """The rows to train on and to test on, by `split`, `leave_out`, or the fruit that are `held` out."""
     if options.split:
         cells = [cell.casefold() for cell in dataset.column(options.split)]
         if not TRAINING & set(cells):
             raise InputError(f"{dataset.source}: in {options.split}, {unknown_name('value', 'train', cells)}")
         return np.isin(cells, list(TRAINING)), np.isin(cells, list(TESTING))
-    testing = np.zeros(len(dataset), bool)
+    testing = np.isin(fruit, [] if held is None else held)
     for text in options.leave_out:
         column, value = map(str.strip, text.split("=", 1))
         cells = dataset.column(column)
@@ -35,15 +35,10 @@ def marked_rows(dataset: Dataset, options: Options, fruit: Ints) -> tuple[Bools,
 
 
 def usable_rows(
-    dataset: Dataset,
-    options: Options,
-    y: Floats,
-    fruit: Ints,
-    are_classes: bool,
-    training: Bools,
-    testing: Bools,
+    dataset: Dataset, options: Options, y: Floats, fruit: Ints, are_classes: bool, held: Ints | None
 ) -> tuple[Bools, Bools, list[str]]:
-    """Those of these rows that can be used, and a note for each kind that was left out."""
+    """The rows to train on and to test on, and a note for each kind that was left out."""
+    training, testing = _marked_rows(dataset, options, fruit, held)
     usable, notes = np.ones(len(dataset), bool), []
 
     def leave_out(unwanted: Bools, why: str) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from ripelight.spectra.gramian import Field
-from ripelight_tools.methods.method import Fit, Method
+from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.tuning import Parameters
 from ripelight_tools.training.samples import Samples
 
@@ -53,9 +53,6 @@ class ImageCnn(Parameters, frozen=True):
         return fit_image_cnn(samples, seed, **msgspec.structs.asdict(self))
 
 
-CNN = Method("cnn", Cnn(), threads=False)
-GADF_CNN = Method("gadf-cnn", GadfCnn(), threads=False)
-POMELO_CNN = Method("pomelo-cnn", PomeloCnn(), threads=False)
-MULTISCALE_CNN = Method("multiscale-cnn", ImageCnn("multiscale-cnn", 0.005, 32, 80), threads=False)
-ALEXNET = Method("alexnet", ImageCnn("alexnet", 0.005, 64, 200), threads=False)
-VGG16 = Method("vgg16", ImageCnn("vgg16", 0.001, 64, 300), threads=False)
+MULTISCALE_CNN = ImageCnn("multiscale-cnn", 0.005, 32, 80)
+ALEXNET = ImageCnn("alexnet", 0.005, 64, 200)
+VGG16 = ImageCnn("vgg16", 0.001, 64, 300)
