@@ -132,7 +132,7 @@ def test_a_rare_class_that_is_hard_to_see_is_not_passed_as_sound():
 @pytest.mark.parametrize(
     ("cells", "classes"),
     [
-        (["-", "+", "++", "-"], ("+", "++", "-")),
+        (["-", "+", "++", "-"], ("-", "+", "++")),
         (["a", "-", "A", "a"], ("a",)),
         (["1", "1.0", "1", "2"], ("1", "2")),
     ],

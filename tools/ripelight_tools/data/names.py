@@ -110,6 +110,12 @@ def _by_key(names: Iterable[str]) -> dict[Key, list[str]]:
     return found
 
 
+def natural_key(name: object) -> list[tuple[int, str]]:
+    """A sort key that puts apple2 before apple10."""
+    parts = re.split(r"(\d{1,99})", str(name).lower())
+    return [(int(part), "") if part.isdecimal() else (0, part) for part in parts]
+
+
 def listed(names: Iterable[str], most: int = 20) -> str:
     distinct = list(dict.fromkeys(names))
     return ", ".join(distinct[:most]) + (f" and {len(distinct) - most} more" if len(distinct) > most else "")

@@ -14,7 +14,8 @@ def assign_folds(samples: Samples, seed: int, count: int = FOLDS) -> Ints:
     groups = rows_by_code(samples.group if np.ptp(samples.group) else samples.fruit)
     count = min(count, len(groups))
     generator = np.random.default_rng(seed)
-    level = [samples.y[rows].mean() for rows in groups]
+    levels = samples.levels
+    level = [levels[rows].mean() for rows in groups]
     order = np.lexsort((generator.random(len(groups)), level))
     folds, sizes = np.empty(len(samples), np.intp), np.zeros(count)
     for start in range(0, len(order), count):

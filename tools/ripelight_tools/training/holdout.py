@@ -18,7 +18,7 @@ class Holdout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def test_fruit(self, samples: Samples, seed: int) -> Ints:
         groups = replace(samples, fruit=samples.group)
-        x, y = groups.fruit_mean(samples.spectra), groups.fruit_mean(samples.y)
+        x, y = groups.fruit_mean(samples.spectra), groups.fruit_mean(samples.levels)
         one_class_each = samples.classes and not any(np.ptp(samples.y[rows]) for rows in groups.fruit_rows)
         generator, testing = np.random.default_rng(seed), np.ones(len(y), bool)
         for stratum in rows_by_code(y.astype(np.intp)) if one_class_each else [np.arange(len(y))]:

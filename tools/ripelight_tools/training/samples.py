@@ -46,6 +46,12 @@ class Samples:
     def labels(self) -> Ints:
         return self.y.astype(np.intp)
 
+    @property
+    def levels(self) -> Floats:
+        """What to stratify by. Classes go by their names, so that their order changes no split."""
+        names = [name.casefold() for name in self.classes]
+        return np.argsort(np.argsort(names))[self.labels].astype(float) if names else self.y
+
     @cached_property
     def targets(self) -> Floats:
         """What scores should be: one column for a number, or one-hot classes."""

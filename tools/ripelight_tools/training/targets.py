@@ -11,6 +11,8 @@ import numpy as np
 from ripelight.errors import InputError, unknown_name
 from ripelight.non_detects import NOT_DETECTED, non_detect, stated_limit
 from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.data.grades import grade_order
+from ripelight_tools.data.names import natural_key
 from ripelight_tools.dataset import Dataset
 from ripelight_tools.readers.numbers import number
 from ripelight_tools.training.samples import rows_by_code
@@ -80,9 +82,10 @@ def read_target(dataset: Dataset, column: str, as_classes: bool = False) -> tupl
             f"{dataset.source}: {column} holds {len(spellings)} different texts, such as {min(given)!r}, and "
             f"the limit is {MAX_CLASSES} classes. If they are measurements, write them as plain numbers"
         )
-    order = sorted(spellings)
+    graded = grade_order(list(spellings.values()))
+    order = [keys[name] for name in graded] if graded else sorted(spellings, key=natural_key)
     y = np.array([order.index(keys[cell]) if cell in keys else np.nan for cell in cells], float)
-    return y, Target(name, "classes", tuple(spellings[key] for key in order))
+    return y, Target(name, "ordered" if graded else "classes", tuple(spellings[key] for key in order))
 
 
 def read_known_target(dataset: Dataset, column: str, classes: Sequence[str]) -> Floats:
