@@ -33,7 +33,7 @@ def _transfer_row(name: str, model: Model, source: Dataset, destination: Dataset
             np.isin(destination.column("sample_id"), source.take(rows).column("sample_id"))
         )
         found.append(
-            _figures(Model.from_bytes(transfer(model, source.take(rows), standards).data, name), test)
+            _figures(Model.from_bytes(transfer(model, source.take(rows), standards).packed, name), test)
         )
     coverage, uncertain = (np.mean([each[share] for each in found]) for share in ("coverage", "uncertain"))
     print(f"| {name} | {_spread([each['rmse'] for each in found])} | {coverage:.0%} | {uncertain:.0%} |")

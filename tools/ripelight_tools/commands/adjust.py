@@ -1,13 +1,14 @@
 """`ripelight adjust`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ripelight_tools.commands._bundles import ANY_FILE, bundle_argument, target_option
-from ripelight_tools.commands._data import DATA, Read, data_options
-from ripelight_tools.commands._options import fruit_option, temperature_option
+from ripelight_tools.commands._data import DATA, data_options
 from ripelight_tools.commands._outputs import check_outputs
+from ripelight_tools.commands._task import fruit_option, temperature_option
 
 
 @click.command()
@@ -18,28 +19,17 @@ from ripelight_tools.commands._outputs import check_outputs
 @fruit_option
 @temperature_option
 @data_options
-def command(
-    bundle: Path,
-    data: tuple[Path, ...],
-    out: Path,
-    target: str | None,
-    fruit: str | None,
-    temperature: str | None,
-    read: Read,
-) -> None:
+def command(bundle: Path, data: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Correct a bundle's bias or slope from ten or more fruit.
 
     \b
     ripelight adjust pear.rlm september.csv --out pear-september.rlm
     """
-    from ripelight.model.runtime import Model
-    from ripelight_tools.training.build import save
     from ripelight_tools.upkeep.adjust import adjust
 
     check_outputs(out)
-    model = Model.load(bundle)
-    result = adjust(model, read(data, cube=model.bundle.conditions.cube), target, fruit, temperature)
-    if result.data:
-        save(result.data, out)
+    result = adjust(bundle, data, **options)
+    if result.changed:
+        result.save(out)
     click.echo(result)
-    click.echo(f"Wrote {out}." if result.data else f"So {out} was not written.")
+    click.echo(f"Wrote {out}." if result.changed else f"So {out} was not written.")

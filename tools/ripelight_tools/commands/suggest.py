@@ -1,13 +1,14 @@
 """`ripelight suggest`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ripelight_tools.commands._bundles import ANY_FILE, target_option
-from ripelight_tools.commands._data import DATA, Read, data_options
-from ripelight_tools.commands._options import fruit_option
+from ripelight_tools.commands._data import DATA, data_options
 from ripelight_tools.commands._outputs import check_outputs
+from ripelight_tools.commands._task import fruit_option
 
 
 @click.command()
@@ -25,7 +26,7 @@ def command(
     out: Path | None,
     target: str | None,
     fruit: str | None,
-    read: Read,
+    **options: Any,
 ) -> None:
     """List the fruit most worth sending to the laboratory.
 
@@ -34,11 +35,12 @@ def command(
     """
     from ripelight.csv_output import write_csv
     from ripelight.model.runtime import Model
+    from ripelight_tools.readers.load import read
     from ripelight_tools.upkeep.suggest import suggest
 
     check_outputs(out)
     model = Model.load(bundle) if bundle else None
-    dataset = read(data, cube=model.bundle.conditions.cube if model else None)
+    dataset = read(data, cube=model.bundle.conditions.cube if model else None, **options)
     columns = dataset.columns or {"place": dataset.places}
     chosen = suggest(dataset, count, model, target, fruit)
     write_csv(

@@ -1,13 +1,14 @@
 """`ripelight transfer`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ripelight_tools.commands._bundles import ANY_FILE, bundle_argument
-from ripelight_tools.commands._data import DATA, Read, data_options
-from ripelight_tools.commands._options import fruit_option
+from ripelight_tools.commands._data import DATA, data_options
 from ripelight_tools.commands._outputs import check_outputs
+from ripelight_tools.commands._task import fruit_option
 
 
 @click.command()
@@ -17,7 +18,7 @@ from ripelight_tools.commands._outputs import check_outputs
 @click.option("--out", required=True, type=ANY_FILE, help="The bundle for the new instrument.")
 @fruit_option
 @data_options
-def command(bundle: Path, source: Path, destination: Path, out: Path, fruit: str | None, read: Read) -> None:
+def command(bundle: Path, out: Path, **options: Any) -> None:
     """Move a bundle to another instrument.
 
     --quantity, --instrument and the other options for data describe the destination.
@@ -25,16 +26,12 @@ def command(bundle: Path, source: Path, destination: Path, out: Path, fruit: str
     \b
     ripelight transfer pear.rlm --source old.csv --destination new.csv --instrument FLMS01234 --out new.rlm
     """
-    from ripelight.model.runtime import Model
-    from ripelight_tools.readers.load import read_dataset
     from ripelight_tools.report.text import missing_conditions
-    from ripelight_tools.training.build import save
     from ripelight_tools.upkeep.transfer import transfer
 
     check_outputs(out)
-    model = Model.load(bundle)
-    moved = transfer(model, read_dataset([source]), read([destination]), fruit)
-    save(moved.data, out)
-    click.echo("\n".join(moved.lines))
-    for line in missing_conditions(Model.load(out).bundle):
+    result = transfer(bundle, **options)
+    result.save(out)
+    click.echo(result)
+    for line in missing_conditions(result.model.bundle):
         click.echo(line, err=True)

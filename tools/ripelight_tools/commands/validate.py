@@ -1,13 +1,14 @@
 """`ripelight validate`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ripelight_tools.commands._bundles import ANY_FILE, bundle_argument, target_option
-from ripelight_tools.commands._data import DATA, Read, data_options
-from ripelight_tools.commands._options import fruit_option, temperature_option
+from ripelight_tools.commands._data import DATA, data_options
 from ripelight_tools.commands._outputs import check_outputs
+from ripelight_tools.commands._task import fruit_option, temperature_option
 
 
 @click.command()
@@ -20,15 +21,7 @@ from ripelight_tools.commands._outputs import check_outputs
 @fruit_option
 @temperature_option
 @data_options
-def command(
-    bundle: Path,
-    data: tuple[Path, ...],
-    out: Path | None,
-    target: str | None,
-    fruit: str | None,
-    temperature: str | None,
-    read: Read,
-) -> None:
+def command(bundle: Path, data: tuple[Path, ...], out: Path | None, **options: Any) -> None:
     """Test a bundle on new fruit with laboratory values.
 
     The exit status is 0 only if the bundle is confirmed, on every instrument in the data.
@@ -36,16 +29,13 @@ def command(
     \b
     ripelight validate pear.rlm september.csv
     """
-    from ripelight.model.runtime import Model
-    from ripelight_tools.training.build import save
     from ripelight_tools.upkeep.validate import validate
 
     check_outputs(out)
-    model = Model.load(bundle)
-    result = validate(model, read(data, cube=model.bundle.conditions.cube), target, fruit, temperature)
+    result = validate(bundle, data, **options)
     click.echo(result)
     if out:
-        save(result.approved(), out)
+        result.save(out)
         click.echo(f"Wrote {out}.", err=True)
-    if result.objection:
+    if not result.confirmed:
         raise SystemExit(1)

@@ -12,46 +12,65 @@ from ripelight.model.decision import COVERAGE, Interval
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.dataset import Dataset
-from ripelight_tools.training.scoring import simulated_warning
+from ripelight_tools.training.scoring import read_samples, simulated_warning
 from ripelight_tools.training.significance import ALPHA, slope_and_error
 from ripelight_tools.upkeep.derive import derive, follow, settled, with_error
-from ripelight_tools.upkeep.trial import Trial, try_model
+from ripelight_tools.upkeep.trial import Column, Trial, pooled, try_model
+from ripelight_tools.training.figures import Figures
+import dataclasses
+from typing import NamedTuple, cast
+from typing import Unpack
+from ripelight_tools.prediction import ModelLike, as_model
+from ripelight_tools.progress import talking
+from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.upkeep.result import Result
 
 LEAST = 10
 STEEPEST = 5  # a slope beyond this, or its inverse, is a change of unit and no drift
 
 
-def _line(measured: Floats, predicted: Floats, with_slope: bool) -> tuple[float, float, float]:
-    """The correction's slope and offset, and its leave-one-out RMSE."""
+class _Line(NamedTuple):
+    slope: float
+    offset: float
+    errors: Floats  # of each fruit, when the line is fitted to the others
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.mean(self.errors**2)))
+
+
+def _line(measured: Floats, predicted: Floats, with_slope: bool) -> _Line:
     centred = predicted - predicted.mean()
     slope = float(centred @ measured / (centred @ centred)) if with_slope else 1.0
     offset = float(measured.mean() - slope * predicted.mean())
     leverage = 1 / len(measured) + (centred**2 / (centred @ centred) if with_slope else 0)
-    errors = (slope * predicted + offset - measured) / (1 - leverage)
-    return slope, offset, float(np.sqrt(np.mean(errors**2)))
+    return _Line(slope, offset, (slope * predicted + offset - measured) / (1 - leverage))
 
 
-def _correction(trial: Trial, rule: Interval, source: str) -> tuple[str, Adjustment] | None:
-    """What was corrected, and how; or None if the fruit show nothing to correct."""
-    bundle, (measured, predicted) = trial.model.bundle, trial.pairs
-    count = len(measured)
+def _best_line(trial: Trial, source: str) -> _Line | None:
+    """None if the fruit show nothing to correct."""
+    measured, predicted = trial.pairs
     if far := trial.far_misses():  # they would drag the line, and dropping them would hide failures
         raise InputError(f"{source}: {far} If they are right, train again with such fruit")
     lines = [_line(measured, predicted, False)] if "bias" in trial.failed else []
     if "slope" in trial.failed:
         slope, error = slope_and_error(measured, predicted)
         # A slope fitted where predictions and truth hardly correlate would flatten every reading to the mean.
-        if slope > special.stdtrit(count - 2, 1 - ALPHA) * error:
+        if slope > special.stdtrit(len(measured) - 2, 1 - ALPHA) * error:
             lines.append(_line(measured, predicted, True))
-    if not lines:
-        return None
-    slope, offset, rmse = min(lines, key=lambda line: line[2])
-    if not 1 / STEEPEST < slope < STEEPEST:
+    line = min(lines, key=lambda each: each.rmse, default=None)
+    if line and not 1 / STEEPEST < line.slope < STEEPEST:
         raise InputError(
-            f"{source}: the laboratory values change {slope:.3g} times as fast as the readings; "
-            f"check that they are {bundle.target} in the model's unit"
+            f"{source}: the laboratory values change {line.slope:.3g} times as fast as the readings; "
+            f"check that they are {trial.model.bundle.target} in the model's unit"
         )
-    rmse = max(rmse, trial.non_detect_error(slope, offset))
+    return line
+
+
+def _correction(trial: Trial, rule: Interval, line: _Line) -> tuple[str, Adjustment]:
+    """What was corrected, and how."""
+    bundle, (measured, _), (slope, offset, _) = trial.model.bundle, trial.pairs, line
+    count, rmse = len(measured), max(line.rmse, trial.non_detect_error(slope, offset))
     # A few fruit may show that errors have grown, but cannot show that they have shrunk.
     half_width = special.stdtrit(count - 2, (1 + COVERAGE) / 2) * rmse
     growth = max(1.0, half_width / max(rule.half_widths[-1], 1e-12))
@@ -69,30 +88,52 @@ def _correction(trial: Trial, rule: Interval, source: str) -> tuple[str, Adjustm
     return event, Adjustment(rule=corrected, guard=follow(bundle.guard, trial.spectra), validation=validation)
 
 
-@dataclass(frozen=True)
-class Adjusted:
-    trials: list[Trial]
-    data: bytes | None  # the new bundle, if there was anything to correct
-    lines: list[str]  # what was done on each instrument
+def _held_out(trial: Trial, adjusted: Model, line: _Line) -> Trial:
+    """The trial as the adjusted model reads it, with each fruit's value from a line that never saw it."""
+    model = adjusted.on(trial.instrument)
+    readings = read_samples(model, trial.samples)
+    for at, value in zip(trial.given, (trial.pairs[0] + line.errors).tolist(), strict=True):
+        if (seen := readings[at]).low is not None and seen.high is not None:
+            shift = value - cast(float, seen.value)
+            readings[at] = replace(seen, value=value, low=seen.low + shift, high=seen.high + shift)
+    return dataclasses.replace(trial, model=model, readings=readings)
 
-    def __str__(self) -> str:
-        warning = simulated_warning(self.trials[0].model.bundle)
-        return "\n".join([*map(str, self.trials), *warning, *self.lines])
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Adjusted(Result):
+    """Its figures and predictions are those after the correction, with each fruit left out of it."""
+
+    before: Figures
+
+    @property
+    def changed(self) -> bool:
+        """If not, there is nothing to save."""
+        return not self.objection
 
 
 def adjust(
-    model: Model,
-    dataset: Dataset,
-    target: str | None = None,
-    fruit: str | None = None,
-    temperature: str | None = None,
+    model: ModelLike,
+    data: Data,
+    target: Column = None,
+    *,
+    fruit: Column = None,
+    temperature: Column = None,
+    verbose: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Adjusted:
-    trials = try_model(model, dataset, target, fruit, temperature)
+    """Correct a model's bias or slope on each instrument whose fruit prove it wrong.
+
+    The arguments are as for `validate`.
+    """
+    parent = as_model(model)
+    with talking(verbose):
+        dataset = read(data, cube=parent.bundle.conditions.cube, **options)
+    trials = try_model(parent, dataset, target, fruit, temperature)
     if (most := max(len(trial.given) for trial in trials)) < LEAST:
         raise InputError(
             f"{dataset.source}: {most} fruit are too few to adjust by; use {LEAST} or more an instrument"
         )
-    proven, events, lines = {}, [], []
+    proven, lines, events, said = {}, {}, [], []
     for trial in trials:
         bundle, where = trial.model.bundle, trial.where
         if not isinstance(bundle.rule, Interval):
@@ -100,19 +141,32 @@ def adjust(
                 f"model {bundle.name} gives classes, which have no bias or slope; train it again"
             )
         if len(trial.given) < LEAST:
-            lines.append(f"Nothing changes{where}: {len(trial.given)} fruit are too few to adjust by.")
-        elif found := _correction(trial, bundle.rule, dataset.source):
-            event, proven[trial.instrument] = found
+            said.append(f"Nothing changes{where}: {len(trial.given)} fruit are too few to adjust by.")
+        elif line := _best_line(trial, dataset.source):
+            event, proven[trial.instrument] = _correction(trial, bundle.rule, line)
+            lines[trial.instrument] = line
             events.append(event)
-            lines += [f"A{event[1:]}.", found[1].validation.summary]
+            said.append(f"A{event[1:]}. {proven[trial.instrument].validation.summary}")
         elif trial.failed:
-            lines.append(f"These fruit support no correction{where}. Yet it fails on them: train again.")
+            said.append(f"These fruit support no correction{where}. Yet it fails on them: train again.")
         else:
             proven[trial.instrument] = Adjustment(
                 rule=bundle.rule, guard=bundle.guard, validation=bundle.validation
             )
-            lines.append(f"These fruit support no correction{where}, and the model holds as it is.")
-    if not events:
-        return Adjusted(trials, None, lines)
-    bundle = settled(model, dataset, trials, proven)
-    return Adjusted(trials, derive(model, bundle, dataset, events), lines)
+            said.append(f"These fruit support no correction{where}, and the model holds as it is.")
+    packed, after = None, trials
+    if events:
+        packed = derive(parent, settled(parent, dataset, trials, proven), dataset, events)
+        new = Model.from_bytes(packed, parent.bundle.name)
+        after = [_held_out(t, new, lines[t.instrument]) if t.instrument in lines else t for t in trials]
+    return Adjusted(
+        parent=parent,
+        packed=packed,
+        objection="" if packed else "these fruit support no correction",
+        before=pooled(trials),
+        figures=pooled(after),
+        by_instrument={trial.instrument: trial.figures for trial in after},
+        rows=[row for trial in after for row in trial.rows()],
+        details=[*(text for trial in trials for text in trial.lines()), *simulated_warning(parent.bundle)],
+        summary="\n".join(said),
+    )

@@ -33,7 +33,8 @@ def settled(parent: Model, dataset: Dataset, trials: list[Trial], proven: dict[s
         for serial, new in proven.items()
         if new.rule is not (old := parent.on(serial).bundle).rule or new.guard is not old.guard
     }
-    if changed and len(trials) == 1 and len(known) <= 1 and not bundle.adjustments:
+    only_guard = "" in changed and changed[""].rule is bundle.rule  # which changes no instrument's values
+    if changed and len(trials) == 1 and not bundle.adjustments and (len(known) <= 1 or only_guard):
         # One instrument's model stays that, so it also reads the files that name no instrument.
         [(serial, new)] = changed.items()
         bundle, known = replace(bundle, **asdict(new)), [] if serial else known

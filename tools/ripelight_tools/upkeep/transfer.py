@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from dataclasses import replace as replace_fields
+from typing import Unpack
+from ripelight_tools.prediction import ModelLike, as_model
+from ripelight_tools.progress import talking
+from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.upkeep.result import Result
+from ripelight_tools.upkeep.trial import named_instruments
+from ripelight_tools.training.figures import Figures
+from ripelight_tools.data.names import listed, pair_names
 
 import numpy as np
 from msgspec.structs import replace
@@ -36,10 +43,9 @@ MARGIN_NM = 20
 HANDICAP = 1.15  # twenty samples favour a freer map by luck, so each step of freedom must earn this much
 
 
-@dataclass(frozen=True)
-class Moved:
-    data: bytes
-    lines: list[str]  # what was done, and how well it went
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Transferred(Result):
+    """Its figures are those that the new bundle claims. Its predictions are of the held-out standards."""
 
 
 def _folds(count: int, folds: int) -> Iterator[Bools]:
@@ -65,7 +71,7 @@ def _choose(members: list[Member], overlap: Overlap, new: Floats, own: Floats) -
 def _by_name(dataset: Dataset, rows: Floats, column: str | None) -> dict[str, Floats]:
     names, fruit = name_fruit(dataset, column)
     return {
-        name.casefold(): rows[each].mean(axis=0)
+        name: rows[each].mean(axis=0)
         for name, each in zip(names, rows_by_code(fruit), strict=True)
     }
 
@@ -103,6 +109,8 @@ def _standards(
             "give both an id column, or the same rows"
         )
     own, new = _by_name(source, model_rows(model, source), column), _by_name(destination, spectra, column)
+    partners = {found[0]: name for name, found in pair_names(own, new).items() if len(found) == 1}
+    new = {partners.get(name, name): row for name, row in new.items()}
     names = [name for name in own if name in new and np.isfinite(new[name]).all()]
     if names:
         with np.errstate(all="ignore"):
@@ -125,7 +133,7 @@ def _standards(
     notes = []
     if lost := sorted((own.keys() | new.keys()) - set(names)):
         notes.append(
-            f"Left out {len(lost)} samples without a usable spectrum on both: {', '.join(lost[:20])}."
+            f"Left out {len(lost)} samples without a usable spectrum on both: {listed(lost)}."
         )
     if len(names) < LEAST:
         cause = f"{len(names)} samples pair with {source.source}; {LEAST} is the least, and 20 are usual."
@@ -189,9 +197,27 @@ def _moved_rule(
     )
 
 
-def transfer(model: Model, source: Dataset, destination: Dataset, column: str | None = None) -> Moved:
+def transfer(
+    model: ModelLike,
+    source: Data,
+    destination: Data,
+    *,
+    fruit: str | None = None,
+    verbose: bool = False,
+    **options: Unpack[ReadOptions],
+) -> Transferred:
+    """Move a model to another instrument, from samples that both measured.
+
+    `model` is a bundle's path or an earlier result. `source` is from its own instrument, and `destination`
+    from the new one. The options are those of `read`, and describe the destination.
+    """
+    with talking(verbose):
+        return _transfer(as_model(model), read(source), read(destination, **options), fruit)
+
+
+def _transfer(model: Model, source: Dataset, destination: Dataset, column: str | None) -> Transferred:
     for each in (source, destination):
-        if len(named := sorted(set(serials(replace_fields(each, instrument=None))) - {""})) > 1:
+        if len(named := named_instruments(each)) > 1:
             raise InputError(f"{each.source} has {', '.join(named)}; a transfer is from one to one")
     if model.bundle.adjustments and not source.instrument:
         raise InputError(f"{source.source}: model {model.bundle.name} needs an instrument column here")
@@ -212,7 +238,8 @@ def transfer(model: Model, source: Dataset, destination: Dataset, column: str | 
     for kept in _folds(len(new), 5):  # the choice is made anew in each fold, so this error is honest
         held_out[~kept] = _choose(bundle.members, overlap, new[kept], own[kept])[1].apply(new[~kept])
     scores = blend(bundle.members, own), blend(bundle.members, held_out)
-    rule, validation, finding = _moved_rule(bundle, *scores, _laboratory(bundle, source, names, column))
+    measured = _laboratory(bundle, source, names, column)
+    rule, validation, finding = _moved_rule(bundle, *scores, measured)
     if not validation.skilled:
         notes.append("The instruments agree too little. Check that the samples pair up, or measure more.")
     members = [replace(member, steps=[step, *member.steps]) for member in bundle.members]
@@ -226,7 +253,22 @@ def transfer(model: Model, source: Dataset, destination: Dataset, column: str | 
         validation=validation,
         checks=make_checks(members, new),
     )
-    return Moved(
-        derive(model, moved, destination, [event]),
-        [*notes, f"{event[0].upper()}{event[1:]}.", validation.summary],
+    figures, serial = Figures(**validation.figures), destination.instrument or ""
+    return Transferred(
+        parent=model,
+        packed=derive(model, moved, destination, [event]),
+        figures=figures,
+        by_instrument={serial: figures},
+        rows=[
+            {
+                "fruit": name,
+                "instrument": serial,
+                "measured": value,
+                "predicted": rule.decide(got[None], bundle.classes).value,
+                "on_source": bundle.rule.decide(wanted[None], bundle.classes).value,
+            }
+            for name, value, wanted, got in zip(names, measured, *scores, strict=True)
+        ],
+        details=[*notes, f"T{event[1:]}."],
+        summary=validation.summary,
     )

@@ -1,9 +1,12 @@
 """A bundle tried on new fruit with laboratory values, one instrument at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from ripelight.errors import InputError
@@ -21,6 +24,8 @@ from ripelight_tools.training.scoring import read_samples
 from ripelight_tools.training.significance import LEAST, Finding, significance_tests
 from ripelight_tools.training.targets import mistyped, read_known_target, read_limits, share_within_fruit
 
+Column = str | ArrayLike | None  # its name, or one value a row
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -29,6 +34,7 @@ class Trial:
     instrument: str  # "" if the data does not say
     model: Model  # as it reads on that instrument
     samples: Samples
+    names: list[str]  # of each fruit
     places: list[str]  # of each fruit, for messages
     readings: list[Reading]
     non_detects: Floats  # the limit and the reading of each fruit that has no value, being below that limit
@@ -99,24 +105,48 @@ class Trial:
             f"({', '.join(far[:5])}). They count as misses: correct any that are mistyped."
         )
 
-    def __str__(self) -> str:
+    def lines(self) -> list[str]:
         figures = f"{len(self.readings)} fruit{self.where}: {self.figures}"
-        return "\n".join(filter(None, [figures, *map(str, self.findings), self.far_misses()]))
+        return list(filter(None, [figures, *map(str, self.findings), self.far_misses()]))
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        classes = self.model.bundle.classes
+        for name, own, reading in zip(self.names, self.samples.fruit_rows, self.readings, strict=False):
+            measured = float(self.samples.y[own].mean())
+            yield {
+                "fruit": name,
+                "instrument": self.instrument,
+                "measured": classes[int(measured)] if classes else measured,
+                "predicted": reading.value,
+                **({} if classes else {"low": reading.low, "high": reading.high}),
+                "status": reading.status,
+            }
 
 
-def instruments_of(dataset: Dataset, fruit: Ints) -> list[str]:
+def pooled(trials: list[Trial]) -> Figures:
+    """The figures of all instruments together."""
+    y = np.array([trial.samples.y[own].mean() for trial in trials for own in trial.samples.fruit_rows if len(own)])
+    each = np.arange(len(y))
+    fruit = replace(trials[0].samples, x=y[:, None], y=y, fruit=each, group=each)
+    readings = [reading for trial in trials for reading in trial.readings]
+    return of_readings(trials[0].model.bundle.rule, fruit, readings)
+
+
+def named_instruments(dataset: Dataset) -> list[str]:
+    """Those that the files name, whatever the user said."""
+    return sorted(set(serials(replace(dataset, instrument=None))) - {""})
+
+
+def _instruments(dataset: Dataset, fruit: Ints) -> list[str]:
     """Each row's instrument, which people may write beside a fruit's first scan only."""
-    stated = serials(replace(dataset, instrument=None))
-    if dataset.instrument and len(named := sorted(set(stated) - {""})) > 1:
+    stated = serials(dataset)
+    if dataset.instrument and len(named := named_instruments(dataset)) > 1:
         raise InputError(
             f"{dataset.source}: its scans are from {', '.join(named)}, not all from {dataset.instrument}; "
             "leave out --instrument"
         )
     of_fruit = {each: serial for each, serial in zip(fruit, stated, strict=True) if serial}
-    return [
-        dataset.instrument or serial or of_fruit.get(each, "")
-        for each, serial in zip(fruit, stated, strict=True)
-    ]
+    return [serial or of_fruit.get(each, "") for each, serial in zip(fruit, stated, strict=True)]
 
 
 def _non_detects(model: Model, below: Samples) -> Floats:
@@ -129,13 +159,14 @@ def _non_detects(model: Model, below: Samples) -> Floats:
 def try_model(
     model: Model,
     dataset: Dataset,
-    target: str | None = None,
-    fruit_column: str | None = None,
-    temperature: str | None = None,
+    target: Column = None,
+    fruit_column: Column = None,
+    temperature: Column = None,
 ) -> list[Trial]:
     bundle = model.bundle
+    dataset, (target, fruit_column, temperature) = dataset.with_values(target=target, fruit=fruit_column, temperature=temperature)
     target = target or bundle.target
-    _, fruit = name_fruit(dataset, fruit_column, target)
+    names, fruit = name_fruit(dataset, fruit_column, target)
     samples = Samples(
         x=model_rows(model, dataset),
         y=share_within_fruit(read_known_target(dataset, target, bundle.classes), fruit),
@@ -146,19 +177,21 @@ def try_model(
         image_shape=bundle.conditions.image_shape,
         temperature=read_temperatures(dataset, temperature),
     )
-    instruments, labelled = np.array(instruments_of(dataset, fruit)), ~np.isnan(samples.y)
+    instruments, labelled = np.array(_instruments(dataset, fruit)), ~np.isnan(samples.y)
     limits = np.full(len(dataset), np.nan) if bundle.classes else read_limits(dataset, target)
     limits = np.where(labelled, np.nan, share_within_fruit(limits, fruit))
     trials = []
-    for instrument in dict.fromkeys(instruments[labelled | ~np.isnan(limits)].tolist()):
-        if bundle.adjustments and not instrument:
-            raise unnamed_instrument(model, dataset)
+    used = dict.fromkeys(instruments[labelled | ~np.isnan(limits)].tolist())
+    if "" in used and (bundle.adjustments or len(used) > 1):
+        raise unnamed_instrument(model, dataset)
+    for instrument in used:
         rows = np.flatnonzero(labelled & (instruments == instrument))
         own, there = samples.take(rows), model.on(instrument)
-        places = [dataset.places[rows[each[0]]] for each in own.fruit_rows if len(each)]
+        first = rows[np.unique(own.fruit, return_index=True)[1]]
+        called = [names[each] for each in fruit[first]], [dataset.places[row] for row in first]
         below = replace(samples, y=limits).take(~np.isnan(limits) & (instruments == instrument))
         readings = read_samples(there, own) if len(own) else []
-        trials.append(Trial(instrument, there, own, places, readings, _non_detects(there, below)))
+        trials.append(Trial(instrument, there, own, *called, readings, _non_detects(there, below)))
     if (most := max((len(trial.given) for trial in trials), default=0)) < LEAST:
         readings = [reading for trial in trials for reading in trial.readings]
         refusal = next((f" {each.reason}" for each in readings if each.status == "refused"), "")

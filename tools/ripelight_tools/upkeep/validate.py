@@ -11,7 +11,13 @@ from ripelight_tools.dataset import Dataset
 from ripelight_tools.training.scoring import simulated_warning
 from ripelight_tools.training.verdict import MOST_REFUSED, headline_after_test
 from ripelight_tools.upkeep.derive import derive, follow, settled
-from ripelight_tools.upkeep.trial import Trial, try_model
+from ripelight_tools.upkeep.trial import Column, Trial, pooled, try_model
+from ripelight_tools.training.significance import Finding
+from typing import Unpack
+from ripelight_tools.prediction import ModelLike, as_model
+from ripelight_tools.progress import talking
+from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.upkeep.result import Result
 
 LEAST_TO_APPROVE = 20
 
@@ -36,48 +42,62 @@ def _objection(trial: Trial) -> str:
     return "" if trial.findings else "a screen can only be validated with positive fruit"
 
 
-@dataclass(frozen=True)
-class Validated:
-    model: Model
-    dataset: Dataset
-    trials: list[Trial]
+def _approved(parent: Model, dataset: Dataset, trials: list[Trial]) -> bytes:
+    """The same model, at home on these instruments and this kind of fruit."""
+    proven, events = {}, []
+    for trial in trials:
+        bundle = trial.model.bundle
+        guard = follow(bundle.guard, trial.spectra)
+        proven[trial.instrument] = Adjustment(rule=bundle.rule, guard=guard, validation=bundle.validation)
+        events.append(f"validated{trial.where} with {len(trial.given)} fruit")
+    return derive(parent, settled(parent, dataset, trials, proven), dataset, events)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Validated(Result):
+    """Only a confirmed bundle can be saved, and is then approved for these instruments and fruit."""
+
+    findings: dict[str, list[Finding]]  # the significance tests, by instrument
 
     @property
-    def objection(self) -> str:
-        """Why the bundle is not confirmed, or "" if it is, on every instrument."""
-        several = len(self.trials) > 1
-        found = (
-            (f"on {each.instrument or 'no named instrument'} " * several, _objection(each))
-            for each in self.trials
-        )
-        return "; ".join(where + objection for where, objection in found if objection)
-
-    def approved(self) -> bytes:
-        """The same model, at home on these instruments and this kind of fruit."""
-        if self.objection:
-            raise InputError(f"{self.dataset.source}: no bundle written: {self.objection}")
-        proven, events = {}, []
-        for trial in self.trials:
-            bundle = trial.model.bundle
-            guard = follow(bundle.guard, trial.spectra)
-            proven[trial.instrument] = Adjustment(rule=bundle.rule, guard=guard, validation=bundle.validation)
-            events.append(f"validated{trial.where} with {len(trial.given)} fruit")
-        bundle = settled(self.model, self.dataset, self.trials, proven)
-        return derive(self.model, bundle, self.dataset, events)
-
-    def __str__(self) -> str:
-        verdict = f"Not confirmed: {self.objection}."
-        if not self.objection:
-            worst = max(self.trials, key=lambda trial: trial.figures.loss)
-            verdict = f"Confirmed. {headline_after_test(worst.model.bundle, worst.samples, worst.readings)}"
-        return "\n".join([*map(str, self.trials), *simulated_warning(self.model.bundle), verdict])
+    def confirmed(self) -> bool:
+        return not self.objection
 
 
 def validate(
-    model: Model,
-    dataset: Dataset,
-    target: str | None = None,
-    fruit: str | None = None,
-    temperature: str | None = None,
+    model: ModelLike,
+    data: Data,
+    target: Column = None,
+    *,
+    fruit: Column = None,
+    temperature: Column = None,
+    verbose: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Validated:
-    return Validated(model, dataset, try_model(model, dataset, target, fruit, temperature))
+    """Test a model on new fruit with laboratory values, each instrument by itself.
+
+    `model` is a bundle's path or an earlier result, and `data` and the options are as for `read`. `target`,
+    `fruit` and `temperature` are each a column's name or one value a row; `target` defaults to the model's.
+    """
+    parent = as_model(model)
+    with talking(verbose):
+        dataset = read(data, cube=parent.bundle.conditions.cube, **options)
+    trials = try_model(parent, dataset, target, fruit, temperature)
+    objection = "; ".join(
+        f"on {trial.instrument} " * (len(trials) > 1) + why for trial in trials if (why := _objection(trial))
+    )
+    summary = f"Not confirmed: {objection}."
+    if not objection:
+        worst = max(trials, key=lambda trial: trial.figures.loss)
+        summary = f"Confirmed. {headline_after_test(worst.model.bundle, worst.samples, worst.readings)}"
+    return Validated(
+        parent=parent,
+        packed=None if objection else _approved(parent, dataset, trials),
+        objection=objection,
+        figures=pooled(trials),
+        by_instrument={trial.instrument: trial.figures for trial in trials},
+        findings={trial.instrument: trial.findings for trial in trials},
+        rows=[row for trial in trials for row in trial.rows()],
+        details=[*(line for trial in trials for line in trial.lines()), *simulated_warning(parent.bundle)],
+        summary=summary,
+    )
