@@ -4,11 +4,7 @@ import numpy as np
 
 from benchmarks.calibration import measured
 from ripelight.model.runtime import Model
-from ripelight_tools.dataset import Dataset
-from ripelight_tools.modelling import train
-from ripelight_tools.upkeep.adjust import adjust
-from ripelight_tools.upkeep.transfer import transfer
-from ripelight_tools.upkeep.trial import try_model
+from ripelight_tools import Dataset, adjust, train, transfer, validate
 
 DRAWS = 9
 
@@ -18,7 +14,7 @@ def _model(data: Dataset, target: str, seed: int = 0) -> Model:
 
 
 def _figures(model: Model, data: Dataset) -> dict[str, float]:
-    return try_model(model, data)[0].figures.given()
+    return validate(model, data).figures.given()
 
 
 def _spread(values: list[float]) -> str:
@@ -32,9 +28,7 @@ def _transfer_row(name: str, model: Model, source: Dataset, destination: Dataset
         standards = destination.take(
             np.isin(destination.column("sample_id"), source.take(rows).column("sample_id"))
         )
-        found.append(
-            _figures(Model.from_bytes(transfer(model, source.take(rows), standards).packed, name), test)
-        )
+        found.append(_figures(transfer(model, source.take(rows), standards).model, test))
     coverage, uncertain = (np.mean([each[share] for each in found]) for share in ("coverage", "uncertain"))
     print(f"| {name} | {_spread([each['rmse'] for each in found])} | {coverage:.0%} | {uncertain:.0%} |")
 
@@ -69,11 +63,9 @@ def _adjustments() -> None:
         after, adjusted = [], 0
         for draw in range(DRAWS):
             model, order = models[draw % 3], np.random.default_rng(draw).permutation(len(new))
-            result = adjust(model, new.take(order[:15])).data
-            adjusted += result is not None
-            after.append(
-                _figures(Model.from_bytes(result, name) if result else model, new.take(order[15:]))["rmse"]
-            )
+            result = adjust(model, new.take(order[:15]))
+            adjusted += result.changed
+            after.append(_figures(result.model, new.take(order[15:]))["rmse"])
         before = [_figures(model, new) for model in models]
         flagged = np.mean([each["uncertain"] + each["refused"] for each in before])
         rmse = _spread([each["rmse"] for each in before])

@@ -14,6 +14,8 @@ from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.readers.numbers import clean_columns, number
 
+Column = str | ArrayLike | None  # as a caller gives one: its name, one value a row, or one for all
+
 
 def as_cells(values: Iterable[object]) -> list[str]:
     """A program's values as a table's cells."""
@@ -81,6 +83,16 @@ class Dataset(Sheet):
             raise InputError(f"{self.source} has {len(self)} rows, but {name} has the shape {given.shape}")
         column, _ = clean_columns({self.find(name) or name: as_cells(given.ravel())}, ".", self.source)
         return replace(self, columns=self.columns | column)
+
+    def with_values(self, **given: Column) -> tuple[Self, list[str | None]]:
+        """The data set with a column for whatever is given as values, and the name of each one's column."""
+        names: list[str | None] = []
+        for key, values in given.items():
+            if not isinstance(values, str | None):
+                key = f"given {key}"  # so that none replaces a column of the data
+                self = self.with_column(key, np.full(len(self), values) if np.isscalar(values) else values)
+            names.append(values if isinstance(values, str | None) else key)
+        return self, names
 
     def take(self, rows: Ints | Bools) -> Self:
         kept = np.arange(len(self))[rows]

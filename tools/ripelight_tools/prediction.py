@@ -6,13 +6,12 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.dataset import Column, Dataset
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.conditions import exposures, serials
 from ripelight_tools.readers.load import Data, ReadOptions, read
@@ -128,20 +127,14 @@ def read_fruit(
 def reading_columns(
     model: ModelLike,
     data: Data,
-    fruit: str | ArrayLike | None = None,
-    temperature: str | ArrayLike | None = None,
+    fruit: Column = None,
+    temperature: Column = None,
     **options: Unpack[ReadOptions],
 ) -> dict[str, list[Any]]:
     """`predict`'s table, without pandas."""
     loaded = as_model(model)
     dataset = read(data, cube=loaded.bundle.conditions.cube, **options)
-    named: list[str | None] = []
-    for key, given in (("given fruit", fruit), ("given temperature", temperature)):
-        if given is None or isinstance(given, str):
-            named.append(given)
-        else:
-            dataset = dataset.with_column(key, given if np.ndim(given) else np.full(len(dataset), given))
-            named.append(key)
+    dataset, named = dataset.with_values(fruit=fruit, temperature=temperature)
     names, readings = zip(*read_fruit(loaded, dataset, *named), strict=True)
     note = "Model trained on simulated fruit." if loaded.bundle.simulated else ""
     fields = ("status", "value", "low", "high", "reason", "code", "plausible")
@@ -155,8 +148,8 @@ def predict(
     model: ModelLike,
     data: Data,
     *,
-    fruit: str | ArrayLike | None = None,
-    temperature: str | ArrayLike | None = None,
+    fruit: Column = None,
+    temperature: Column = None,
     verbose: bool = False,
     **options: Unpack[ReadOptions],
 ) -> "pd.DataFrame":

@@ -7,8 +7,8 @@ import click
 
 from ripelight_tools.commands._bundles import ANY_FILE, target_option
 from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._options import fruit_option
 from ripelight_tools.commands._outputs import check_outputs
-from ripelight_tools.commands._task import fruit_option
 
 
 @click.command()

@@ -22,5 +22,7 @@ def calibration_report(
         pairs = np.array([(r["measured"], r["predicted"]) for r in rows if r["instrument"] == serial], float)
         if len(pairs) and len(pairs := pairs[np.isfinite(pairs).all(axis=1)]):
             points[serial or "new fruit"] = pairs[:, 0], pairs[:, 1]
-    picture = points and f'<img alt="Predicted against measured" src="{plots.predicted(points, bundle.target)}">'
+    picture = (
+        points and f'<img alt="Predicted against measured" src="{plots.predicted(points, bundle.target)}">'
+    )
     return f"<div><b>{as_html([summary])}</b>{as_html([table])}{picture or ''}{as_html(details)}</div>"

@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Callable
 from functools import wraps
+from itertools import cycle
 from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
@@ -83,7 +84,8 @@ def spectra(axes: Axes, samples: Samples, target: str, quantity: str) -> None:
 
 
 def _dots(axes: Axes, points: Points) -> None:
-    for (name, (x, y)), colour, marker in zip(points.items(), (GREEN, ORANGE), "o^", strict=False):
+    colours, markers = cycle((GREEN, ORANGE, "#3565a8", "#8c4a9e", GREY)), cycle("o^sD")
+    for (name, (x, y)), colour, marker in zip(points.items(), colours, markers, strict=False):
         some = slice(None, None, len(x) // MAX_DOTS + 1)
         axes.plot(x[some], y[some], marker, color=colour, markersize=3.5, alpha=0.65, mew=0, label=name)
     axes.legend(frameon=False)

@@ -1,6 +1,8 @@
 """Correcting a model's bias or slope from a few fruit, where they prove it wrong."""
 
+import dataclasses
 from dataclasses import dataclass
+from typing import NamedTuple, Unpack, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,19 +13,16 @@ from ripelight.model.bundle import Adjustment
 from ripelight.model.decision import COVERAGE, Interval
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.dataset import Dataset
-from ripelight_tools.training.scoring import read_samples, simulated_warning
-from ripelight_tools.training.significance import ALPHA, slope_and_error
-from ripelight_tools.upkeep.derive import derive, follow, settled, with_error
-from ripelight_tools.upkeep.trial import Column, Trial, pooled, try_model
-from ripelight_tools.training.figures import Figures
-import dataclasses
-from typing import NamedTuple, cast
-from typing import Unpack
+from ripelight_tools.dataset import Column
 from ripelight_tools.prediction import ModelLike, as_model
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.training.figures import Figures
+from ripelight_tools.training.scoring import read_samples, simulated_warning
+from ripelight_tools.training.significance import ALPHA, slope_and_error
+from ripelight_tools.upkeep.derive import derive, follow, settled, with_error
 from ripelight_tools.upkeep.result import Result
+from ripelight_tools.upkeep.trial import Trial, pooled, try_model
 
 LEAST = 10
 STEEPEST = 5  # a slope beyond this, or its inverse, is a change of unit and no drift

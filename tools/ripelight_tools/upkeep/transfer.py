@@ -4,13 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Unpack
-from ripelight_tools.prediction import ModelLike, as_model
-from ripelight_tools.progress import talking
-from ripelight_tools.readers.load import Data, ReadOptions, read
-from ripelight_tools.upkeep.result import Result
-from ripelight_tools.upkeep.trial import named_instruments
-from ripelight_tools.training.figures import Figures
-from ripelight_tools.data.names import listed, pair_names
 
 import numpy as np
 from msgspec.structs import replace
@@ -25,18 +18,23 @@ from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.quantity import converter
 from ripelight.spectra.steps import Transfer
+from ripelight_tools.data.names import listed, pair_names
 from ripelight_tools.dataset import Dataset
-from ripelight_tools.prediction import model_rows
-from ripelight_tools.readers.conditions import serials
+from ripelight_tools.prediction import ModelLike, as_model, model_rows
+from ripelight_tools.progress import talking
+from ripelight_tools.readers.load import Data, ReadOptions, read
 from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.build import make_checks
+from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.junk import flat_rows, wild_rows
 from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.preparation import stated_quantity
 from ripelight_tools.training.samples import Samples, rows_by_code
 from ripelight_tools.upkeep.derive import derive, widened, with_error
+from ripelight_tools.upkeep.result import Result
 from ripelight_tools.upkeep.standardise import Overlap, average, candidate_maps
+from ripelight_tools.upkeep.trial import named_instruments
 
 LEAST, MOST = 8, 200  # standards; past the most, more add time and no accuracy
 MARGIN_NM = 20
@@ -70,10 +68,7 @@ def _choose(members: list[Member], overlap: Overlap, new: Floats, own: Floats) -
 
 def _by_name(dataset: Dataset, rows: Floats, column: str | None) -> dict[str, Floats]:
     names, fruit = name_fruit(dataset, column)
-    return {
-        name: rows[each].mean(axis=0)
-        for name, each in zip(names, rows_by_code(fruit), strict=True)
-    }
+    return {name: rows[each].mean(axis=0) for name, each in zip(names, rows_by_code(fruit), strict=True)}
 
 
 def _new_conditions(needs: Conditions, destination: Dataset) -> tuple[Conditions, Floats]:
@@ -132,9 +127,7 @@ def _standards(
         ]
     notes = []
     if lost := sorted((own.keys() | new.keys()) - set(names)):
-        notes.append(
-            f"Left out {len(lost)} samples without a usable spectrum on both: {listed(lost)}."
-        )
+        notes.append(f"Left out {len(lost)} samples without a usable spectrum on both: {listed(lost)}.")
     if len(names) < LEAST:
         cause = f"{len(names)} samples pair with {source.source}; {LEAST} is the least, and 20 are usual."
         raise InputError(" ".join([f"{destination.source}: {cause}", *notes]))

@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.dataset import Column, Dataset
 from ripelight_tools.prediction import model_rows
 from ripelight_tools.readers.conditions import serials
 from ripelight_tools.readers.temperatures import read_temperatures
@@ -23,8 +22,6 @@ from ripelight_tools.training.samples import Samples
 from ripelight_tools.training.scoring import read_samples
 from ripelight_tools.training.significance import LEAST, Finding, significance_tests
 from ripelight_tools.training.targets import mistyped, read_known_target, read_limits, share_within_fruit
-
-Column = str | ArrayLike | None  # its name, or one value a row
 
 
 @dataclass(frozen=True)
@@ -125,7 +122,9 @@ class Trial:
 
 def pooled(trials: list[Trial]) -> Figures:
     """The figures of all instruments together."""
-    y = np.array([trial.samples.y[own].mean() for trial in trials for own in trial.samples.fruit_rows if len(own)])
+    y = np.array(
+        [trial.samples.y[own].mean() for trial in trials for own in trial.samples.fruit_rows if len(own)]
+    )
     each = np.arange(len(y))
     fruit = replace(trials[0].samples, x=y[:, None], y=y, fruit=each, group=each)
     readings = [reading for trial in trials for reading in trial.readings]
@@ -164,7 +163,9 @@ def try_model(
     temperature: Column = None,
 ) -> list[Trial]:
     bundle = model.bundle
-    dataset, (target, fruit_column, temperature) = dataset.with_values(target=target, fruit=fruit_column, temperature=temperature)
+    dataset, (target, fruit_column, temperature) = dataset.with_values(
+        target=target, fruit=fruit_column, temperature=temperature
+    )
     target = target or bundle.target
     names, fruit = name_fruit(dataset, fruit_column, target)
     samples = Samples(
