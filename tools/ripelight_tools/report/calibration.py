@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from ripelight.model.bundle import Bundle
-from ripelight_tools.plugins import Table
 from ripelight_tools.report import plots
-from ripelight_tools.report.tables import as_html
+from ripelight_tools.report.tables import Table, as_html
 from ripelight_tools.training.figures import LABELS, Figures
 
 
