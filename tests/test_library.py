@@ -29,7 +29,7 @@ def state():
         "warnings": (warnings.filters[:], warnings.showwarning),
         "numpy": (numpy.geterr(), numpy.get_printoptions()),
         "seeds": (numpy.random.get_state()[1].tolist(), numpy.random.get_state()[2], random.getstate()),
-        "matplotlib": (matplotlib.get_backend(auto_select=False), repr(dict(dict.items(matplotlib.rcParams)))),
+        "matplotlib": repr(dict.items(matplotlib.rcParams)),  # the back end among them
         "process": (threading.active_count(), sys.excepthook, sys.stdout, signal.getsignal(signal.SIGINT)),
     }
 
