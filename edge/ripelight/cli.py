@@ -1,5 +1,6 @@
 """The `ripelight` command. A subcommand is the `command` of a module in a commands package."""
 
+import errno
 import importlib
 import io
 import pkgutil
@@ -15,6 +16,7 @@ from ripelight.errors import InputError
 from ripelight.files import DISK_FULL
 
 EXTRAS = {"psycopg": "postgres", "distributed": "cluster", "gpiod": "gpiod"}
+_NO_MEMORY = "the input needs more memory than there is; split it, or use fewer scans"
 
 
 def _command_modules() -> Iterator[tuple[str, str, str]]:
@@ -75,10 +77,14 @@ def _refusals() -> Iterator[None]:
             sys.stdout.flush()  # at exit, a failure would be too late to explain
     except InputError as error:
         raise _Refusal(str(error)) from error
+    except MemoryError as error:
+        raise _Refusal(_NO_MEMORY) from error
     except ModuleNotFoundError as error:
         extra = EXTRAS.get(str(error.name), "tools")
         raise _Refusal(f'{error}. In the Ripelight folder, run: pip install ".[{extra}]"') from error
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise _Refusal(_NO_MEMORY) from error
         if error.filename is not None:
             raise _Refusal(f"{error.filename}: {error.strerror}") from error
         if error.errno not in DISK_FULL:

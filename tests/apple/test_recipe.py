@@ -87,6 +87,14 @@ def test_a_bundle_grades_new_cubes_and_refuses_a_flood_lit_one(cli, apples, tmp_
     assert Code.glint.value in glint["reason"]
     assert room_lit["status"] == "uncertain"
 
+    tinted = open_cube(new / "area/white.hdr")
+    light = tinted.pixels() * np.linspace(0.9, 1.1, tinted.shape[2])
+    write_cube(tmp_path / "tinted.hdr", light.astype(np.uint16), tinted.wavelengths, {})
+    *shaded, _ = rows(cli("predict", bundle, new / "area", "--white", tmp_path / "tinted.hdr").stdout)
+    for row, right in zip(shaded, graded, strict=True):
+        room = (float(right["high"]) - float(right["low"])) / 3
+        assert row["status"] != "ok" or float(row["value"]) == pytest.approx(float(right["value"]), abs=room)
+
     clock, stored = VirtualClock(), []
     config = Config(
         name="b", data_dir=tmp_path / "d", models=[bundle], cubes=BenchSettings(folder=new / "area")

@@ -147,12 +147,7 @@ class Scanner:
         settings = self.settings
         setup = f"{instrument.serial} {len(raw)} {settings.quantity} {self.fixed_ms} {settings.white_level}"
         self.whites.accept(
-            light,
-            instrument.wavelengths,
-            spectrometer.integration_ms,
-            setup,
-            instrument.serial,
-            settings.white_level,
+            light, instrument.wavelengths, spectrometer.integration_ms, setup, instrument.serial
         )
         if self.whites.lamp_level < FADING:
             self._alarms.set(notice(Code.lamp_fading, percent=100 * self.whites.lamp_level))

@@ -44,13 +44,7 @@ class WhiteJudge:
         self.on_change()
 
     def accept(
-        self,
-        light: Floats,
-        wavelengths: Floats,
-        milliseconds: float,
-        setup: str,
-        serial: str = "",
-        white_level: float = 1.0,
+        self, light: Floats, wavelengths: Floats, milliseconds: float, setup: str, serial: str = ""
     ) -> None:
         """Raise unless `light`, in counts above the dark, can be the white standard."""
         nm, outline = bands(wavelengths), bands(light) / milliseconds
@@ -62,7 +56,7 @@ class WhiteJudge:
         best = np.array(self.best.get(setup, outline))
         expected = [best]
         if _REFITTED not in self.best and (known := self.calibrated(serial)) and known.timed:
-            expected.append(np.interp(nm, known.nm, known.light) * white_level)
+            expected.append(np.interp(nm, known.nm, known.light))
         level = min(_level(outline, each) for each in expected)
         if level < _WEAK:
             raise Refused(Code.lamp_weak, percent=100 * level)

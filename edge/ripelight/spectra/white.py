@@ -26,7 +26,7 @@ class Shade(NamedTuple):
 
 class White(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     nm: tuple[float, ...]
-    light: tuple[float, ...]  # counts above the dark, for a standard that loses nothing
+    light: tuple[float, ...]  # counts above the dark
     timed: bool  # the counts are per millisecond, so levels compare
 
     def __post_init__(self) -> None:

@@ -95,7 +95,7 @@ def white_cell(setup: Setup) -> str:
     if setup.white is None or setup.dark is None or "quantity" not in setup.details:
         return ""
     correction = msgspec.convert(setup.details, Correction)
-    light = Referencing(correction, setup.dark, setup.white).light(setup.white) / correction.white_level
+    light = Referencing(correction, setup.dark, setup.white).light(setup.white)
     return str(White.of(bands(setup.wavelengths), bands(light), setup.integration_ms))
 
 

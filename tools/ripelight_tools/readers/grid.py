@@ -95,7 +95,7 @@ def read_bytes(path: Path) -> bytes:
 def decode(data: bytes, source: str) -> str:
     import chardet
 
-    encoding = chardet.detect(_wording(data), include_encodings=_ENCODINGS)["encoding"]
+    encoding = chardet.detect(_wording(data), include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
     try:
         return data.decode(encoding or "undefined")
     except UnicodeError as error:
@@ -105,10 +105,10 @@ def decode(data: bytes, source: str) -> str:
 
 
 def _wording(data: bytes) -> bytes:
-    """Each word once, the telling ones first: chardet expects prose, and numbers and repeats mislead it."""
+    """Each word once: chardet expects prose, and numbers and repeats mislead it."""
     if b"\0" in data:  # where these stand is evidence too
         return data
-    return b" ".join(sorted(dict.fromkeys(data.translate(_NO_NUMBERS).split()), key=bytes.isascii))
+    return b" ".join(dict.fromkeys(data.translate(_NO_NUMBERS).split()))
 
 
 def read_grids(path: Path) -> Iterator[Grid]:

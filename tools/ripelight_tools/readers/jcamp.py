@@ -18,6 +18,7 @@ from ripelight_tools.readers.rows import ascending
 
 ROLE = "role"  # the column that tells a file's dark and reference from its sample
 _MAX_CHARACTERS = 10_000_000
+_MAX_LINE = 2000  # the standard allows 80, and the library takes the square of the length to expand one
 _POINTS = re.compile(r"##NPOINTS\s*=\s*(.*)", re.IGNORECASE)
 _REPEAT = re.compile(r"[S-Zs]\d*")  # the letter is the first digit of a count
 _REPEAT_DIGITS = str.maketrans("STUVWXYZs", "123456789")
@@ -64,6 +65,10 @@ def _read_block(lines: list[str], source: str, place: str) -> Dataset:
     if any(re.match(r"##(FIRST|LAST)X= *\d+,\d", line) for line in lines):  # "176,36, 32822,795"
         lines = [re.sub(r"(?<=\d),(?=\d)", ".", line) for line in lines]
     stop = next((at for at, line in enumerate(lines) if line.upper().startswith("##END")), len(lines))
+    if any(len(line) > _MAX_LINE and line[0] != "#" and _REPEAT.search(line) for line in lines):
+        raise InputError(
+            f"{source}, block at {place}: a compressed line may have {_MAX_LINE:,} characters at most"
+        )
     if _claimed_points(lines[:stop]) > MAX_COLUMNS:
         raise InputError(f"{source}, block at {place}: a spectrum may have {MAX_COLUMNS:,} points at most")
     complaints = io.StringIO()

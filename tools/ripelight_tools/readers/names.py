@@ -121,10 +121,11 @@ def find_id_column(columns: dict[str, list[str]]) -> str | None:
 def distinct_names(names: Iterable[str]) -> list[str]:
     """Number the repeats of a name, so that no column hides another."""
     seen: dict[str, str] = {}
+    counts: dict[str, int] = {}
     for name in names:
-        free, count = " ".join(name.split()), 1
+        free = " ".join(name.split())
         while free.casefold() in seen:
-            count += 1
-            free = f"{name} {count}"
+            counts[name] = counts.get(name, 1) + 1
+            free = f"{name} {counts[name]}"
         seen[free.casefold()] = free
     return list(seen.values())

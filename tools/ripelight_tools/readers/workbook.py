@@ -9,18 +9,20 @@ from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from ripelight.errors import InputError
 
-MAX_CELLS = 25_000_000  # from A1 to the last filled row and column
+MAX_CELLS = 15_000_000  # from A1 to the last filled row and column
 _MAX_UNPACKED, _MODEST_UNPACKED = 1_000_000_000, 200_000_000
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
-_TRIAL = """
+_TRIAL = f"""
 import io, sys, python_calamine as calamine
 book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
 for name in book.sheet_names:
-    book.get_sheet_by_name(name, load_merged_cells=False)
+    row, column = book.get_sheet_by_name(name, load_merged_cells=False).end or (0, 0)
+    if row * column > {MAX_CELLS}:
+        sys.exit(2)
 """
 
 
@@ -36,12 +38,17 @@ def read_workbook(data: bytes, path: Path) -> Iterator[tuple[str, Iterator[list[
             row, column = sheet.end or (0, 0)
             if (row + 1) * (column + 1) > MAX_CELLS:
                 raise _too_large(f"{source}, which reaches row {row + 1:,} and column {column + 1:,}")
-            rows = sheet.to_python(skip_empty_area=False)
-            yield source, ([] if row.count("") == len(row) else list(map(_as_text, row)) for row in rows)
+            yield source, _rows(sheet)
     except CalamineError as error:
         if "limit exceeded" in str(error):
             raise _too_large(path) from error
         raise InputError(f"{path}: not a workbook that can be read ({error})") from error
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+    indent = [""] * (sheet.start or (0, 0))[1]  # iter_rows starts at the first row, but not the first column
+    for row in sheet.iter_rows():
+        yield [] if row.count("") == len(row) else [*indent, *map(_as_text, row)]
 
 
 def _too_large(source: object) -> InputError:
