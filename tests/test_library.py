@@ -35,7 +35,7 @@ def state():
 
 before = state()
 import ripelight, ripelight_tools
-assert "ripelight_tools.dataset" not in sys.modules
+assert "ripelight_tools.data.dataset" not in sys.modules
 from ripelight_tools import *
 import ripelight_tools.estimators, ripelight_tools.report.page, ripelight_tools.report.calibration
 ripelight.load

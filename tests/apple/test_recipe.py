@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ripelight.clock import VirtualClock
-from ripelight.config import Config
-from ripelight.daemon import Daemon
+from ripelight.cubes.envi import open_cube, write_cube
+from ripelight.cubes.references import Corrected
+from ripelight.daemon.config import Config
+from ripelight.daemon.wiring import Daemon
 from ripelight.model.predictors import Linear
 from ripelight.model.runtime import Model
 from ripelight.notices import Code
 from ripelight.scan.bench.settings import BenchSettings
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.envi import open_cube, write_cube
 from ripelight_tools.apple.quality import binned
 from ripelight_tools.recipes import SHIPPED
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.envi import open_cube, write_cube
-from ripelight.spectra.source_images import SIDE, Spot, fault, find_source, folding, pictures, survey
+from ripelight.cubes.envi import open_cube, write_cube
+from ripelight.cubes.references import Corrected
+from ripelight.cubes.source_images import SIDE, Spot, fault, find_source, folding, pictures, survey
 
 
 def distances(shape, row, column):

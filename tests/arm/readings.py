@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from ripelight.emulator.demo import SHIPPED
+from ripelight.daemon.demo import SHIPPED
 from ripelight.model.runtime import Model, Source
 from ripelight.model.tflite import Tflite
 from ripelight.spectra.referencing import Correction, Referencing

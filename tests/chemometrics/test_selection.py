@@ -9,9 +9,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from ripelight_tools.chemometrics.pls import assess_columns
 from ripelight_tools.chemometrics.spa import chain_errors, chains
+from ripelight_tools.data.folds import training_masks
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.selection import Cars, RandomFrog, Spa
-from ripelight_tools.training.folds import training_masks
-from ripelight_tools.training.samples import Samples
 
 PLANTED = [7, 30, 52]
 FOLDS = np.arange(90) % 3

@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pytest
 
-from ripelight import running
-from ripelight.emulator.demo import SHIPPED
+from ripelight.daemon import running
+from ripelight.daemon.demo import SHIPPED
 from ripelight.telemetry import mosquitto
 from tests.support.broker import Subscriber, broker, idle_broker  # noqa: F401
 from tests.support.daemon import Probe

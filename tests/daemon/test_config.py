@@ -4,7 +4,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from ripelight.config import Config, load_config, load_outputs
+from ripelight.daemon.config import Config, load_config, load_outputs
 from ripelight.errors import InputError
 
 GOOD = """\

@@ -10,16 +10,16 @@ import pytest
 from msgspec.structs import replace
 
 from ripelight.clock import VirtualClock
-from ripelight.daemon import Daemon
-from ripelight.emulator.demo import SHIPPED, demo_config
-from ripelight.emulator.world import World
+from ripelight.daemon.demo import SHIPPED, demo_config
+from ripelight.daemon.running import serve
+from ripelight.daemon.wiring import Daemon
+from ripelight.daemon.world import World
 from ripelight.errors import InputError
 from ripelight.hardware.panel import PanelSettings
 from ripelight.hardware.pins import InputPin, OutputPin
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import ThermometerSettings
 from ripelight.model.runtime import Model
-from ripelight.running import serve
 from ripelight.scan.commands import Stop
 from ripelight.scan.labels import BarcodeSettings
 from tests.support.daemon import Probe, successor

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from ripelight.emulator.demo import SHIPPED
+from ripelight.daemon.demo import SHIPPED
 from tests.support.waiting import until
 
 # An RPi.GPIO whose lines are files, and so keep their levels after any exit, as a Pi's do.
@@ -134,7 +134,7 @@ def test_a_long_press_ends_with_the_status_that_powers_off(machine):
 
 def test_a_hung_loop_starves_the_watchdog_and_ends_with_the_lamp_off(machine):
     daemon = machine.start(
-        prelude="import ripelight.supervisor as s, ripelight.daemon as d, time\n"
+        prelude="import ripelight.daemon.supervisor as s, ripelight.daemon.wiring as d, time\n"
         "s.STALL_S, d.Daemon._take_new_models = 2.5, lambda self: time.sleep(600)"
     )
     status, message = ending(daemon)
@@ -147,7 +147,7 @@ def test_a_hung_loop_starves_the_watchdog_and_ends_with_the_lamp_off(machine):
 
 def test_a_crash_leaves_the_lamp_off(machine):
     daemon = machine.start(
-        prelude="import ripelight.daemon as d; d.Daemon._take_new_models = lambda self: 1 / 0"
+        prelude="import ripelight.daemon.wiring as d; d.Daemon._take_new_models = lambda self: 1 / 0"
     )
     until(lambda: daemon.poll() is not None)
     assert (daemon.returncode, machine.lamp) == (1, False)

@@ -8,9 +8,9 @@ import msgspec
 import pytest
 
 from ripelight.clock import VirtualClock
-from ripelight.daemon import Daemon
-from ripelight.emulator.demo import demo_config
-from ripelight.emulator.world import World
+from ripelight.daemon.demo import demo_config
+from ripelight.daemon.wiring import Daemon
+from ripelight.daemon.world import World
 from ripelight.errors import InputError
 from ripelight.model.bundle import pack
 from ripelight.model.runtime import Model

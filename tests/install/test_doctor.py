@@ -4,10 +4,10 @@ import socket
 import pytest
 from msgspec.structs import replace
 
-from ripelight import doctor
 from ripelight.clock import VirtualClock
-from ripelight.doctor import Doctor
-from ripelight.emulator.demo import SHIPPED, demo_config
+from ripelight.daemon import doctor
+from ripelight.daemon.demo import SHIPPED, demo_config
+from ripelight.daemon.doctor import Doctor
 from ripelight.hardware import lock
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import ThermometerSettings

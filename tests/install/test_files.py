@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from ripelight import running, supervisor
 from ripelight.clock import VirtualClock
-from ripelight.config import load_config
-from ripelight.daemon import Daemon
+from ripelight.daemon import running, supervisor
+from ripelight.daemon.config import load_config
+from ripelight.daemon.demo import SHIPPED
+from ripelight.daemon.wiring import Daemon
 from ripelight.emulator.camera import simulate_trays
-from ripelight.emulator.demo import SHIPPED
 from ripelight.emulator.settings import EmulatorSettings
 
 SYSTEMD = Path(__file__).parents[2] / "systemd"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ripelight.model.decision import DISAGREE, Interval
 from ripelight.model.predictors import blend
 from ripelight.model.runtime import Model, Source
-from ripelight.scan.grader import Grader
+from ripelight.products.grader import Grader
 from ripelight_tools.prediction import read_fruit
 from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.training.scoring import own_reader

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from ripelight.emulator.demo import SHIPPED
+from ripelight.daemon.demo import SHIPPED
 from ripelight.emulator.simulate import simulate
 from ripelight.model.reading import SUSPECTED
 from ripelight.model.runtime import Model, Source
@@ -64,7 +64,7 @@ def test_the_melon_recipe_screens_only_data_that_has_its_residues():
 def test_running_a_network_is_silent_and_naming_one_loads_no_keras():
     script = (
         "import sys, ripelight_tools.methods.networks.parameters, ripelight.model.runtime as runtime;"
-        "from ripelight.emulator.demo import SHIPPED;"
+        "from ripelight.daemon.demo import SHIPPED;"
         "runtime.Model.load(SHIPPED / 'melon.rlm');"
         "print('heard', 'keras' in sys.modules, file=sys.stderr)"
     )

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from ripelight.emulator.demo import SHIPPED
+from ripelight.cubes.envi import open_cube, write_cube
+from ripelight.cubes.fruit import locate
+from ripelight.cubes.settings import CubeSettings
+from ripelight.daemon.demo import SHIPPED
 from ripelight.model.runtime import Model
-from ripelight.spectra.cube_fruit import locate
-from ripelight.spectra.cube_settings import CubeSettings
-from ripelight.spectra.envi import open_cube, write_cube
 from ripelight_tools.cube_maps import cell_spectra
 from ripelight_tools.readers.cubes import CubeReader
 from ripelight_tools.readers.load import read_dataset

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ripelight.errors import InputError
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.grid import text_grid
 from ripelight_tools.readers.load import read_dataset
-from ripelight_tools.readers.numbers import number
 from ripelight_tools.readers.table import read_table
 
 NM = np.arange(980.0, 1040.0, 2.0)

@@ -10,15 +10,15 @@ import msgspec
 import pytest
 
 from ripelight.clock import VirtualClock
-from ripelight.daemon import Daemon
+from ripelight.daemon.demo import demo_config
+from ripelight.daemon.wiring import Daemon
 from ripelight.emulator.belt import POMELO_BELT
-from ripelight.emulator.demo import demo_config
 from ripelight.errors import InputError
 from ripelight.hardware.pins import InputPin
 from ripelight.notices import Notice
+from ripelight.products.lanes import GradingSettings, LaneRule
 from ripelight.scan.belt.settings import BeltSettings, PlcSettings, SetSpeedSettings
 from ripelight.scan.commands import Reference, Scan, StartLot
-from ripelight.scan.lanes import GradingSettings, LaneRule
 from ripelight.store.database import reading
 from ripelight.store.queries import results
 from tests.support.station import LAMP, Station

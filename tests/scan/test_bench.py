@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from ripelight.clock import VirtualClock
-from ripelight.config import Config
-from ripelight.daemon import Daemon
+from ripelight.cubes.envi import open_cube, write_cube
+from ripelight.daemon.config import Config
+from ripelight.daemon.demo import SHIPPED
+from ripelight.daemon.wiring import Daemon
 from ripelight.emulator.camera import WAVELENGTHS, Camera
-from ripelight.emulator.demo import SHIPPED
 from ripelight.scan.bench.settings import BenchSettings
-from ripelight.spectra.envi import open_cube, write_cube
 
 
 class Bench:

@@ -4,7 +4,7 @@ import pytest
 from ripelight.emulator.belt import POMELO_GRADING
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
-from ripelight.scan.lanes import GradingSettings
+from ripelight.products.lanes import GradingSettings
 from tests.support.station import pomelo_models
 
 

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
+from ripelight.daemon.demo import SHIPPED
 from ripelight.emulator.belt import POMELO_GRADING
-from ripelight.emulator.demo import SHIPPED
 from ripelight.emulator.settings import EmulatorSettings
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.notices import Notice
+from ripelight.products.lanes import GradingSettings
 from ripelight.scan.commands import (
     CheckSample,
     CloseLot,
@@ -20,7 +21,6 @@ from ripelight.scan.commands import (
     SetTemperature,
     StartLot,
 )
-from ripelight.scan.lanes import GradingSettings
 from ripelight.scan.points.settings import PointSettings
 from ripelight.scan.points.signals import result_signal
 from ripelight.store.database import reading

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ripelight.cubes.envi import open_cube, write_cube
+from ripelight.daemon.demo import SHIPPED
 from ripelight.emulator.camera import Camera
-from ripelight.emulator.demo import SHIPPED
 from ripelight.emulator.detector import QE_PRO
 from ripelight.model.runtime import Model
 from ripelight.scan.points.settings import PointSettings
-from ripelight.spectra.envi import open_cube, write_cube
 from ripelight.spectra.white import White
 from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.readers.whites import usual_whites

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import ndimage, stats
 
+from ripelight.cubes import envi
+from ripelight.cubes.envi import open_cube, write_cube
+from ripelight.cubes.fruit import NoFruit, measure
+from ripelight.cubes.masks import find_fruit, patches
+from ripelight.cubes.references import Corrected
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError
-from ripelight.spectra import envi
-from ripelight.spectra.cube_fruit import NoFruit, measure
-from ripelight.spectra.cube_masks import find_fruit, patches
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.cube_settings import CubeSettings
-from ripelight.spectra.envi import open_cube, write_cube
 
 NM = np.array([459.8, 522.3, 641.8, 700, 815.8, 950])
 LINES, SAMPLES = np.indices((60, 90))

@@ -228,5 +228,7 @@ def test_check_history_keeps_the_order_of_taking(tmp_path):
 
 
 def test_the_daemon_loads_neither_pandas_nor_a_network_library():
-    script = "import sys, ripelight.daemon; print({'pandas', 'paho', 'cryptography'} & set(sys.modules))"
+    script = (
+        "import sys, ripelight.daemon.wiring; print({'pandas', 'paho', 'cryptography'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -6,7 +6,7 @@ import io
 import numpy as np
 
 from ripelight.model.runtime import Source
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.modelling import train
 
 AXIS = np.linspace(600, 1000, 81)

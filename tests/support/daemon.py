@@ -3,8 +3,8 @@
 import msgspec
 
 from ripelight.clock import VirtualClock
-from ripelight.daemon import Daemon
-from ripelight.emulator.demo import SHIPPED, demo_config
+from ripelight.daemon.demo import SHIPPED, demo_config
+from ripelight.daemon.wiring import Daemon
 from ripelight.files import replacing
 from ripelight.model.bundle import pack
 from ripelight.model.runtime import Model

@@ -2,8 +2,8 @@
 
 from ripelight.alarms import Alarms
 from ripelight.emulator.pins import EmulatedPins
+from ripelight.products.grader import Grader
 from ripelight.scan.device import Device
-from ripelight.scan.grader import Grader
 from ripelight.scan.labels import Labels
 from ripelight.status import Status
 

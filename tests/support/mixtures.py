@@ -3,7 +3,7 @@
 import numpy as np
 
 from ripelight.csv_output import write_csv
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.samples import Samples
 
 GRADES = ("high", "low", "middle")
 

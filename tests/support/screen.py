@@ -12,8 +12,8 @@ import pytest
 from msgspec.structs import replace
 
 from ripelight.clock import Clock
-from ripelight.daemon import Daemon
-from ripelight.emulator.demo import demo_config
+from ripelight.daemon.demo import demo_config
+from ripelight.daemon.wiring import Daemon
 from ripelight.scan.commands import Stop
 from ripelight.screen.settings import ScreenSettings
 from tests.support.waiting import until

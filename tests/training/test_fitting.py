@@ -12,9 +12,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from ripelight.model.predictors import Linear, Member
 from ripelight_tools.chemometrics import ridge
 from ripelight_tools.chemometrics.pls import fit_pls
+from ripelight_tools.data.folds import assign_folds
 from ripelight_tools.methods.method import Fit, Method
 from ripelight_tools.methods.pls import fit_tuned_pls
-from ripelight_tools.training.folds import assign_folds
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
 from ripelight_tools.training.rules import conformal

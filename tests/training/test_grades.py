@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ripelight_tools.training.folds import assign_folds
-from ripelight_tools.training.samples import Samples
-from ripelight_tools.training.targets import read_target
+from ripelight_tools.data.folds import assign_folds
+from ripelight_tools.data.samples import Samples
+from ripelight_tools.data.targets import read_target
 from tests.support.calibration import fruit
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ripelight.errors import InputError
+from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.readers.load import read_dataset
-from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
 from tests.support.calibration import AXIS, fruit

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ripelight.errors import InputError
+from ripelight_tools.data.fruit import name_fruit
+from ripelight_tools.data.targets import mistyped, read_target
 from ripelight_tools.prediction import read_fruit
 from ripelight_tools.readers.load import read_dataset
-from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
-from ripelight_tools.training.targets import mistyped, read_target
 from tests.support.calibration import AXIS, band, fruit, save, trained, values
 
 BRIX = Options(target="brix")

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ripelight.non_detects import non_detect
+from ripelight_tools.data.targets import read_known_target, read_limits, read_target
 from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
-from ripelight_tools.training.targets import read_known_target, read_limits, read_target
 from tests.support.calibration import fruit, save
 
 SPELLINGS = {

@@ -8,7 +8,7 @@ import pytest
 from ripelight.errors import InputError
 from ripelight.model.bundle import FORMAT, pack
 from ripelight.model.runtime import Model
-from ripelight_tools.dataset import Sheet
+from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.prediction import read_fruit
 from ripelight_tools.readers.temperatures import read_temperatures
 from tests.support.calibration import fruit, reader, trained

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from benchmarks.screen import watching
 from ripelight.clock import Clock
-from ripelight.config import Config
-from ripelight.daemon import Daemon
+from ripelight.daemon.config import Config
+from ripelight.daemon.demo import demo_config
+from ripelight.daemon.wiring import Daemon
+from ripelight.daemon.world import World
 from ripelight.emulator.belt import POMELO_BELT, Carried, EmulatedBelt
-from ripelight.emulator.demo import demo_config
 from ripelight.emulator.rig import pomelo_rig
-from ripelight.emulator.world import World
 from ripelight.model.bundle import pack
 from ripelight.model.runtime import Model
 from ripelight.scan.belt.settings import BeltSettings

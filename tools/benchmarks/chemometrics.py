@@ -16,7 +16,7 @@ from ripelight.spectra.steps import Bin
 from ripelight_tools.chemometrics.cars import cars
 from ripelight_tools.chemometrics.outliers import error_spread, random_masks
 from ripelight_tools.chemometrics.splits import kennard_stone, spxy
-from ripelight_tools.training.folds import training_masks
+from ripelight_tools.data.folds import training_masks
 
 COMPONENTS, FOLDS, RUNS, FITS = 10, 5, 50, 5000
 Work = Callable[[], object]

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ripelight.spectra.envi import write_cube
+from ripelight.cubes.envi import write_cube
 
 LINES, SAMPLES, BANDS = 4400, 1024, 224
 WAVELENGTHS = np.linspace(400, 1000, BANDS)

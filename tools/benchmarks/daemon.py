@@ -20,7 +20,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.daemon_timing import peak_mb
-from ripelight.emulator.demo import SHIPPED
+from ripelight.daemon.demo import SHIPPED
 from ripelight.model.bundle import pack
 from ripelight.model.predictors import Member, Network, blend
 from ripelight.model.runtime import Model

@@ -7,8 +7,8 @@ from typing import Any
 
 from benchmarks.daemon_timing import FrameTimer
 from ripelight.clock import VirtualClock
-from ripelight.config import load_config
-from ripelight.daemon import Daemon
+from ripelight.daemon.config import load_config
+from ripelight.daemon.wiring import Daemon
 from ripelight.emulator.operator import Operator
 
 log = logging.getLogger("ripelight")

@@ -15,12 +15,12 @@ import numpy as np
 from benchmarks.calibration import measured
 from ripelight.model.predictors import Member, Network, blend
 from ripelight.spectra.steps import apply_steps
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.registry import find_method
 from ripelight_tools.training.figures import of_scores
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
-from ripelight_tools.training.samples import Samples
 from scripts.shipped import simulated
 
 

@@ -7,24 +7,30 @@ from ripelight.errors import InputError as InputError
 
 # Each name loads on first use, so that a command pays only for what it needs.
 _MODULES = {
-    "Adjusted": "upkeep.adjust",
+    "Adjusted": "calibration.adjust",
     "Comparison": "modelling",
-    "Dataset": "dataset",
+    "Dataset": "data.dataset",
     "Figures": "training.figures",
     "Trained": "modelling",
-    "Transferred": "upkeep.transfer",
-    "Validated": "upkeep.validate",
-    "adjust": "upkeep.adjust",
+    "Transferred": "calibration.transfer",
+    "Validated": "calibration.validate",
+    "adjust": "calibration.adjust",
     "compare": "modelling",
     "predict": "prediction",
     "read": "readers.load",
     "train": "modelling",
-    "transfer": "upkeep.transfer",
-    "validate": "upkeep.validate",
+    "transfer": "calibration.transfer",
+    "validate": "calibration.validate",
 }
 
 if TYPE_CHECKING:
-    from ripelight_tools.dataset import Dataset as Dataset
+    from ripelight_tools.calibration.adjust import Adjusted as Adjusted
+    from ripelight_tools.calibration.adjust import adjust as adjust
+    from ripelight_tools.calibration.transfer import Transferred as Transferred
+    from ripelight_tools.calibration.transfer import transfer as transfer
+    from ripelight_tools.calibration.validate import Validated as Validated
+    from ripelight_tools.calibration.validate import validate as validate
+    from ripelight_tools.data.dataset import Dataset as Dataset
     from ripelight_tools.modelling import Comparison as Comparison
     from ripelight_tools.modelling import Trained as Trained
     from ripelight_tools.modelling import compare as compare
@@ -32,12 +38,6 @@ if TYPE_CHECKING:
     from ripelight_tools.prediction import predict as predict
     from ripelight_tools.readers.load import read as read
     from ripelight_tools.training.figures import Figures as Figures
-    from ripelight_tools.upkeep.adjust import Adjusted as Adjusted
-    from ripelight_tools.upkeep.adjust import adjust as adjust
-    from ripelight_tools.upkeep.transfer import Transferred as Transferred
-    from ripelight_tools.upkeep.transfer import transfer as transfer
-    from ripelight_tools.upkeep.validate import Validated as Validated
-    from ripelight_tools.upkeep.validate import validate as validate
 else:  # hidden from type checkers, which would take any misspelt name for one of these
     __all__ = ["InputError", *_MODULES]
 

@@ -7,6 +7,10 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import uniform_filter
 
+from ripelight.cubes.envi import cube_name
+from ripelight.cubes.fruit import band_order, windows
+from ripelight.cubes.masks import Patch
+from ripelight.cubes.references import Corrected
 from ripelight.errors import InputError
 from ripelight.model.predictors import blend
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED, Reading
@@ -15,10 +19,6 @@ from ripelight.model.white import calibration_shade, check_white
 from ripelight.notices import Code
 from ripelight.scan.bench.grading import model_source
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.cube_fruit import band_order, windows
-from ripelight.spectra.cube_masks import Patch
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.envi import cube_name
 from ripelight_tools.cube_pictures import draw_map
 from ripelight_tools.readers.cubes import CubeReader
 

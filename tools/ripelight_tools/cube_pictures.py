@@ -12,14 +12,14 @@ from matplotlib.font_manager import fontManager
 from matplotlib.patches import Patch as Swatch
 from matplotlib.patheffects import withStroke
 
+from ripelight.cubes.fruit import Fruit, colour_bands, mask_band
+from ripelight.cubes.masks import Patch
+from ripelight.cubes.references import Corrected
+from ripelight.cubes.settings import CubeSettings
 from ripelight.files import replacing
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.cube_fruit import Fruit, colour_bands, mask_band
-from ripelight.spectra.cube_masks import Patch
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.cube_settings import CubeSettings
 
 _LONGEST_SIDE = 900  # pixels of the cube that a picture shows
 # Class names are the user's: they may be Chinese, and a dollar sign starts no formula.

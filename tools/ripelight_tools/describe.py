@@ -7,9 +7,9 @@ import numpy as np
 
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.dataset import Dataset
-from ripelight_tools.readers.numbers import number
-from ripelight_tools.training.naming import name_fruit
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.fruit import name_fruit
+from ripelight_tools.data.numbers import number
 
 Facts = list[tuple[str, object]]
 

@@ -17,7 +17,7 @@ from ripelight.model.predictors import blend
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.axis import resampler
 from ripelight.spectra.quantity import Quantity
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.registry import find_method
 from ripelight_tools.modelling import Trained, train

@@ -22,14 +22,14 @@ from ripelight.store.lab import Candidate
 from ripelight.store.records import LabValue
 from ripelight.store.settings import StoreSettings
 from ripelight.store.writer import Store
+from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, labels_rows, origins
+from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.matching import counts_rows, naming_column
 from ripelight_tools.data.names import ROUNDED, is_rounded, listed, name_key, pair_names
-from ripelight_tools.dataset import Sheet
+from ripelight_tools.data.numbers import number
+from ripelight_tools.data.targets import holds_numbers
 from ripelight_tools.fleet.database import opened
 from ripelight_tools.fleet.tables import FleetDatabase
-from ripelight_tools.readers.names import DAY, column_key, find_id_column, fold, labels_rows, origins
-from ripelight_tools.readers.numbers import number
-from ripelight_tools.training.targets import holds_numbers
 
 _LOT = ("lot", "lotname", "lotno", "lotid", "lotnumber", "批次", "批号")
 _DEVICE = re.compile(r"(device|probe|station|设备|仪器)(id|name|no|编号|名称)?")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 from ripelight.errors import InputError
 from ripelight.settings_file import convert_settings
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.methods.method import Method
 from ripelight_tools.report.tables import Table
 from ripelight_tools.training.options import Options

@@ -8,9 +8,10 @@ import msgspec
 from msgspec.structs import replace as changed
 
 import ripelight
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError, unknown_name
 from ripelight.settings_file import convert_settings, read_toml
-from ripelight.spectra.cube_settings import CubeSettings
+from ripelight_tools.data.holdout import Holdout
 from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.pipeline import Augment, Outliers, Pipeline
 from ripelight_tools.methods.registry import find_method
@@ -18,7 +19,6 @@ from ripelight_tools.methods.selection import Selection
 from ripelight_tools.methods.steps import AskedStep
 from ripelight_tools.methods.tuning import Parameters
 from ripelight_tools.plugins import Plugin, take_plugin
-from ripelight_tools.training.holdout import Holdout
 from ripelight_tools.training.options import Options
 
 SHIPPED = Path(ripelight.__file__).with_name("shipped")

@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from ripelight.clock import VirtualClock
-from ripelight.config import Config
-from ripelight.daemon import Daemon
+from ripelight.daemon.config import Config
+from ripelight.daemon.running import deliver, refuse_real_data, serve
+from ripelight.daemon.wiring import Daemon
+from ripelight.daemon.world import World
 from ripelight.emulator.operator import Operator
 from ripelight.emulator.replay import ReplayRig
-from ripelight.emulator.world import World
 from ripelight.errors import InputError
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin
 from ripelight.model.runtime import Model, Source
-from ripelight.running import deliver, refuse_real_data, serve
 from ripelight.scan.device import Device
 from ripelight.scan.points.settings import PointSettings
 from ripelight.telemetry.settings import MqttSettings
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.prediction import Fruit, bind, fruit_of
 from ripelight_tools.training.preparation import stated_quantity
 

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ripelight.emulator.demo import SHIPPED
+from ripelight.daemon.demo import SHIPPED
 from ripelight.errors import InputError
 from ripelight.store.database import reading
 from ripelight.store.queries import results

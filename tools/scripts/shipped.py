@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from ripelight.csv_output import write_csv
 from ripelight.emulator.camera import Pear, simulate_trays
 from ripelight.emulator.simulate import Species, simulate, table
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.modelling import Trained, train
 from ripelight_tools.readers.load import read
 

@@ -45,10 +45,10 @@ def command(
     from msgspec.structs import replace
 
     from ripelight.clock import Clock, VirtualClock
-    from ripelight.daemon import Daemon
-    from ripelight.emulator.demo import demo_config
-    from ripelight.emulator.world import World
-    from ripelight.running import deliver, foreground, refuse_real_data, serve
+    from ripelight.daemon.demo import demo_config
+    from ripelight.daemon.running import deliver, foreground, refuse_real_data, serve
+    from ripelight.daemon.wiring import Daemon
+    from ripelight.daemon.world import World
     from ripelight.screen.settings import ScreenSettings
     from ripelight.telemetry.mosquitto import Mosquitto, find_mosquitto
     from ripelight.telemetry.settings import MqttSettings

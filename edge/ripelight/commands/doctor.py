@@ -19,9 +19,9 @@ def command(config: Path) -> None:
     from contextlib import closing
 
     from ripelight.clock import Clock
-    from ripelight.config import load_config
-    from ripelight.doctor import Doctor
-    from ripelight.running import foreground
+    from ripelight.daemon.config import load_config
+    from ripelight.daemon.doctor import Doctor
+    from ripelight.daemon.running import foreground
 
     failed = False
     # An alarm in the log would only repeat a finding.

@@ -13,7 +13,7 @@ def command(config: Path) -> None:
     \b
     sudo ripelight link /etc/ripelight/config.toml
     """
-    from ripelight.config import load_config
+    from ripelight.daemon.config import load_config
     from ripelight.errors import InputError
     from ripelight.screen.access import invitation, links, read_token
     from ripelight.screen.settings import USUAL_PORT

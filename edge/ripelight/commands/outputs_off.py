@@ -16,7 +16,7 @@ def command(config: Path) -> None:
     from contextlib import closing
 
     from ripelight.clock import Clock
-    from ripelight.config import load_outputs
+    from ripelight.daemon.config import load_outputs
     from ripelight.errors import InputError
     from ripelight.hardware.lock import hardware_lock
     from ripelight.hardware.pins import open_pins

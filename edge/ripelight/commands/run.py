@@ -21,9 +21,9 @@ def command(config: Path) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     from ripelight.clock import Clock
-    from ripelight.config import load_config
-    from ripelight.daemon import Daemon
-    from ripelight.running import foreground, serve
+    from ripelight.daemon.config import load_config
+    from ripelight.daemon.running import foreground, serve
+    from ripelight.daemon.wiring import Daemon
 
     settings = load_config(config)
     with foreground(), Daemon(settings, Clock()) as daemon:

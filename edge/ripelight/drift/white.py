@@ -1,7 +1,7 @@
 """What each white is held against: the calibration's, and the brightest so far, kept across restarts."""
 
 from ripelight.clock import Clock
-from ripelight.scan.grader import Grader
+from ripelight.products.grader import Grader
 from ripelight.scan.standards import WhiteJudge
 from ripelight.spectra.white import White
 from ripelight.store import checks

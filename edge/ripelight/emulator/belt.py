@@ -12,8 +12,8 @@ from ripelight.clock import Clock
 from ripelight.emulator.pins import EmulatedPins
 from ripelight.emulator.rig import Rig
 from ripelight.hardware.pins import Edge, InputPin, OutputPin
+from ripelight.products.lanes import GradingSettings, LaneRule, Range
 from ripelight.scan.belt.settings import BeltSettings, EncoderSettings, GateSettings
-from ripelight.scan.lanes import GradingSettings, LaneRule, Range
 from ripelight.spectra.arrays import Floats
 
 POMELO_BELT = BeltSettings(

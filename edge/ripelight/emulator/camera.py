@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ripelight.cubes.envi import write_cube
 from ripelight.emulator.fruit import Orchard
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.envi import write_cube
 from ripelight.status import Status
 
 WAVELENGTHS = np.linspace(416.6, 994.9, 115)

@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError
 from ripelight.model.decision import Rule, Screen
 from ripelight.model.guard import Guard
 from ripelight.model.predictors import Member
 from ripelight.model.tflite import Tflite
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.quantity import Quantity
 from ripelight.spectra.white import White
 

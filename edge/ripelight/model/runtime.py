@@ -186,7 +186,7 @@ class Reader:
         rows = self.rows(scans, colour)
         codes = bundle.guard.judge(rows)
         if bundle.conditions.image_shape:
-            from ripelight.spectra.source_images import fault
+            from ripelight.cubes.source_images import fault
 
             codes = [fault(scan) or code for code, scan in zip(codes, scans, strict=True)]
         scores = blend(bundle.members, rows)

@@ -10,8 +10,8 @@ from ripelight.clock import Clock
 from ripelight.hardware.pins import Pins
 from ripelight.model.reading import Reading
 from ripelight.notices import Notice
+from ripelight.products.grader import Grader
 from ripelight.scan.commands import Command, Scan
-from ripelight.scan.grader import Grader
 from ripelight.scan.labels import Labels
 from ripelight.status import Status
 from ripelight.store.records import FruitRecord, ScanRecord

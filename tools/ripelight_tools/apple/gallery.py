@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ripelight.cubes.source_images import SIDE, folding
 from ripelight.spectra.arrays import Bools, Floats, Ints
-from ripelight.spectra.source_images import SIDE, folding
 from ripelight.spectra.steps import Log
 from ripelight_tools.apple.camera import FRAME, RADIUS, SCENE, Camera
 from ripelight_tools.photons.grid import CASES, COLUMNS, FLESH_MUA, FLESH_MUS

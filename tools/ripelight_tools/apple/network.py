@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ripelight.cubes.source_images import SIDE
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight.spectra.source_images import SIDE
 from ripelight_tools.apple.gallery import classify
 from ripelight_tools.apple.settings import Depth
 from ripelight_tools.methods.networks.backend import keras, start

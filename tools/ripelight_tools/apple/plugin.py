@@ -9,22 +9,22 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 import numpy as np
 
+from ripelight.cubes.source_images import SIDE, fault
 from ripelight.errors import InputError
 from ripelight.notices import Code
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.source_images import SIDE, fault
 from ripelight_tools.apple.samples import AppleSamples
 from ripelight_tools.apple.settings import FineTuning
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.groups import MIN_FRUIT
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit, Method
 from ripelight_tools.methods.pipeline import Pipeline
 from ripelight_tools.methods.tuning import Parameters
 from ripelight_tools.report.tables import Table
-from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import TrainingData, prepare
-from ripelight_tools.training.samples import Samples
 
 Edges = Annotated[list[float], msgspec.Meta(min_length=1, max_length=8)]
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from ripelight.cubes.envi import cube_name, open_cube
+from ripelight.cubes.fruit import ascending_wavelengths, band_order
+from ripelight.cubes.references import Corrected, is_reference
+from ripelight.cubes.source_images import SIDE, brightest_patch, pictures, survey
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.axis import resampler
-from ripelight.spectra.cube_fruit import ascending_wavelengths, band_order
-from ripelight.spectra.cube_references import Corrected, is_reference
-from ripelight.spectra.envi import cube_name, open_cube
-from ripelight.spectra.source_images import SIDE, brightest_patch, pictures, survey
 from ripelight_tools.apple.camera import RADIUS
+from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.matching import match_names
-from ripelight_tools.dataset import Sheet
 
 
 def read_point_cubes(folder: Path, names: Sequence[str], wavelengths: Floats) -> Floats:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ripelight.cubes.source_images import SIDE
 from ripelight.errors import InputError
 from ripelight.model.predictors import BandNetwork, Linear, Member
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.source_images import SIDE
 from ripelight.spectra.steps import Brightness, Scale
 from ripelight_tools.apple import network
 from ripelight_tools.apple.gallery import LOG
@@ -16,11 +16,11 @@ from ripelight_tools.apple.samples import AppleSamples
 from ripelight_tools.apple.settings import FineTuning
 from ripelight_tools.apple.weights import SHIPPED, load_weights
 from ripelight_tools.chemometrics.pls import fit_pls
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import INT8, Fit
 from ripelight_tools.methods.networks.backend import keras
 from ripelight_tools.methods.networks.quantize import graphs
 from ripelight_tools.methods.pls import plain_pls
-from ripelight_tools.training.samples import Samples
 
 RATE = 2e-3
 EXAMPLES = 1000  # pictures that set the int8 ranges

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ripelight.cubes.source_images import SIDE
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.source_images import SIDE
 from ripelight_tools.apple.camera import Lighting
 from ripelight_tools.apple.gallery import LOG
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.samples import Samples
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,9 +12,9 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from ripelight.csv_output import write_csv
+from ripelight.cubes.envi import write_cube
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.envi import write_cube
 from ripelight_tools.apple.camera import FRAME, LIGHTINGS, SCENE, Camera, scenes
 from ripelight_tools.photons.grid import apple_profiles
 

@@ -11,8 +11,8 @@ import click
 from ripelight_tools.progress import talking
 
 if TYPE_CHECKING:
-    from ripelight.spectra.cube_settings import CubeSettings
-    from ripelight_tools.dataset import Dataset
+    from ripelight.cubes.settings import CubeSettings
+    from ripelight_tools.data.dataset import Dataset
 
 
 class _Data(click.Path):

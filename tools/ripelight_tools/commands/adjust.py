@@ -25,7 +25,7 @@ def command(bundle: Path, data: tuple[Path, ...], out: Path, **options: Any) -> 
     \b
     ripelight adjust pear.rlm september.csv --out pear-september.rlm
     """
-    from ripelight_tools.upkeep.adjust import adjust
+    from ripelight_tools.calibration.adjust import adjust
 
     check_outputs(out)
     result = adjust(bundle, data, **options)

@@ -35,8 +35,8 @@ def command(
     ripelight replay pear.rlm new_pears.csv --data-dir rehearsal
     ripelight export --data-dir rehearsal
     """
+    from ripelight.daemon.running import foreground
     from ripelight.model.runtime import Model
-    from ripelight.running import foreground
     from ripelight_tools.readers.load import read
     from ripelight_tools.replay import replay
 

@@ -35,8 +35,8 @@ def command(
     """
     from ripelight.csv_output import write_csv
     from ripelight.model.runtime import Model
+    from ripelight_tools.calibration.suggest import suggest
     from ripelight_tools.readers.load import read
-    from ripelight_tools.upkeep.suggest import suggest
 
     check_outputs(out)
     model = Model.load(bundle) if bundle else None

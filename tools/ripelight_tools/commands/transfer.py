@@ -26,8 +26,8 @@ def command(bundle: Path, out: Path, **options: Any) -> None:
     \b
     ripelight transfer pear.rlm --source old.csv --destination new.csv --instrument FLMS01234 --out new.rlm
     """
+    from ripelight_tools.calibration.transfer import transfer
     from ripelight_tools.report.text import missing_conditions
-    from ripelight_tools.upkeep.transfer import transfer
 
     check_outputs(out)
     result = transfer(bundle, **options)

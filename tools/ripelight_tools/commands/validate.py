@@ -29,7 +29,7 @@ def command(bundle: Path, data: tuple[Path, ...], out: Path | None, **options: A
     \b
     ripelight validate pear.rlm september.csv
     """
-    from ripelight_tools.upkeep.validate import validate
+    from ripelight_tools.calibration.validate import validate
 
     check_outputs(out)
     result = validate(bundle, data, **options)

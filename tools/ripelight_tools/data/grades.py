@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from ripelight_tools.readers.names import fold
-from ripelight_tools.readers.numbers import number
+from ripelight_tools.data.columns import fold
+from ripelight_tools.data.numbers import number
 
 # Each scale runs upward, with "|" between words of one rank.
 _SCALES = [

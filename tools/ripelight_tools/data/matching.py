@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ripelight.errors import InputError
+from ripelight_tools.data.columns import DAY, column_key, find_id_column, id_rank, labels_rows, origins
+from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.names import ROUNDED, Key, is_rounded, listed, name_key, pair_names, stem_keys
-from ripelight_tools.dataset import Sheet
-from ripelight_tools.readers.names import DAY, column_key, find_id_column, id_rank, labels_rows, origins
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from itertools import groupby
 
-from ripelight_tools.readers.names import fold, origin_kind
+from ripelight_tools.data.columns import fold, origin_kind
 
 Key = tuple[str, ...]
 ROUNDED = "a spreadsheet has rounded long ids, such as {}; format the column as text, and enter them again"

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ripelight.spectra.arrays import Floats
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.challengers import (
     KernelCandidate,
     WeightedCandidate,
@@ -18,7 +19,6 @@ from ripelight_tools.methods.challengers import (
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.pls import PlsCandidate, rank_pls
 from ripelight_tools.methods.tuning import inner_masks, losses
-from ripelight_tools.training.samples import Samples
 
 Candidate = PlsCandidate | WeightedCandidate | KernelCandidate
 Blend = list[tuple[float, Candidate]]

@@ -9,9 +9,9 @@ import xgboost
 
 from ripelight.model.predictors import Member, Trees
 from ripelight.spectra.arrays import Floats
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.tuning import Parameters, Rounds
-from ripelight_tools.training.samples import Samples
 
 COLUMNS = 100  # that a tree may choose from; in a denser spectrum, neighbours say the same
 

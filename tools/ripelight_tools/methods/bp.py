@@ -11,10 +11,10 @@ from ripelight.model.decision import softmax
 from ripelight.model.predictors import Dense, Linear, Member
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.chemometrics.axes import principal_axes
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.search import genetic, least
 from ripelight_tools.methods.tuning import Parameters, Population, Rounds, inner_masks, min_max
-from ripelight_tools.training.samples import Samples
 
 PATIENCE = 100  # iterations without a gain on the fruit held back
 MAX_AXES = 100

@@ -9,9 +9,9 @@ from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import Project
 from ripelight_tools.chemometrics.pls import fit_pls
 from ripelight_tools.chemometrics.ridge import fit_kernel_ridge
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.pls import PlsCandidate, fewest_components
 from ripelight_tools.methods.tuning import losses
-from ripelight_tools.training.samples import Samples
 
 GAMMAS = (0.02, 0.1, 0.5)  # for rows whose mean square length is 1
 PENALTIES = np.geomspace(1e-7, 3, 16)

@@ -8,6 +8,7 @@ import numpy as np
 from ripelight.model.predictors import Dense, Linear, Member, sigmoid
 from ripelight_tools.chemometrics.axes import principal_axes
 from ripelight_tools.chemometrics.ridge import fit_kernel_ridge, fit_ridge
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.tuning import (
     Parameters,
@@ -17,7 +18,6 @@ from ripelight_tools.methods.tuning import (
     min_max,
     tuning_rows,
 )
-from ripelight_tools.training.samples import Samples
 
 PENALTIES = np.geomspace(100, 1e-8, 21)  # the strongest first, so that it wins a tie
 WIDTHS = np.geomspace(1 / 1024, 4, 7)  # gamma times the mean squared distance

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ripelight.model.predictors import Member
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.samples import Samples
 
 INT8 = "int8"
 

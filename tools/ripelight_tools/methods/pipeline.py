@@ -13,12 +13,12 @@ from ripelight.spectra.arrays import Bools
 from ripelight.spectra.steps import Select, Step
 from ripelight_tools.chemometrics.augment import noisy, shifted
 from ripelight_tools.chemometrics.outliers import error_spread, random_masks, stand_out
+from ripelight_tools.data.samples import Samples, rows_by_code
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.pls import plain_pls
 from ripelight_tools.methods.selection import Selection
 from ripelight_tools.methods.steps import AskedStep
 from ripelight_tools.methods.tuning import Parameters
-from ripelight_tools.training.samples import Samples, rows_by_code
 
 Size = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 

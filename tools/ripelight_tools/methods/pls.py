@@ -8,10 +8,10 @@ from ripelight.errors import InputError
 from ripelight.model.predictors import Member
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.chemometrics.pls import fit_pls
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.treatments import Treatment, treatments
 from ripelight_tools.methods.tuning import Folds, Parameters, inner_masks, losses
-from ripelight_tools.training.samples import Samples
 
 MAX_COMPONENTS = 25
 TOLERANCE = 1.02  # a model with fewer components is taken if its loss is within this of the best

@@ -10,9 +10,9 @@ from ripelight_tools.chemometrics.cars import cars
 from ripelight_tools.chemometrics.frog import random_frog
 from ripelight_tools.chemometrics.outliers import random_masks
 from ripelight_tools.chemometrics.spa import spa
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.pls import plain_pls
 from ripelight_tools.methods.tuning import Folds, inner_masks
-from ripelight_tools.training.samples import Samples
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=200)]
 

@@ -14,6 +14,7 @@ from sklearn.svm import SVC, SVR
 from ripelight.errors import InputError
 from ripelight.model.predictors import Duels, Kernel, Linear, Member, narrowest_wins, squared_distances
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.search import genetic, least, swarm
 from ripelight_tools.methods.tuning import (
@@ -27,7 +28,6 @@ from ripelight_tools.methods.tuning import (
     min_max,
     tuning_rows,
 )
-from ripelight_tools.training.samples import Samples
 
 # Powers of two: C, and gamma times the mean squared distance.
 LOW, HIGH = np.array([-2.0, -9.0]), np.array([13.0, 3.0])

@@ -7,8 +7,8 @@ import numpy as np
 
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import Scale, Step
-from ripelight_tools.training.folds import assign_folds, training_masks
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.folds import assign_folds, training_masks
+from ripelight_tools.data.samples import Samples
 
 Folds = Annotated[int, msgspec.Meta(ge=2, le=20)]
 Population = Annotated[int, msgspec.Meta(ge=4, le=1000)]

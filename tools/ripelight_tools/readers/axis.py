@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.readers.names import fold as fold
-from ripelight_tools.readers.numbers import could_be_either, decimal_mark, number, numbers
+from ripelight_tools.data.columns import fold as fold
+from ripelight_tools.data.numbers import could_be_either, decimal_mark, number, numbers
 
 FEWEST_POINTS = 3
 MANY_POINTS = 12  # enough for the spacing of the labels to say something

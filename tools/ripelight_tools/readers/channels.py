@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import AXIS_NAME, Axis, fold
 from ripelight_tools.readers.conditions import quantities_in
 from ripelight_tools.readers.grid import Grid
-from ripelight_tools.readers.numbers import number
 
 _UNIT = r"( (signal|spectrum|counts|intensity))?\s*([(\[].*)?"
 _REFERENCES = re.compile(rf"(d|r|dark|ref\.?|reference|white|暗电流|暗?背景|暗光谱|白?参[考比]|白板){_UNIT}")

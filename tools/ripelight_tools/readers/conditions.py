@@ -9,10 +9,10 @@ import numpy as np
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.columns import column_key
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import fold
-from ripelight_tools.readers.names import column_key
-from ripelight_tools.readers.numbers import number
 
 _QUANTITIES = {
     "absorbance": r"absorb[ae]n|(?<![a-z])abs(?![a-z])|log\W*1/[rt]|吸光度",

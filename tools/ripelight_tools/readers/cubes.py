@@ -6,23 +6,23 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ripelight.errors import InputError
-from ripelight.spectra.arrays import Floats
-from ripelight.spectra.cube_fruit import (
+from ripelight.cubes.envi import open_cube
+from ripelight.cubes.fruit import (
     COLOUR_NAMES,
     Fruit,
     ascending_wavelengths,
     band_order,
     measure,
 )
-from ripelight.spectra.cube_masks import REGIONS
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.cube_settings import CubeSettings
-from ripelight.spectra.envi import open_cube
+from ripelight.cubes.masks import REGIONS
+from ripelight.cubes.references import Corrected
+from ripelight.cubes.settings import CubeSettings
+from ripelight.errors import InputError
+from ripelight.spectra.arrays import Floats
 from ripelight.spectra.white import WHITE_COLUMN
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.conditions import with_columns
-from ripelight_tools.readers.numbers import number
 
 SATURATED = "camera_saturated"
 _SETTINGS = "cube_settings"  # the column in which they travel through a CSV

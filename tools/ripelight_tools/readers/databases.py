@@ -17,7 +17,7 @@ from ripelight.store.encoding import WAVELENGTHS, unpack
 from ripelight.store.export import SCAN_COLUMNS, Scans, white_cell
 from ripelight.store.records import ScanRecord, Setup
 from ripelight.store.sqlite import explained, open_file
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.fleet import database
 from ripelight_tools.fleet.schema import APPLICATION_ID
 from ripelight_tools.readers.conditions import settle

@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 
 from ripelight.csv_output import from_text
 from ripelight.errors import InputError
-from ripelight_tools.readers.numbers import Mark, could_be_either, decimal_mark, number
+from ripelight_tools.data.numbers import Mark, could_be_either, decimal_mark, number
 
 T = TypeVar("T")
 

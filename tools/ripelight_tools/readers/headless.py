@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import MANY_POINTS, Axis
 from ripelight_tools.readers.grid import Grid
-from ripelight_tools.readers.numbers import number
 from ripelight_tools.readers.rows import read_rows
 
 

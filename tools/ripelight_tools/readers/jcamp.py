@@ -8,12 +8,12 @@ from itertools import dropwhile
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import Axis, in_nanometres
 from ripelight_tools.readers.conditions import named_quantity
 from ripelight_tools.readers.grid import MAX_COLUMNS
 from ripelight_tools.readers.merge import merge
-from ripelight_tools.readers.numbers import number
 from ripelight_tools.readers.rows import ascending
 
 ROLE = "role"  # the column that tells a file's dark and reference from its sample

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ripelight.errors import InputError
+from ripelight_tools.data.columns import column_key, find_id_column, labels_rows, origins
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.matching import Match, match_names
 from ripelight_tools.data.names import name_key
-from ripelight_tools.dataset import Dataset
-from ripelight_tools.readers.names import column_key, find_id_column, labels_rows, origins
 from ripelight_tools.readers.sheet import read_sheets
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
+from ripelight_tools.data.columns import labels_rows
 from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, MANY_POINTS, Axis, find_axis, fold
 from ripelight_tools.readers.grid import Grid
-from ripelight_tools.readers.names import labels_rows
 
 _LONGEST_PREAMBLE = 500  # rows
 

@@ -13,14 +13,15 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import ArrayLike
 
+from ripelight.cubes.envi import cube_name, find_header
+from ripelight.cubes.fruit import NoFruit
+from ripelight.cubes.references import is_reference
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError, unknown_name
-from ripelight.spectra.cube_fruit import NoFruit
-from ripelight.spectra.cube_references import is_reference
-from ripelight.spectra.cube_settings import CubeSettings
-from ripelight.spectra.envi import cube_name, find_header
 from ripelight.spectra.frames import fruit_frames
 from ripelight.spectra.quantity import Quantity
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.columns import find_id_column
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.progress import progress, say
 from ripelight_tools.readers.conditions import settle, with_columns
 from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_columns
@@ -29,7 +30,6 @@ from ripelight_tools.readers.jcamp import ROLE, is_jcamp, read_jcamp
 from ripelight_tools.readers.lab import join_lab
 from ripelight_tools.readers.memory import read_array, read_frame
 from ripelight_tools.readers.merge import merge
-from ripelight_tools.readers.names import find_id_column
 from ripelight_tools.readers.procspec import read_procspec
 from ripelight_tools.readers.rows import FRAME
 from ripelight_tools.readers.table import read_table

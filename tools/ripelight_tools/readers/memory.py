@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.dataset import Dataset, as_cells
+from ripelight_tools.data.columns import distinct_names, find_id_column
+from ripelight_tools.data.dataset import Dataset, as_cells
+from ripelight_tools.data.numbers import clean_columns
 from ripelight_tools.readers.axis import find_axis, in_nanometres
 from ripelight_tools.readers.conditions import named_quantity, with_columns
-from ripelight_tools.readers.names import distinct_names, find_id_column
-from ripelight_tools.readers.numbers import clean_columns
 from ripelight_tools.readers.rows import ascending
 
 

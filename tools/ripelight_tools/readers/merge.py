@@ -7,7 +7,7 @@ import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.spectra.axis import resampler
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 
 _SAME_NM = 0.011  # exports of one instrument round its wavelengths to two decimals or more
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.conditions import named_quantity
 from ripelight_tools.readers.rows import ascending
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Ints
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.columns import distinct_names, find_id_column
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.numbers import clean_columns, number
 from ripelight_tools.readers.axis import AXIS_NAME, Axis, fold, in_nanometres
 from ripelight_tools.readers.grid import Grid, tidy
-from ripelight_tools.readers.names import distinct_names, find_id_column
-from ripelight_tools.readers.numbers import clean_columns, number
 
 FRAME = "sorter_frame"  # the column that marks rows as a belt's frames
 _SECTION = re.compile(r"(?:sample|fruit|样品|样本)\s*(?:no\.?|#|编号)?\s*:?\s*(\d+)")

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import AXIS_NAME, fold
 from ripelight_tools.readers.channels import pick_channel
 from ripelight_tools.readers.conditions import from_preamble, named_quantity, with_columns
 from ripelight_tools.readers.grid import Grid, NoSpectra
 from ripelight_tools.readers.headless import read_headless
 from ripelight_tools.readers.layout import Layout, find_layout, text_above, top_of_block
-from ripelight_tools.readers.numbers import number
 from ripelight_tools.readers.rows import read_rows
 
 _PIXELS = re.compile(r"Number of Pixels in [\w ]*: (\d+)")

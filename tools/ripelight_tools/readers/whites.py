@@ -12,7 +12,7 @@ from ripelight.model.runtime import Reader, Source
 from ripelight.model.white import calibration_shade, check_white
 from ripelight.spectra.arrays import Ints
 from ripelight.spectra.white import WHITE_COLUMN, White
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.conditions import serials
 
 

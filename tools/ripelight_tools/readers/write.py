@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.axis import LONGEST_NM
 from ripelight_tools.readers.cubes import colour_columns
 

@@ -9,9 +9,9 @@ import numpy as np
 from ripelight.model.predictors import Member, blend
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.training.build import Built
 from ripelight_tools.training.figures import Figures, of_scores
-from ripelight_tools.training.samples import Samples
 from ripelight_tools.training.scoring import own_reader, scans_of
 
 MAX_GROUPS = 60

@@ -19,7 +19,7 @@ from matplotlib.patches import Patch
 
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight.spectra.steps import Bin
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.samples import Samples
 
 Arguments = ParamSpec("Arguments")
 Points = dict[str, tuple[Floats, Floats]]  # measured and predicted values, by the name of the set

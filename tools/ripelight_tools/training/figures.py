@@ -10,7 +10,7 @@ from ripelight.model.decision import Rule, Screen
 from ripelight.model.reading import SUSPECTED, Reading
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.chemometrics.metrics import Confusion, regression_figures
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.samples import Samples
 
 LABELS = {
     "rmse": "RMSE",

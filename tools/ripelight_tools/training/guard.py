@@ -7,9 +7,9 @@ import numpy as np
 from ripelight.model.guard import Distances, Guard, Parts, Space, View, features, split_parts
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import Bin, Log, SavitzkyGolay, Step, apply_steps
+from ripelight_tools.data.folds import assign_folds, training_masks
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.treatments import logarithm
-from ripelight_tools.training.folds import assign_folds, training_masks
-from ripelight_tools.training.samples import Samples
 
 MAX_COMPONENTS = 15
 DETAIL_POINTS = 256

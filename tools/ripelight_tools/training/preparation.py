@@ -8,16 +8,16 @@ import numpy as np
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.quantity import Quantity
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.fruit import codes_of, given_names, name_fruit
 from ripelight_tools.data.groups import group_rows
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.holdout import Holdout
+from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.targets import DETECTIONS, Target, class_key, read_target, share_within_fruit
 from ripelight_tools.readers.conditions import serials
 from ripelight_tools.readers.temperatures import read_temperatures
-from ripelight_tools.training.holdout import Holdout
-from ripelight_tools.training.naming import codes_of, given_names, name_fruit
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.rows import usable_points, usable_rows
-from ripelight_tools.training.samples import Samples, rows_by_code
-from ripelight_tools.training.targets import DETECTIONS, Target, class_key, read_target, share_within_fruit
 
 MIN_CLASS = 3
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from ripelight.errors import InputError, unknown_name
 from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.groups import MIN_FRUIT
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.targets import mistyped, read_limits
 from ripelight_tools.methods.steps import MIN_POINTS
 from ripelight_tools.training.junk import flat_rows, in_two_units, wild_rows
 from ripelight_tools.training.options import Options
-from ripelight_tools.training.targets import mistyped, read_limits
 
 TRAINING = {"train", "training", "cal", "calibration", "训练集", "校正集", "建模集"}
 TESTING = {"test", "testing", "val", "validation", "pred", "prediction", "测试集", "验证集", "预测集"}

@@ -17,8 +17,8 @@ from ripelight.model.decision import (
     softmax,
 )
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.training.samples import Samples, rows_by_code
-from ripelight_tools.training.targets import Target
+from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.targets import Target
 
 MARGIN = 0.1  # of the calibration's range: a value further outside it is doubted
 PLAUSIBLE = 0.1  # a class this likely is never ruled out, however accurate the model is on average

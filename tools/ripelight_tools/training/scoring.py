@@ -6,7 +6,7 @@ from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import COLOUR_MOMENTS
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.training.temperature import fruit_temperatures
 
 

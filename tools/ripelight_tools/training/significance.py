@@ -10,7 +10,7 @@ from ripelight.model.decision import COVERAGE, Screen
 from ripelight.model.predictors import blend
 from ripelight.model.reading import Reading
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.training.samples import Samples
+from ripelight_tools.data.samples import Samples
 
 ALPHA = 0.01  # several tests run at once, and a sound model should seldom be touched
 LEAST = 5

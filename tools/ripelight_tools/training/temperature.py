@@ -9,8 +9,8 @@ import numpy as np
 
 from ripelight.model.bundle import Conditions
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit, Method
-from ripelight_tools.training.samples import Samples
 
 
 def known_range(samples: Samples) -> tuple[float, float] | None:

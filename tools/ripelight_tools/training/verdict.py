@@ -8,8 +8,8 @@ import numpy as np
 
 from ripelight.model.bundle import Bundle
 from ripelight.model.reading import Reading
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.training.figures import Figures, of_readings
-from ripelight_tools.training.samples import Samples
 from ripelight_tools.training.significance import significance_tests
 
 MOST_REFUSED = 0.1

@@ -12,6 +12,7 @@ from ripelight.errors import InputError
 from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.serial_port import LineWriter
 from ripelight.notices import Code, Notice, notice
+from ripelight.products.lanes import GradingSettings
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.belt.slip import SlipGauge
 from ripelight.scan.belt.sorter import Sorter
@@ -20,7 +21,6 @@ from ripelight.scan.belt.upkeep import Upkeep
 from ripelight.scan.commands import Reference, Scan
 from ripelight.scan.cycle import CycleCommand
 from ripelight.scan.device import Device
-from ripelight.scan.lanes import GradingSettings
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
 from ripelight.spectra.arrays import Floats

@@ -6,7 +6,7 @@ import msgspec
 
 from ripelight.hardware.pins import InputPin, OutputPin
 from ripelight.hardware.serial_port import SerialSettings
-from ripelight.scan.lanes import LaneName
+from ripelight.products.lanes import LaneName
 
 Distance = Annotated[float, msgspec.Meta(ge=0, le=100_000)]
 Length = Annotated[float, msgspec.Meta(ge=10, le=1000)]

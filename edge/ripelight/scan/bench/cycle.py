@@ -9,6 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ripelight.cubes.envi import cube_name, find_header, open_cube
+from ripelight.cubes.fruit import Fruit, NoFruit, measure
+from ripelight.cubes.references import Corrected
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Source
@@ -18,10 +22,6 @@ from ripelight.scan.bench.grading import cube_settings, model_source
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight.scan.cycle import CycleCommand
 from ripelight.scan.device import Device
-from ripelight.spectra.cube_fruit import Fruit, NoFruit, measure
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.cube_settings import CubeSettings
-from ripelight.spectra.envi import cube_name, find_header, open_cube
 from ripelight.spectra.white import White
 from ripelight.status import Spectrum
 from ripelight.store.database import reading

@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from ripelight.cubes.envi import Cube, find_data
+from ripelight.cubes.references import is_reference
 from ripelight.errors import InputError
-from ripelight.spectra.cube_references import is_reference
-from ripelight.spectra.envi import Cube, find_data
 
 Stamp = tuple[int, ...]  # changes whenever either file of a cube does
 _SAMPLES, _SAMPLE_BYTES = 16, 4096

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from ripelight.cubes.fruit import ascending_wavelengths
+from ripelight.cubes.references import Corrected
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError
 from ripelight.model.runtime import Model, Source
-from ripelight.spectra.cube_fruit import ascending_wavelengths
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.cube_settings import CubeSettings
 
 
 def cube_settings(models: Sequence[Model]) -> CubeSettings:

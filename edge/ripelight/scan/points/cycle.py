@@ -10,10 +10,10 @@ from ripelight.hardware.lamp import SPECTROMETER_AWAY_S, Lamp
 from ripelight.hardware.panel import Signal
 from ripelight.model.reading import SUSPECTED, Reading
 from ripelight.notices import Code, Notice, notice
+from ripelight.products.lanes import GradingSettings
 from ripelight.scan.commands import Discard, Reference, Scan
 from ripelight.scan.cycle import CycleCommand
 from ripelight.scan.device import Device
-from ripelight.scan.lanes import GradingSettings
 from ripelight.scan.points.settings import PointSettings
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ripelight.hardware.panel import Signal
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight.scan.lanes import GradingSettings
+from ripelight.products.lanes import GradingSettings
 from ripelight.store.records import StoredReading
 
 

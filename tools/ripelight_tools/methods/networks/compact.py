@@ -6,6 +6,7 @@ import numpy as np
 
 from ripelight.model.predictors import Linear
 from ripelight.spectra.arrays import Bools, Floats
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.networks.architectures import convolutions, with_linear_path
 from ripelight_tools.methods.networks.backend import keras, start
@@ -13,7 +14,6 @@ from ripelight_tools.methods.networks.fitting import network_fit, targets_and_lo
 from ripelight_tools.methods.networks.loop import Batch, annealed, shuffled, step_count, train_network
 from ripelight_tools.methods.networks.whitening import Input, choose_input
 from ripelight_tools.methods.tuning import inner_masks
-from ripelight_tools.training.samples import Samples
 
 BATCH = 64
 FEWEST_STEPS = 1200

@@ -7,11 +7,11 @@ import numpy as np
 from ripelight.model.predictors import Member, Network
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import Step, apply_steps
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import INT8, Fit
 from ripelight_tools.methods.networks.backend import keras
 from ripelight_tools.methods.networks.loop import class_loss
 from ripelight_tools.methods.networks.quantize import graphs
-from ripelight_tools.training.samples import Samples
 
 # Of the target's range, beyond each end. A clipped output then lies well past the rule's trusted range.
 HEADROOM = 0.3

@@ -6,12 +6,12 @@ import numpy as np
 
 from ripelight.spectra.gramian import Field
 from ripelight.spectra.steps import Bin, Gramian, SavitzkyGolay, Scale, Step
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.networks.architectures import compact_multiscale_cnn
 from ripelight_tools.methods.networks.backend import start
 from ripelight_tools.methods.networks.fitting import network_fit, targets_and_loss
 from ripelight_tools.methods.networks.loop import Batch, annealed, shuffled, step_count, train_network
-from ripelight_tools.training.samples import Samples
 
 SIDE = 32
 BATCH = 32

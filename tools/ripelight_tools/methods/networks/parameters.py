@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 import msgspec
 
 from ripelight.spectra.gramian import Field
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.tuning import Parameters
-from ripelight_tools.training.samples import Samples
 
 Epochs = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 

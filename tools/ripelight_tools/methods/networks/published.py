@@ -6,12 +6,12 @@ import numpy as np
 
 from ripelight.spectra.gramian import Field
 from ripelight.spectra.steps import Bin, Gramian, Scale, apply_steps
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.networks import architectures
 from ripelight_tools.methods.networks.backend import keras, start
 from ripelight_tools.methods.networks.fitting import network_fit, targets_and_loss
 from ripelight_tools.methods.networks.loop import shuffled, train_network
-from ripelight_tools.training.samples import Samples
 
 IMAGE_NETWORKS = {
     "multiscale-cnn": (architectures.multiscale_cnn, "multi-scale CNN"),

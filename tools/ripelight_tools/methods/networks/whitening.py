@@ -13,9 +13,9 @@ from ripelight.model.predictors import Linear
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import Bin, Detrend, Project, SavitzkyGolay, Step, apply_steps
 from ripelight_tools.chemometrics.ridge import fit_ridge
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.treatments import treatments
 from ripelight_tools.methods.tuning import inner_masks, losses
-from ripelight_tools.training.samples import Samples
 
 POINTS = 88  # the matrix that whitens them is most of the model's size
 PENALTIES = np.geomspace(1e-1, 1e-9, 25)  # of ridge regression, as shares of the total variance

@@ -8,11 +8,11 @@ from ripelight.model.guard import DOUBT, Guard, View, features, split_parts
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import apply_steps
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.calibration.trial import Trial, unnamed_instrument
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.verdict import headline
-from ripelight_tools.upkeep.trial import Trial, unnamed_instrument
 
 MOST_DOUBTED = 0.2  # if more of the proven fruit are doubted, the bundle moves to them
 

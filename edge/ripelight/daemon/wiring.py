@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Self
 from ripelight import systemd
 from ripelight.alarms import Alarms
 from ripelight.clock import Clock
-from ripelight.config import Config
+from ripelight.daemon.config import Config
+from ripelight.daemon.observer import Observer
+from ripelight.daemon.supervisor import Supervisor
 from ripelight.drift.watch import DriftWatch
 from ripelight.drift.white import watch_whites
 from ripelight.emulator.pins import EmulatedPins
@@ -21,12 +23,11 @@ from ripelight.hardware.serial_port import LineReader
 from ripelight.hardware.spectrometer import Spectrometer
 from ripelight.hardware.thermometer import Thermometer
 from ripelight.model.runtime import Model
-from ripelight.observer import Observer
 from ripelight.products.deployment import ModelUpdater
+from ripelight.products.grader import Grader, check_quantity, fixed_exposure_ms
 from ripelight.scan.commands import LONGEST_NAME, NameFruit, Scan, StartLot, Stop
 from ripelight.scan.cycle import Cycle
 from ripelight.scan.device import Device
-from ripelight.scan.grader import Grader, check_quantity, fixed_exposure_ms
 from ripelight.scan.labels import Labels
 from ripelight.scan.loop import ScanLoop
 from ripelight.scan.points.signals import result_signal
@@ -36,10 +37,9 @@ from ripelight.scan.settings import ScanSettings
 from ripelight.status import Status
 from ripelight.store.recovery import needs_repair
 from ripelight.store.writer import Store
-from ripelight.supervisor import Supervisor
 
 if TYPE_CHECKING:
-    from ripelight.emulator.world import World
+    from ripelight.daemon.world import World
     from ripelight.screen.server import ScreenServer
     from ripelight.telemetry.publisher import Publisher
 
@@ -93,7 +93,7 @@ class Daemon:
 
     def __init__(self, config: Config, clock: Clock, world: "World | None" = None) -> None:
         if config.emulator and not world:
-            from ripelight.emulator.world import World
+            from ripelight.daemon.world import World
 
             world = World(config, clock)
         self.config, self.clock, self.world = config, clock, world

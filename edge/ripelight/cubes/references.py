@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ripelight.cubes.envi import Cube, cube_name, open_cube
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight.spectra.envi import Cube, cube_name, open_cube
 from ripelight.spectra.quantity import Quantity
 from ripelight.spectra.white import White
 

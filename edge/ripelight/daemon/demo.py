@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ripelight.config import Config
+from ripelight.daemon.config import Config
 from ripelight.emulator.settings import EmulatorSettings
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin

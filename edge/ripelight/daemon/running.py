@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ripelight import systemd
-from ripelight.daemon import Daemon
+from ripelight.daemon.wiring import Daemon
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME
 from ripelight.scan.commands import Stop

@@ -18,8 +18,14 @@ from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.quantity import converter
 from ripelight.spectra.steps import Transfer
+from ripelight_tools.calibration.derive import derive, widened, with_error
+from ripelight_tools.calibration.result import Result
+from ripelight_tools.calibration.standardise import Overlap, average, candidate_maps
+from ripelight_tools.calibration.trial import named_instruments
+from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.names import listed, pair_names
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.samples import Samples, rows_by_code
 from ripelight_tools.prediction import ModelLike, as_model, model_rows
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read
@@ -28,13 +34,7 @@ from ripelight_tools.training.build import make_checks
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.junk import flat_rows, wild_rows
-from ripelight_tools.training.naming import name_fruit
 from ripelight_tools.training.preparation import stated_quantity
-from ripelight_tools.training.samples import Samples, rows_by_code
-from ripelight_tools.upkeep.derive import derive, widened, with_error
-from ripelight_tools.upkeep.result import Result
-from ripelight_tools.upkeep.standardise import Overlap, average, candidate_maps
-from ripelight_tools.upkeep.trial import named_instruments
 
 LEAST, MOST = 8, 200  # standards; past the most, more add time and no accuracy
 MARGIN_NM = 20

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ripelight.cubes.envi import Cube
+from ripelight.cubes.masks import MOST_FRUIT, Patch, find_fruit, find_threshold
+from ripelight.cubes.references import Corrected
+from ripelight.cubes.settings import CubeSettings
+from ripelight.cubes.source_images import SIDE, find_source, middle, pictures, survey
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Bools, Floats, Ints
-from ripelight.spectra.cube_masks import MOST_FRUIT, Patch, find_fruit, find_threshold
-from ripelight.spectra.cube_references import Corrected
-from ripelight.spectra.cube_settings import CubeSettings
-from ripelight.spectra.envi import Cube
-from ripelight.spectra.source_images import SIDE, find_source, middle, pictures, survey
 
 COLOUR_NAMES = tuple(
     f"{hue}_{moment}" for hue in ("red", "green", "blue") for moment in ("mean", "sd", "skew")

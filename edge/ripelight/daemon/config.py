@@ -12,10 +12,10 @@ from ripelight.hardware.pins import OutputPin, PinSettings, find_pins
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.spectrometer import SpectrometerSettings
 from ripelight.hardware.thermometer import ThermometerSettings
+from ripelight.products.lanes import GradingSettings
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight.scan.labels import BarcodeSettings
-from ripelight.scan.lanes import GradingSettings
 from ripelight.scan.points.settings import PointSettings
 from ripelight.scan.settings import ScanSettings
 from ripelight.screen.settings import ScreenSettings

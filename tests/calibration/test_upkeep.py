@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from ripelight.model.runtime import Model
-from ripelight_tools.upkeep.trial import try_model
+from ripelight_tools.calibration.trial import try_model
 from tests.support.calibration import AXIS, band, fruit, reader, save, table, trained, values
 
 OTHER_AXIS = np.linspace(590, 1010, 130)

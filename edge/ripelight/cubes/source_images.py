@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ripelight.cubes.references import Corrected, Window
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.cube_references import Corrected, Window
 
 SIDE = 30  # pixels of a picture, from the source's centre outward
 EDGE = 15  # where in it the source's edge lies, whatever the camera's scale

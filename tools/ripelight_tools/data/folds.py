@@ -3,7 +3,7 @@
 import numpy as np
 
 from ripelight.spectra.arrays import Bools, Ints
-from ripelight_tools.training.samples import Samples, rows_by_code
+from ripelight_tools.data.samples import Samples, rows_by_code
 
 FOLDS = 5
 

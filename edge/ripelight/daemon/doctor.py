@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 
 from ripelight.alarms import Alarms
 from ripelight.clock import Clock
-from ripelight.config import Config
-from ripelight.daemon import check_models, make_scanner
-from ripelight.emulator.world import World
+from ripelight.cubes.envi import find_header, open_cube
+from ripelight.daemon.config import Config
+from ripelight.daemon.wiring import check_models, make_scanner
+from ripelight.daemon.world import World
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME, LOCK_NAME
 from ripelight.hardware.lock import hardware_lock
@@ -22,12 +23,11 @@ from ripelight.hardware.thermometer import read_celsius
 from ripelight.model.runtime import Model
 from ripelight.notices import Code
 from ripelight.products.deployment import ModelUpdater
+from ripelight.products.grader import check_quantity
 from ripelight.scan.belt.cycle import check_belt
-from ripelight.scan.grader import check_quantity
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
 from ripelight.screen.settings import USUAL_PORT
-from ripelight.spectra.envi import find_header, open_cube
 from ripelight.spectra.frames import peak
 from ripelight.store import disk, queries
 from ripelight.store.database import locked, reading

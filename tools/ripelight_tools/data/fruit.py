@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ripelight.spectra.arrays import Ints
+from ripelight_tools.data.columns import origin_cells, origin_kind
+from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import is_rounded, scanned_fruit
-from ripelight_tools.dataset import Dataset
+from ripelight_tools.data.numbers import number
+from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.readers.conditions import serials
-from ripelight_tools.readers.names import origin_cells, origin_kind
-from ripelight_tools.readers.numbers import number
-from ripelight_tools.training.samples import rows_by_code
 
 
 def codes_of(cells: list[str]) -> Ints:

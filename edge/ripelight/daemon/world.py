@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ripelight.clock import Clock
-from ripelight.config import Config
+from ripelight.daemon.config import Config
 from ripelight.emulator.operator import Operator
 from ripelight.emulator.pins import EmulatedPins
 from ripelight.emulator.rig import Rig, melon_rig, pomelo_rig

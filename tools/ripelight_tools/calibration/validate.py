@@ -7,16 +7,16 @@ import numpy as np
 
 from ripelight.model.bundle import Adjustment
 from ripelight.model.runtime import Model
-from ripelight_tools.dataset import Column, Dataset
+from ripelight_tools.calibration.derive import derive, follow, settled
+from ripelight_tools.calibration.result import Result
+from ripelight_tools.calibration.trial import Trial, pooled, try_model
+from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.prediction import ModelLike, as_model
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read
 from ripelight_tools.training.scoring import simulated_warning
 from ripelight_tools.training.significance import Finding
 from ripelight_tools.training.verdict import MOST_REFUSED, headline_after_test
-from ripelight_tools.upkeep.derive import derive, follow, settled
-from ripelight_tools.upkeep.result import Result
-from ripelight_tools.upkeep.trial import Trial, pooled, try_model
 
 LEAST_TO_APPROVE = 20
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Literal
 
 from ripelight.non_detects import NOT_DETECTED, non_detect
+from ripelight_tools.data.columns import id_rank
 from ripelight_tools.data.names import ROUNDED, is_rounded, with_lost_zeros
-from ripelight_tools.readers.names import id_rank
 
 Mark = Literal[".", ","]
 

@@ -13,16 +13,16 @@ from ripelight.model.bundle import Adjustment
 from ripelight.model.decision import COVERAGE, Interval
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.dataset import Column
+from ripelight_tools.calibration.derive import derive, follow, settled, with_error
+from ripelight_tools.calibration.result import Result
+from ripelight_tools.calibration.trial import Trial, pooled, try_model
+from ripelight_tools.data.dataset import Column
 from ripelight_tools.prediction import ModelLike, as_model
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.scoring import read_samples, simulated_warning
 from ripelight_tools.training.significance import ALPHA, slope_and_error
-from ripelight_tools.upkeep.derive import derive, follow, settled, with_error
-from ripelight_tools.upkeep.result import Result
-from ripelight_tools.upkeep.trial import Trial, pooled, try_model
 
 LEAST = 10
 STEEPEST = 5  # a slope beyond this, or its inverse, is a change of unit and no drift

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError, unknown_name
 from ripelight.non_detects import non_detect
 from ripelight.spectra.arrays import Bools, Floats, Ints
-from ripelight.spectra.cube_settings import CubeSettings
 from ripelight.spectra.quantity import Quantity
-from ripelight_tools.readers.numbers import clean_columns, number
+from ripelight_tools.data.numbers import clean_columns, number
 
 Column = str | ArrayLike | None  # as a caller gives one: its name, one value a row, or one for all
 

@@ -1,0 +1,1 @@
+"""The device process: its wiring, configuration, supervision and `doctor`."""
