@@ -7,9 +7,12 @@ import pkgutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import ripelight_tools as rt
+from ripelight_tools.estimators import SpectralRegressor
+from tests.support.calibration import AXIS, fruit, values
 
 IMPORT_EVERYTHING = """
 import logging, os, random, signal, sys, threading, warnings
@@ -64,3 +67,21 @@ def test_type_checkers_see_the_same_names_and_no_module_shadows_one():
     assert not typed.keys() & {module.name for module in pkgutil.iter_modules(rt.__path__)}
     with pytest.raises(AttributeError):
         _ = rt.fit
+
+
+def test_a_data_set_shows_briefly_and_becomes_a_frame():
+    data = fruit(30).with_column("fruit", [f"{at:03}" for at in range(30)])
+    assert "30 scans of 81 points from 600 to 1000 nm" in repr(data)
+    frame = data.to_frame()
+    assert (frame.fruit[7], frame.brix[7], frame[600.0][7]) == ("007", values(data)[7], data.spectra[7, 0])
+    assert rt.read(frame).spectra.tolist() == data.spectra.tolist()
+
+
+def test_a_series_in_another_order_is_not_paired_by_position():
+    data = fruit(30)
+    spectra, brix = pd.DataFrame(data.spectra, columns=AXIS), pd.Series(values(data), name="brix")
+    with pytest.raises(rt.InputError, match="same index in different orders"):
+        rt.train(spectra, brix.sort_values(), method="pls")
+    shuffled = spectra.sample(frac=1, random_state=0)
+    assert rt.train(shuffled, brix[shuffled.index], method="pls").figures.r2 > 0.9
+    assert SpectralRegressor("pls").fit(shuffled, brix[shuffled.index]).score(spectra, brix) > 0.9

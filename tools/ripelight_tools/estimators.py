@@ -1,6 +1,7 @@
 """scikit-learn's view of a method: `SpectralRegressor` and `SpectralClassifier`."""
 
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -58,7 +59,7 @@ class _Spectral(BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Fit once, with one row a scan. Rows of one group or one fruit share any fold within the method."""
         self._labels = X.columns if isinstance(X, pd.DataFrame) else None
-        self._dataset = self._read(X)
+        self._dataset = replace(self._read(X), index=None)  # scikit-learn pairs rows by position
         values = np.array(y).squeeze()
         if values.shape != (len(self._dataset),):
             raise InputError(

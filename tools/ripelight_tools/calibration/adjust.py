@@ -166,6 +166,10 @@ def adjust(
         figures=pooled(after),
         by_instrument={trial.instrument: trial.figures for trial in after},
         rows=[row for trial in after for row in trial.rows()],
-        details=[*(text for trial in trials for text in trial.lines()), *simulated_warning(parent.bundle)],
+        details=[
+            "Before adjusting:",
+            *(text for trial in trials for text in trial.lines()),
+            *simulated_warning(parent.bundle),
+        ],
         summary="\n".join(said),
     )

@@ -22,7 +22,7 @@ from ripelight_tools.calibration.derive import derive, widened, with_error
 from ripelight_tools.calibration.result import Result
 from ripelight_tools.calibration.standardise import Overlap, average, candidate_maps
 from ripelight_tools.calibration.trial import named_instruments
-from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.names import listed, pair_names
 from ripelight_tools.data.samples import Samples, rows_by_code
@@ -195,7 +195,7 @@ def transfer(
     source: Data,
     destination: Data,
     *,
-    fruit: str | None = None,
+    fruit: Column = None,
     verbose: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Transferred:
@@ -205,7 +205,9 @@ def transfer(
     from the new one. The options are those of `read`, and describe the destination.
     """
     with talking(verbose):
-        return _transfer(as_model(model), read(source), read(destination, **options), fruit)
+        own, _ = read(source).with_values(fruit=fruit)
+        new, (column,) = read(destination, **options).with_values(fruit=fruit)
+    return _transfer(as_model(model), own, new, column)
 
 
 def _transfer(model: Model, source: Dataset, destination: Dataset, column: str | None) -> Transferred:

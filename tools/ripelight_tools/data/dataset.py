@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from ripelight.non_detects import non_detect
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.data.numbers import clean_columns, number
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Column = str | ArrayLike | None  # as a caller gives one: its name, one value a row, or one for all
 
@@ -62,7 +65,7 @@ class Sheet:
         return np.array(values, float)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Dataset(Sheet):
     spectra: Floats  # one finite row a scan
     wavelengths: Floats | None  # nm, strictly ascending; None if the file has no such axis
@@ -75,12 +78,39 @@ class Dataset(Sheet):
     cube: CubeSettings | None = None  # how the spectra were taken from cubes, if they were
     images: Floats | None = None  # from cubes of a lit spot: (scans, bands, height, width)
     notes: list[str] = field(default_factory=list)  # how the file was understood, in sentences
+    index: "pd.Index | None" = None  # of the DataFrame that it was read from
+
+    def __repr__(self) -> str:
+        axis = "" if self.wavelengths is None else " from {:g} to {:g} nm".format(*self.wavelengths[[0, -1]])
+        shape = f"{len(self)} scans of {self.spectra.shape[1]} points{axis}"
+        return f"<Dataset of {self.source}: {shape}, quantity {self.quantity}, columns {list(self.columns)}>"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a scan: the descriptive columns, as numbers where they all are, and then the spectrum."""
+        import pandas as pd
+
+        described = {
+            name: self.numbers(name)
+            if name != self.id_column and all(number(cell) is not None for cell in set(cells) - {""})
+            else cells
+            for name, cells in self.columns.items()
+        }
+        return pd.concat(
+            [pd.DataFrame(described), pd.DataFrame(self.spectra, columns=self.wavelengths)], axis=1
+        )
 
     def with_column(self, name: str, values: ArrayLike) -> Self:
         """The data set with a column added or replaced, one value a row. None and NaN are missing."""
         given = np.asarray(values) if hasattr(values, "shape") else np.array(values, object)
         if given.shape not in ((len(self),), (len(self), 1)):
             raise InputError(f"{self.source} has {len(self)} rows, but {name} has the shape {given.shape}")
+        # pandas would pair them by label and scikit-learn by position, so neither can be taken for granted.
+        labels = list(getattr(values, "axes", [()])[0])
+        if self.index is not None and labels != list(self.index) and set(labels) == set(self.index):
+            raise InputError(
+                f"{self.source} and {name} have the same index in different orders; "
+                "put both in one order, or pass .to_numpy() to pair them as they stand"
+            )
         column, _ = clean_columns({self.find(name) or name: as_cells(given.ravel())}, ".", self.source)
         return replace(self, columns=self.columns | column)
 
@@ -103,4 +133,5 @@ class Dataset(Sheet):
             places=[self.places[row] for row in kept],
             colour=None if self.colour is None else self.colour[kept],
             images=None if self.images is None else self.images[kept],
+            index=None if self.index is None else self.index[kept],
         )

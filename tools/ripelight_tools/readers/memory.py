@@ -77,6 +77,6 @@ def read_frame(frame: Any, wavelengths: ArrayLike | None) -> Dataset:
     if index.names == [None] and index.inferred_type == "string" and not find_id_column(typed):
         typed = {"name": as_cells(index)} | typed
     columns, warnings = clean_columns(typed, ".", source)
-    data = replace(data, columns=columns, notes=notes, warnings=warnings)
+    data = replace(data, columns=columns, notes=notes, warnings=warnings, index=index)
     quantity = axis and named_quantity(axis.affix, data.spectra)
     return with_columns(data, {"quantity": quantity}) if quantity else data

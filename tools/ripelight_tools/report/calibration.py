@@ -1,5 +1,6 @@
 """What a notebook shows of a validation, an adjustment or a transfer."""
 
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -24,4 +25,5 @@ def calibration_report(
     picture = (
         points and f'<img alt="Predicted against measured" src="{plots.predicted(points, bundle.target)}">'
     )
-    return f"<div><b>{as_html([summary])}</b>{as_html([table])}{picture or ''}{as_html(details)}</div>"
+    headline, text = as_html(summary.splitlines()), "<br>".join(map(escape, details))
+    return f"<div><b>{headline}</b>{as_html([table])}{picture or ''}<p>{text}</p></div>"
