@@ -12,7 +12,7 @@ from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.cubes.envi import find_header, open_cube
 from ripelight.daemon.config import Config
-from ripelight.daemon.wiring import check_models, make_scanner
+from ripelight.daemon.wiring import make_scanner
 from ripelight.daemon.world import World
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME, LOCK_NAME
@@ -23,7 +23,7 @@ from ripelight.hardware.thermometer import read_celsius
 from ripelight.model.runtime import Model
 from ripelight.notices import Code
 from ripelight.products.deployment import ModelUpdater
-from ripelight.products.grader import check_quantity
+from ripelight.products.needs import check_models, check_quantity
 from ripelight.scan.belt.cycle import check_belt
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
@@ -113,7 +113,7 @@ class Doctor:
     def _load_models(self) -> str:
         config = self._config
         with ModelUpdater(config.data_dir, config.models, Alarms()) as updater:
-            check_models(config, updater.models)
+            check_models(updater.models, config.grading, cubes=bool(config.cubes))
             self._models = updater.models
         if not self._models:
             raise _Caution("there are none, so the device only collects spectra for a calibration")

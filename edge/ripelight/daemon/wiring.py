@@ -24,7 +24,8 @@ from ripelight.hardware.spectrometer import Spectrometer
 from ripelight.hardware.thermometer import Thermometer
 from ripelight.model.runtime import Model
 from ripelight.products.deployment import ModelUpdater
-from ripelight.products.grader import Grader, check_quantity, fixed_exposure_ms
+from ripelight.products.grader import Grader
+from ripelight.products.needs import check_models, check_quantity, fixed_exposure_ms
 from ripelight.scan.commands import LONGEST_NAME, NameFruit, Scan, StartLot, Stop
 from ripelight.scan.cycle import Cycle
 from ripelight.scan.device import Device
@@ -44,24 +45,6 @@ if TYPE_CHECKING:
     from ripelight.telemetry.publisher import Publisher
 
 _REPAIR_S = 6 * 3600
-
-
-def check_models(config: Config, models: list[Model]) -> None:
-    names = [model.bundle.name for model in models]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"models: two are named {twice!r}, so their readings could not be told apart")
-    config.grading.check(models)
-    if config.cubes:
-        from ripelight.scan.bench.grading import cube_settings
-
-        cube_settings(models)
-        return
-    for model in models:
-        if (needs := model.bundle.conditions.input) != "spectrum":
-            raise InputError(
-                f"model {model.bundle.name}: it needs {needs.removeprefix('spectrum+')} from a hyperspectral "
-                "cube, and this device has only a spectrometer"
-            )
 
 
 def make_scanner(
@@ -161,7 +144,7 @@ class Daemon:
             thermometer = Thermometer(config.thermometer, self.clock, self.alarms)
             self._parts.callback(thermometer.close)
         labels = Labels(self.clock, thermometer)
-        check_models(self.config, self.updater.models)
+        check_models(self.updater.models, config.grading, cubes=bool(config.cubes))
         return Device(
             clock=self.clock,
             pins=pins,
@@ -177,7 +160,7 @@ class Daemon:
             self.updater.apply(self._swap_models)
 
     def _swap_models(self, models: list[Model]) -> None:
-        check_models(self.config, models)
+        check_models(models, self.config.grading, cubes=bool(self.config.cubes))
         wanted = fixed_exposure_ms(models)
         if wanted and self.scanner and not self.scanner.fixed_ms:
             raise InputError(

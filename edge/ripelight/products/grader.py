@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.model.white import calibration_shade, check_white
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.quantity import Quantity, converter
 from ripelight.spectra.white import Shade, White
 
 
@@ -53,24 +51,3 @@ class Grader:
         if self._source:
             self._readers = [model.bind(self._source) for model in models]
         self.models = list(models)
-
-
-def check_quantity(models: Sequence[Model], measured: Quantity) -> None:
-    for model in models:
-        try:
-            converter(measured, model.bundle.conditions.quantity)
-        except InputError as error:
-            raise InputError(f"scan.quantity: for {model.bundle.name}, {error}") from error
-
-
-def fixed_exposure_ms(models: Sequence[Model]) -> float | None:
-    """The exposure that the models on raw counts need, since brightness is their signal."""
-    needs = {
-        model.bundle.name: conditions.integration_ms
-        for model in models
-        if (conditions := model.bundle.conditions).quantity == "counts" and conditions.integration_ms
-    }
-    if len(set(needs.values())) > 1:
-        listed = ", ".join(f"{name} {milliseconds:g} ms" for name, milliseconds in needs.items())
-        raise InputError(f"models: one scan has one exposure, but these need different ones: {listed}")
-    return next(iter(needs.values()), None)

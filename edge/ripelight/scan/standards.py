@@ -70,7 +70,8 @@ class WhiteJudge:
 
 def _shares(outline: Floats, expected: Floats) -> Floats:
     lit = expected > LIT * expected.max()
-    return outline[lit] / expected[lit]
+    shares: Floats = outline[lit] / expected[lit]
+    return shares
 
 
 def _level(outline: Floats, expected: Floats) -> float:

@@ -17,8 +17,9 @@ from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Source
 from ripelight.notices import Code, notice
+from ripelight.products.needs import cube_settings
 from ripelight.scan.bench.folder import CubeFolder, Entry, ends_blank, identity, stamp
-from ripelight.scan.bench.grading import cube_settings, model_source
+from ripelight.scan.bench.grading import model_source
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight.scan.cycle import CycleCommand
 from ripelight.scan.device import Device

@@ -1,0 +1,55 @@
+"""What a set of models needs of a device. Each of these raises InputError if no scan could serve them."""
+
+from collections.abc import Sequence
+
+from ripelight.cubes.settings import CubeSettings
+from ripelight.errors import InputError
+from ripelight.model.runtime import Model
+from ripelight.products.lanes import GradingSettings
+from ripelight.spectra.quantity import Quantity, converter
+
+
+def check_models(models: Sequence[Model], grading: GradingSettings, *, cubes: bool) -> None:
+    names = [model.bundle.name for model in models]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"models: two are named {twice!r}, so their readings could not be told apart")
+    grading.check(models)
+    if cubes:
+        cube_settings(models)
+        return
+    for model in models:
+        if (needs := model.bundle.conditions.input) != "spectrum":
+            raise InputError(
+                f"model {model.bundle.name}: it needs {needs.removeprefix('spectrum+')} from a hyperspectral "
+                "cube, and this device has only a spectrometer"
+            )
+
+
+def cube_settings(models: Sequence[Model]) -> CubeSettings:
+    """Masks are made as they were in training. One cube is masked once, so its models must agree."""
+    wanted = {model.bundle.conditions.cube or CubeSettings(): model for model in models}
+    if len(wanted) > 1:
+        names = " and ".join(model.bundle.name for model in wanted.values())
+        raise InputError(f"the models {names} were trained with different cube settings")
+    return next(iter(wanted), CubeSettings())
+
+
+def check_quantity(models: Sequence[Model], measured: Quantity) -> None:
+    for model in models:
+        try:
+            converter(measured, model.bundle.conditions.quantity)
+        except InputError as error:
+            raise InputError(f"scan.quantity: for {model.bundle.name}, {error}") from error
+
+
+def fixed_exposure_ms(models: Sequence[Model]) -> float | None:
+    """The exposure that the models on raw counts need, since brightness is their signal."""
+    needs = {
+        model.bundle.name: conditions.integration_ms
+        for model in models
+        if (conditions := model.bundle.conditions).quantity == "counts" and conditions.integration_ms
+    }
+    if len(set(needs.values())) > 1:
+        listed = ", ".join(f"{name} {milliseconds:g} ms" for name, milliseconds in needs.items())
+        raise InputError(f"models: one scan has one exposure, but these need different ones: {listed}")
+    return next(iter(needs.values()), None)
