@@ -4,8 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
@@ -39,6 +41,16 @@ def test_the_wheel_runs_each_demo_without_the_workstation(profile, tmp_path):
     _, imported = run("demo", "--profile", profile, "--count", 3, **site)
     assert not imported & {*HEAVY, "ripelight_tools"}
     assert len({row["fruit"] for row in table(run("export", "--data-dir", "demo-data", **site)[0])}) == 3
+
+
+def test_no_module_is_in_an_import_cycle():
+    """import-linter compares siblings only, so it would miss a cycle through an `__init__.py`."""
+    graph = grimp.build_graph("ripelight", "ripelight_tools", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
+    # A folder without `__init__.py` would be left out of every check.
+    sources = [*ROOT.glob("edge/ripelight/**/*.py"), *ROOT.glob("tools/ripelight_tools/**/*.py")]
+    assert len(imports) == len(sources)
 
 
 def test_help_loads_no_numerics(tmp_path):

@@ -11,7 +11,8 @@ import pytest
 from ripelight.clock import Clock
 from ripelight.errors import InputError
 from ripelight.hardware import pins_gpiod
-from ripelight.hardware.pins import InputPin, OutputPin, PinSettings, open_pins
+from ripelight.hardware.pin_drivers import open_pins
+from ripelight.hardware.pins import InputPin, OutputPin, PinSettings
 
 
 class Request:

@@ -29,7 +29,8 @@ from ripelight.telemetry.messages import DeviceState
 from ripelight.telemetry.mosquitto import Mosquitto
 from ripelight.telemetry.publisher import Publisher
 from ripelight.telemetry.settings import MqttSettings
-from ripelight_tools.fleet.database import FleetDatabase, opened
+from ripelight_tools.fleet.database import opened
+from ripelight_tools.fleet.tables import FleetDatabase
 
 log = logging.getLogger("ripelight")
 

@@ -19,7 +19,7 @@ def command(config: Path) -> None:
     from ripelight.daemon.config import load_outputs
     from ripelight.errors import InputError
     from ripelight.hardware.lock import hardware_lock
-    from ripelight.hardware.pins import open_pins
+    from ripelight.hardware.pin_drivers import open_pins
 
     settings, outputs = load_outputs(config)
     failures = []

@@ -17,7 +17,8 @@ from ripelight.daemon.world import World
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME, LOCK_NAME
 from ripelight.hardware.lock import hardware_lock
-from ripelight.hardware.pins import OutputPin, Pins, find_pins, open_pins
+from ripelight.hardware.pin_drivers import open_pins
+from ripelight.hardware.pins import OutputPin, Pins, find_pins
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import read_celsius
 from ripelight.model.runtime import Model

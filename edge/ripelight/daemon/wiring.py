@@ -18,7 +18,8 @@ from ripelight.errors import InputError
 from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.lock import hardware_lock
 from ripelight.hardware.panel import Event, Panel
-from ripelight.hardware.pins import OutputPin, Pins, find_pins, open_pins
+from ripelight.hardware.pin_drivers import open_pins
+from ripelight.hardware.pins import OutputPin, Pins, find_pins
 from ripelight.hardware.serial_port import LineReader
 from ripelight.hardware.spectrometer import Spectrometer
 from ripelight.hardware.thermometer import Thermometer

@@ -5,8 +5,6 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 
 import msgspec
 
-from ripelight.clock import Clock
-
 Line = Annotated[int, msgspec.Meta(ge=0, le=1023)]
 
 
@@ -64,13 +62,3 @@ def find_pins(settings: object, key: str = "") -> Iterator[tuple[str, InputPin |
     elif isinstance(settings, list):
         for index, item in enumerate(settings):
             yield from find_pins(item, f"{key}[{index}]")
-
-
-def open_pins(settings: PinSettings, clock: Clock) -> Pins:
-    if settings.driver == "gpiod":
-        from ripelight.hardware.pins_gpiod import GpiodPins
-
-        return GpiodPins(settings.chip)
-    from ripelight.hardware.pins_rpi import RpiPins
-
-    return RpiPins(clock)
