@@ -120,3 +120,11 @@ def test_a_notebook_gets_a_report_in_which_text_stays_text(made):
 def test_slips_are_input_errors(made, function, arguments, cause):
     with pytest.raises(rt.InputError, match=cause):
         function(**{"model": made, "data": fruit(30, 1)} | arguments)
+
+
+def test_a_screen_is_judged_on_its_misses():
+    screen, data = rt.train(fruit(150), "grade", method="pls", must_catch="high"), fruit(80, 1)
+    assert rt.validate(screen, data).confirmed
+    missed = rt.validate(screen, data).predictions.predicted == "not detected"
+    assert "fails on misses" in rt.validate(screen, data, np.where(missed, "high", "low")).objection
+    assert "positive fruit" in rt.validate(screen, data, ["low"] * 80).objection
