@@ -88,7 +88,9 @@ def _daemon(folder: Path, broker: str, scanning: bool) -> Iterator[subprocess.Po
     try:
         yield process
         if process.poll() is not None:
-            raise InputError(f"the daemon ended by itself: {(folder / 'daemon.log').read_text().strip()}")
+            raise InputError(
+                f"the daemon ended by itself: {(folder / 'daemon.log').read_text('utf-8').strip()}"
+            )
     finally:
         process.kill()
         process.wait()
@@ -107,7 +109,7 @@ def soak(folder: Path, kills: Iterable[int], seed: int) -> SoakResult:
 
         def started(process: subprocess.Popen[bytes]) -> float:
             began = time.monotonic()
-            while process.poll() is None and "is running" not in (folder / "daemon.log").read_text():
+            while process.poll() is None and b"is running" not in (folder / "daemon.log").read_bytes():
                 if time.monotonic() - began > _TIMEOUT_S:
                     raise InputError(f"the daemon does not start; see {folder / 'daemon.log'}")
                 subscriber.listen(0.01)

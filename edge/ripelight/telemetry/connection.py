@@ -130,7 +130,9 @@ class Connection:
             session = {"clean_start": not keep_session, "properties": properties}
         try:
             if settings.username:
-                password = file.read_text().rstrip("\r\n") if (file := settings.password_file) else None
+                password = (
+                    file.read_text("utf-8-sig").rstrip("\r\n") if (file := settings.password_file) else None
+                )
                 client.username_pw_set(settings.username, password)
             if settings.tls:
                 client.tls_set_context(tls_context(settings))
