@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ripelight.model.runtime import Model
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers import load
 from ripelight_tools.readers.merge import merge
 from tests.support.calibration import band, fruit, save, table, trained, values
 
@@ -105,7 +105,7 @@ def test_a_transfer_starts_from_the_source_instruments_correction(cli, run, tmp_
 
 
 def test_corn_from_three_instruments(run, shared, tmp_path):
-    corn = read_dataset([shared / "data" / "corn.csv"])
+    corn = load.read(shared / "data" / "corn.csv")
     instrument, training = np.array(corn.column("instrument")), np.array(corn.column("split")) == "train"
     early = np.array(corn.column("sample_id"), int) % 2 == 0
     trained(corn.take(training & early & (instrument == "m5")), "protein").save(tmp_path / "corn.rlm")

@@ -11,7 +11,7 @@ from ripelight.emulator.replay import ReplayRig
 from ripelight.emulator.rig import pomelo_rig
 from ripelight.emulator.simulate import simulate, take_references
 from ripelight.scan.scanner import Scanner
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 
 
 def table(path, *names):
@@ -65,7 +65,7 @@ def test_classes_can_be_learnt_but_overlap(species, target):
 
 def test_simulate_writes_a_file_that_says_what_it_is(cli, tmp_path):
     cli("simulate", "melon", "--count", 6, "--out", tmp_path / "melon.csv")
-    data = read_dataset([tmp_path / "melon.csv"])
+    data = read(tmp_path / "melon.csv")
     assert (data.spectra.shape, data.quantity, data.simulated) == ((24, 1044), "reflectance", True)
     assert len(set(data.column("fruit"))) == 6
 
@@ -103,7 +103,7 @@ def replayed(spectra, wavelengths, quantity):
     ],
 )
 def test_measured_spectra_come_back_as_they_went_in(shared, name, quantity):
-    data = read_dataset([shared / f"data/{name}.csv"])
+    data = read(shared / f"data/{name}.csv")
     errors = replayed(data.spectra, data.wavelengths, quantity) - data.spectra
     assert np.abs(errors).max() < 1e-3 * data.spectra.std()
 

@@ -12,7 +12,7 @@ from ripelight.model.predictors import blend
 from ripelight.model.runtime import Model, Source
 from ripelight.products.grader import Grader
 from ripelight_tools.prediction import read_fruit
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers import load
 from ripelight_tools.training.scoring import own_reader
 from tests.support.calibration import AXIS, fruit, reader, trained
 
@@ -80,7 +80,7 @@ def test_an_adjustment_does_not_change_which_scans_agree(scores, slope, offset):
     [("grape_ripening", "brix"), ("tomato_as7265x", "lycopene"), ("tomato_c12880ma", "lycopene")],
 )
 def test_real_fruit_are_seldom_doubted(shared, name, target):
-    data = read_dataset([shared / "data" / f"{name}.csv"])
+    data = load.read(shared / "data" / f"{name}.csv")
     ids = np.unique(data.columns["fruit"], return_inverse=True)[1]
     doubts = []
     for fold in range(2):

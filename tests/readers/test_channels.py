@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ripelight.errors import InputError
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 
 NM = np.arange(400, 1000, 5.0)
 RATIO = 0.3 + 0.2 * np.sin(NM / 90)
@@ -37,7 +37,7 @@ def saved(path, header, *columns):
     ],
 )
 def test_only_the_result_is_a_scan(tmp_path, header, columns, quantity):
-    data = read_dataset([saved(tmp_path / "pear.txt", header, NM, *columns)])
+    data = read([saved(tmp_path / "pear.txt", header, NM, *columns)])
     assert_allclose(data.spectra, columns[-1:])
     assert data.quantity == quantity
 
@@ -46,16 +46,16 @@ def test_only_the_result_is_a_scan(tmp_path, header, columns, quantity):
 def test_a_heading_common_to_all_files_does_not_make_them_one_fruit(tmp_path, heading):
     for name in ("a", "b"):
         saved(tmp_path / f"{name}.txt", f"Wavelength nm.\t{heading}", NM, RATIO)
-    data = read_dataset([tmp_path])
+    data = read(tmp_path)
     assert data.column(data.id_column) == ["a", "b"]
 
 
 def test_wavelengths_before_each_scan_must_be_the_same(tmp_path):
     header = "Wavelength (nm)\tAbs\tWavelength (nm)\tAbs"
-    data = read_dataset([saved(tmp_path / "a.txt", header, NM, RATIO, NM + 0.003, 2 * RATIO)])
+    data = read([saved(tmp_path / "a.txt", header, NM, RATIO, NM + 0.003, 2 * RATIO)])
     assert_allclose(data.spectra, [RATIO, 2 * RATIO])
     with pytest.raises(InputError, match="column 3: these wavelengths are not the first scan's"):
-        read_dataset([saved(tmp_path / "a.txt", header, NM, RATIO, NM + 20, RATIO)])
+        read([saved(tmp_path / "a.txt", header, NM, RATIO, NM + 20, RATIO)])
 
 
 @pytest.mark.parametrize("before", [[], ["x"]])
@@ -65,6 +65,6 @@ def test_a_sorters_blocks_survive_an_added_or_moved_column(tmp_path, before):
         rows.append([*before, *[""] * len(NM), f"Sample No.{fruit}"])
         rows += [[*before, *map(str, RATIO * fruit), str(frame)] for frame in (1, 2, 3)]
     (tmp_path / "a.csv").write_text("\n".join(map(",".join, rows)))
-    data = read_dataset([tmp_path / "a.csv"], everything=True)
+    data = read(tmp_path / "a.csv", everything=True)
     assert data.column(data.id_column) == list("111222")
     assert data.columns["sorter_frame"] == list("123123")

@@ -17,7 +17,7 @@ from ripelight.daemon.demo import SHIPPED
 from ripelight.model.runtime import Model
 from ripelight_tools.cube_maps import cell_spectra
 from ripelight_tools.readers.cubes import CubeReader
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +47,8 @@ def test_convert_keeps_colour_regions_and_settings(cli, tray, tmp_path):
         "--preview",
         tmp_path / "p",
     )
-    direct = read_dataset([tray], cubes=CubeReader(settings=CubeSettings(regions=True, threshold=0.2)))
-    back = read_dataset([tmp_path / "out.csv"])
+    direct = read(tray, regions=True, threshold=0.2)
+    back = read(tmp_path / "out.csv")
     assert np.array_equal(back.spectra, direct.spectra)
     assert np.array_equal(back.colour, direct.colour)
     assert (back.cube, back.simulated, back.quantity) == (direct.cube, True, "reflectance")
@@ -63,7 +63,7 @@ def test_a_bundle_masks_new_cubes_as_it_was_trained_and_maps_them(cli, pears, tm
     assert Model.load(bundle).bundle.conditions.cube == CubeSettings(threshold=0.25, regions=True)
     cli("simulate-cubes", tmp_path / "new", "--count", 6, "--seed", 51)
     rows = list(csv.DictReader(io.StringIO(cli("predict", bundle, tmp_path / "new").stdout)))
-    truth = read_dataset([tmp_path / "new"], lab=tmp_path / "new/lab.csv").columns
+    truth = read(tmp_path / "new", lab=tmp_path / "new/lab.csv").columns
     assert [row["fruit"] for row in rows] == truth["fruit"]
     assert [float(row["value"]) for row in rows] == pytest.approx(list(map(float, truth["brix"])), abs=1.6)
     cli("map", bundle, tmp_path / "new/tray001.raw", "--out", tmp_path / "map.png")
@@ -88,9 +88,9 @@ def test_a_sheet_gives_values_by_region_or_by_tray(tray, tmp_path):
         for k, region in enumerate(["Top", "equator", "bottom"])
     ]
     lab.write_text("\n".join(["fruit,region,brix", *rows]))
-    assert read_dataset([tray], lab=lab, cubes=cubes).columns["brix"][2:5] == ["1.2", "2.0", "2.1"]
+    assert read(tray, lab=lab, cube=cubes.settings).columns["brix"][2:5] == ["1.2", "2.0", "2.1"]
     lab.write_text("tray,stage\ntray 1,ripe\ntray 2,green\n")
-    data = read_dataset([tray], lab=lab)
+    data = read(tray, lab=lab)
     assert (data.columns["stage"], len(set(data.column(data.id_column)))) == (["ripe"] * 6, 6)
 
 
@@ -99,7 +99,7 @@ def test_a_miscounted_tray_gets_no_values(tray, tmp_path, listed):
     (lab := tmp_path / "lab.csv").write_text(
         "fruit,brix\n" + "".join(f"tray001_{n + 1},12\n" for n in range(listed))
     )
-    data = read_dataset([tray], lab=lab)
+    data = read(tray, lab=lab)
     assert data.columns["brix"] == [""] * 6
     assert "tray001_1 (the sheet and tray001.hdr differ" in data.warnings[0]
 
@@ -109,7 +109,7 @@ def test_a_saturated_fruit_is_left_out_and_named(tray):
     pixels = np.array(cube.pixels())
     pixels[:40, :60] = (pixels[:40, :60] * np.where(pixels[:40, :60] > 900, 3, 1)).clip(0, 4095)
     write_cube(tray, pixels, cube.wavelengths, {})
-    data = read_dataset([tray], cubes=CubeReader(settings=CubeSettings(threshold=0.2)))
+    data = read(tray, threshold=0.2)
     assert len(data) == 5
     assert "tray001_1: the camera is saturated" in data.warnings[0]
 
@@ -127,7 +127,7 @@ def test_a_bundle_is_inspected_without_the_workstations_libraries():
 def test_a_benchs_data_folder_is_data(cli, tmp_path):
     cli("demo", "--profile", "bench", "--count", 3, "--data-dir", tmp_path)
     cli("convert", tmp_path, "--out", tmp_path / "out.csv")
-    stored, converted = read_dataset([tmp_path]), read_dataset([tmp_path / "out.csv"])
+    stored, converted = read(tmp_path), read(tmp_path / "out.csv")
     assert (len(stored), stored.simulated) == (3, True)
     assert np.allclose(converted.colour, stored.colour)
 

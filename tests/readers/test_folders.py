@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ripelight.errors import InputError
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 from ripelight_tools.readers.sheet import read_sheet
 
 
@@ -18,7 +18,7 @@ def joined(folder, files, sheet):
     for file in files:
         save(folder / file)
     (folder / "lab.csv").write_text(sheet, encoding="utf-8")
-    return read_dataset([folder], lab=folder / "lab.csv")
+    return read(folder, lab=folder / "lab.csv")
 
 
 def test_a_folder_is_read_in_natural_order_and_says_what_it_left(tmp_path):
@@ -26,7 +26,7 @@ def test_a_folder_is_read_in_natural_order_and_says_what_it_left(tmp_path):
         save(tmp_path / name)
     (tmp_path / "notes.txt").write_text("Measured on Monday")
     (tmp_path / "photo.jpg").write_bytes(b"\xff\xd8")
-    data = read_dataset([tmp_path])
+    data = read(tmp_path)
     assert data.column(data.id_column) == ["a2", "a10", "ripe/a1"]
     assert (data.columns["folder"], data.instrument) == (["", "", "ripe"], "USB1")
     assert ["notes.txt" in warning for warning in data.warnings] == [True]
@@ -35,12 +35,12 @@ def test_a_folder_is_read_in_natural_order_and_says_what_it_left(tmp_path):
 def test_near_axes_are_resampled_and_far_ones_refused(tmp_path):
     save(tmp_path / "a.txt")
     save(tmp_path / "b.txt", level=2, start=401)
-    data = read_dataset([tmp_path])
+    data = read(tmp_path)
     assert data.spectra[1] == pytest.approx(2 * data.wavelengths)
     assert data.warnings
     save(tmp_path / "c.txt", start=900)
     with pytest.raises(InputError, match="overlap too little"):
-        read_dataset([tmp_path])
+        read(tmp_path)
 
 
 def test_names_join_however_they_are_typed_and_replicates_become_one_fruit(tmp_path):
@@ -92,7 +92,7 @@ def test_a_sheet_joins_by_season_where_names_repeat(tmp_path):
         "id,season,700,710,720\n1,2024,1,2,3\n1,2025,1,2,4\n2,2024,1,2,5\n2,2025,1,2,6\n"
     )
     (tmp_path / "lab.csv").write_text("id,Season,brix\n1,2025,11\n1,2024,12\n2,2025,13\n")
-    assert read_dataset([tmp_path / "a.csv"], lab=tmp_path / "lab.csv").columns["brix"] == [
+    assert read(tmp_path / "a.csv", lab=tmp_path / "lab.csv").columns["brix"] == [
         "12",
         "11",
         "",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 
 NM = np.round(900 + 3.9 * np.arange(60) - 0.002 * np.arange(60) ** 2, 2)
 VALUES = np.round(0.5 + 0.2 * np.sin(NM / 30), 4)
@@ -50,7 +50,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_one_scan(tmp_path, layout):
     (path := tmp_path / "pear 7.txt").write_text(LAYOUTS[layout], encoding="utf-8")
-    data = read_dataset([path])
+    data = read(path)
     assert data.wavelengths.tolist() == NM.tolist()
     assert data.spectra.tolist() == [VALUES.tolist()]
     assert data.column(data.id_column) == ["pear 7"]
@@ -62,19 +62,19 @@ def test_scio_may_state_its_axis_above_numbered_bands(tmp_path):
     (path := tmp_path / "a.csv").write_text(
         f"wavelengths_start,740\nwavelengths_resolution,1\n{header}1,a," + across(",", VALUES)
     )
-    assert read_dataset([path]).wavelengths.tolist() == list(range(740, 800))
+    assert read(path).wavelengths.tolist() == list(range(740, 800))
 
 
 def test_a_file_cut_short_is_pointed_out(tmp_path):
     (path := tmp_path / "a.txt").write_text(
         f"Number of Pixels in Spectrum: 2048\n{BEGIN}" + block("{x}\t{y}")
     )
-    assert "at 60 of 2048 points" in read_dataset([path]).warnings[0]
+    assert "at 60 of 2048 points" in read(path).warnings[0]
 
 
 @pytest.mark.parametrize("mode", ["Pixels", "Raman Shifts"])
 def test_an_axis_of_another_kind_gives_no_wavelengths(tmp_path, mode):
     form = "{n}\t{y}" if mode == "Pixels" else "{x}\t{y}"
     (path := tmp_path / "a.txt").write_text(f"XAxis mode: {mode}\n{BEGIN}{block(form)}")
-    data = read_dataset([path])
+    data = read(path)
     assert (data.wavelengths, data.spectra.tolist()) == (None, [VALUES.tolist()])

@@ -8,8 +8,8 @@ import pytest
 from ripelight.errors import InputError
 from ripelight.model.runtime import Model
 from ripelight.settings_file import read_toml
+from ripelight_tools.readers import load
 from ripelight_tools.readers.grid import decode
-from ripelight_tools.readers.load import read_dataset
 
 LATIN = ["Maçã", "Güte", "Pêra", "Piña", "Größe", "mûr", "µg/kg", "°Brix", "Açaí", "l’été", "±0.5"]
 CHINESE = ["苹果", "是,否", "糖度", "合格", "吡虫啉", "温度℃", "未检出", "库尔勒香梨"]
@@ -54,7 +54,7 @@ def test_a_word_reads_right_in_a_header_in_every_row_or_in_the_last(encoding, wo
 def test_an_oversized_file_is_refused_by_name(tmp_path, name, make, cause):
     (tmp_path / name).write_text(make())
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
-        read_dataset([tmp_path / name])
+        load.read(tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_an_oversized_file_is_refused_by_name(tmp_path, name, make, cause):
 )
 def test_a_very_long_name_is_read(tmp_path, cell):
     (tmp_path / "long.csv").write_text(TABLE.replace("\na,", f"\n{cell},"))
-    assert read_dataset([tmp_path / "long.csv"]).column("id") == [cell]
+    assert load.read(tmp_path / "long.csv").column("id") == [cell]
 
 
 @pytest.mark.parametrize("stray", ["XFD1048576", "T900000"])
@@ -71,7 +71,7 @@ def test_a_stray_cell_far_from_the_table_is_refused(tmp_path, stray):
     book.active["A1"] = book.active[stray] = "x"
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match=r"15,000,000 cells\. Delete any stray cell"):
-        read_dataset([tmp_path / "far.xlsx"])
+        load.read(tmp_path / "far.xlsx")
 
 
 def test_formatting_far_from_the_table_does_no_harm(tmp_path):
@@ -80,12 +80,12 @@ def test_formatting_far_from_the_table_does_no_harm(tmp_path):
         book.active.append(line.split(","))
     book.active["XFD1048576"].number_format = "0.0"
     book.save(tmp_path / "styled.xlsx")
-    assert read_dataset([tmp_path / "styled.xlsx"]).spectra.tolist() == [[1, 2, 3, 4, 5]]
+    assert load.read(tmp_path / "styled.xlsx").spectra.tolist() == [[1, 2, 3, 4, 5]]
 
 
 @pytest.mark.parametrize(
     ("name", "member", "read"),
-    [("a.ProcSpec", "ps_1.xml", lambda path: read_dataset([path])), ("a.rlm", "bundle.json", Model.load)],
+    [("a.ProcSpec", "ps_1.xml", lambda path: load.read(path)), ("a.rlm", "bundle.json", Model.load)],
 )
 def test_a_zip_that_unpacks_to_too_much_is_refused(tmp_path, name, member, read):
     with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks.shared import SHARED
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 
 _ANSWERS = SHARED / "files/answers.json"
 ANSWERS = json.loads(_ANSWERS.read_text(encoding="utf-8")) if _ANSWERS.exists() else []
@@ -51,16 +51,16 @@ def test_convert_gives_the_known_reading_and_reads_back(cli, shared, tmp_path, a
     ],
 )
 def test_conditions_come_from_the_preamble(shared, file, quantity, instrument, milliseconds):
-    data = read_dataset([shared / "files" / file])
+    data = read(shared / "files" / file)
     assert (data.quantity, data.instrument, data.integration_ms) == (quantity, instrument, milliseconds)
 
 
 def test_a_sorters_edge_frames_are_shown_but_not_used(cli, shared, tmp_path):
     file = shared / "files/tables/online_nir_watermelon_gbk.csv"
-    fruit = read_dataset([file], everything=True).columns["Sample No."]
+    fruit = read(file, everything=True).columns["Sample No."]
     assert [fruit.count(name) for name in "1234"] == [7, 6, 7, 7]
     cli("convert", file, "--out", tmp_path / "wide.csv")
-    for data in (read_dataset([file]), read_dataset([tmp_path / "wide.csv"])):
+    for data in (read(file), read(tmp_path / "wide.csv")):
         assert set(data.column(data.id_column)) == set("1234")
         assert data.spectra[:, 2:].max() < 30_000
 
@@ -68,12 +68,12 @@ def test_a_sorters_edge_frames_are_shown_but_not_used(cli, shared, tmp_path):
 def test_two_sorter_files_keep_their_fruit_apart(shared, tmp_path):
     for name in ("a.csv", "b.csv"):
         (tmp_path / name).write_bytes((shared / "files/tables/online_nir_watermelon_gbk.csv").read_bytes())
-    data = read_dataset([tmp_path])
+    data = read(tmp_path)
     assert len(set(data.column(data.id_column))) == 8
 
 
 def test_dark_and_reference_blocks_are_no_fruit(shared):
-    assert read_dataset([shared / "files/ocean/jcamp_period.jdx"]).columns["role"] == ["sample"]
+    assert read(shared / "files/ocean/jcamp_period.jdx").columns["role"] == ["sample"]
 
 
 def test_inspect_names_the_replicates_and_the_raman_axis(cli, shared):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from ripelight.errors import InputError
 from ripelight_tools.data.numbers import number
+from ripelight_tools.readers import load
 from ripelight_tools.readers.grid import text_grid
-from ripelight_tools.readers.load import read_dataset
 from ripelight_tools.readers.table import read_table
 
 NM = np.arange(980.0, 1040.0, 2.0)
@@ -40,7 +40,7 @@ def text(rows, separator=","):
 def read(tmp_path):
     def read(content, name="t.csv", encoding="utf-8", **options):
         (path := tmp_path / name).write_bytes(content.encode(encoding))
-        return read_dataset([path], **options)
+        return load.read(path, **options)
 
     return read
 
@@ -121,7 +121,7 @@ def test_a_workbook_is_read_from_its_sheet_of_spectra(tmp_path):
     for row in [["Pears"], [], *W]:
         sheet.append([cell if number(cell) is None else float(cell) for cell in row])
     book.save(tmp_path / "t.xlsx")
-    data = read_dataset([tmp_path / "t.xlsx"])
+    data = load.read(tmp_path / "t.xlsx")
     assert np.array_equal(data.spectra, SPECTRA)
     assert (data.columns["brix"], data.places[0]) == (BRIX, "line 4")
 
@@ -272,7 +272,7 @@ def test_convert_keeps_text_as_text_and_spares_its_input(cli, read, tmp_path):
     cli("convert", tmp_path / "t.csv", "--out", tmp_path / "t.csv", status=2)
     cli("convert", tmp_path / "t.csv", "--out", tmp_path / "out.csv")
     assert "\n'=SUM(A1)," in (tmp_path / "out.csv").read_text(encoding="utf-8")
-    assert read_dataset([tmp_path / "out.csv"]).columns["sample_id"][:2] == ["=SUM(A1)", 'a, "b"']
+    assert load.read(tmp_path / "out.csv").columns["sample_id"][:2] == ["=SUM(A1)", 'a, "b"']
 
 
 JCAMP = "##TITLE=pear\n##XUNITS=NANOMETERS\n##YUNITS=ABSORBANCE\n##YFACTOR=0.01\n##FIRSTX=700\n##LASTX=705\n"

@@ -15,7 +15,7 @@ from ripelight.emulator.detector import QE_PRO
 from ripelight.model.runtime import Model
 from ripelight.scan.points.settings import PointSettings
 from ripelight.spectra.white import White
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 from ripelight_tools.readers.whites import usual_whites
 from tests.support.daemon import Probe
 
@@ -27,7 +27,7 @@ def level_model(cli, tmp_path_factory):
     """A model of melons' mean reflectance, which any shade on the white biases."""
     folder = tmp_path_factory.mktemp("level")
     cli("simulate", "melon", "--count", 60, "--points", 1, "--seed", 3, "--out", folder / "melons.csv")
-    data = read_dataset([folder / "melons.csv"])
+    data = read(folder / "melons.csv")
     levels = 100 * data.spectra[:, 200:700].mean(axis=1) + np.random.default_rng(0).normal(0, 0.3, len(data))
     lines = (f"{name},{level:.2f}" for name, level in zip(data.column("fruit"), levels, strict=True))
     (folder / "lab.csv").write_text("fruit,level\n" + "\n".join(lines))
@@ -82,8 +82,8 @@ def test_a_devices_white_reaches_training_by_its_folder_and_by_its_export(cli, t
         probe.take_references()
         codes(probe, 2)
     cli("export", "--spectra", "--data-dir", tmp_path / "data", "--out", tmp_path / "spectra.csv")
-    whites = usual_whites(read_dataset([tmp_path / "data"]))
-    assert whites == usual_whites(read_dataset([tmp_path / "spectra.csv"]))
+    whites = usual_whites(read(tmp_path / "data"))
+    assert whites == usual_whites(read(tmp_path / "spectra.csv"))
     expected = Model.load(level_model).bundle.conditions.whites["EMU-QEPRO"]
     assert whites["EMU-QEPRO"].light[4:12] == pytest.approx(expected.light[4:12], rel=0.04)
 

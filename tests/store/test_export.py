@@ -13,7 +13,7 @@ from ripelight.errors import InputError
 from ripelight.store import lab, lots
 from ripelight.store.moments import read_moment
 from ripelight.store.records import ScanRecord
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 from tests.support.records import NOON, SETUP, fill, fruit, make_setup, open_store, reading, scan
 
 DAY = 86400
@@ -127,7 +127,7 @@ def test_a_lot_is_found_in_any_letter_case_unless_that_tells_two_apart(tmp_path)
 def test_spectra_read_back_as_the_database_does(cli, data, tmp_path):
     result = cli("export", "--data-dir", data, "--spectra", "--out", tmp_path / "s.csv")
     assert "Left out 1 emulated" in result.stderr
-    exported, direct = read_dataset([tmp_path / "s.csv"]), read_dataset([data])
+    exported, direct = read(tmp_path / "s.csv"), read(data)
     for table in (exported, direct):
         assert (table.quantity, table.instrument, table.simulated) == ("reflectance", "FLMS1", False)
         assert (table.id_column, len(set(table.column("fruit")))) == ("fruit", 3)

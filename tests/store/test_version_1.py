@@ -8,7 +8,7 @@ import pytest
 from ripelight.files import DATABASE_NAME
 from ripelight.store import checks, lab, lots, queries
 from ripelight.store.database import reading
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 from tests.support.records import fill, fruit
 
 FIXTURE = Path(__file__).parent / "fixtures" / "device-v1.db"
@@ -16,7 +16,7 @@ FIXTURE = Path(__file__).parent / "fixtures" / "device-v1.db"
 
 def test_it_is_read_as_a_backup(cli):
     assert ",琯溪 1,F2,pomelo_brix,ok,11.027" in cli("export", "--data-dir", FIXTURE).stdout
-    data = read_dataset([FIXTURE])
+    data = read(FIXTURE)
     assert (data.spectra.shape, data.column("brix"), data.simulated) == ((3, 2048), ["", "11.2", ""], True)
 
 

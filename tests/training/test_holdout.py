@@ -3,7 +3,7 @@ import pytest
 from astartes.samplers import SPXY
 
 from ripelight.errors import InputError
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
 from tests.support.mixtures import mixtures, save
@@ -16,7 +16,7 @@ def prepared(data, **options):
 
 
 def dataset(tmp_path, samples, **columns):
-    return read_dataset([save(tmp_path / "a.csv", samples, **columns)])
+    return read([save(tmp_path / "a.csv", samples, **columns)])
 
 
 @pytest.mark.parametrize("method", METHODS)

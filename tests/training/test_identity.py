@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ripelight.errors import InputError
 from ripelight_tools.data.fruit import name_fruit
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.data.names import is_rounded, pair_names
+from ripelight_tools.readers import load
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
 from tests.support.calibration import AXIS, fruit
@@ -20,7 +23,7 @@ def read(tmp_path):
         lines = [f"{header},700,710,720", *(f"{row},1,2,{at + 3}" for at, row in enumerate(rows))]
         (tmp_path / "a.csv").write_text("\n".join(lines), encoding="utf-8")
         (tmp_path / "lab.csv").write_text((lab or "").replace("|", "\n"), encoding="utf-8")
-        return read_dataset([tmp_path / "a.csv"], lab=lab and tmp_path / "lab.csv")
+        return load.read(tmp_path / "a.csv", lab=lab and tmp_path / "lab.csv")
 
     return from_text
 
@@ -108,7 +111,7 @@ def test_replicate_files_share_a_fold_when_the_target_is_a_class(tmp_path, name,
         path = tmp_path / "ab"[row // 3 % 2] / f"{name.format(row // 3, row % 3, 'xyz'[row % 3])}.txt"
         path.parent.mkdir(exist_ok=True, parents=True)
         np.savetxt(path, np.c_[AXIS, scan])
-    data = read_dataset([tmp_path])
+    data = load.read(tmp_path)
     data.columns["state"] = [file[0] for file in data.columns["file"]]
     samples = prepare(data, Options(target="state")).train
     assert (len(samples.fruit_rows), len(set(samples.group))) == (count, 14)
@@ -126,3 +129,8 @@ def test_equal_values_do_not_chain_groups_together():
     data.columns["date"] = [f"2026-06-0{1 + row // 20}" for row in range(60)]
     data.columns["brix"][20], data.columns["brix"][40] = data.columns["brix"][19], data.columns["brix"][39]
     assert len(set(prepare(data, Options(target="brix", group="date")).train.group)) == 3
+
+
+@given(st.lists(st.text("aA01._ -E+", min_size=1, max_size=6), unique=True, max_size=8))
+def test_a_list_of_names_pairs_with_itself(names):
+    assert dict(pair_names(names, names)) == {name: [name] for name in names if not is_rounded(name)}

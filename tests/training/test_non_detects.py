@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ripelight.non_detects import non_detect
 from ripelight_tools.data.targets import read_known_target, read_limits, read_target
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
 from tests.support.calibration import fruit, save
@@ -40,7 +40,7 @@ def test_a_kept_spelling_is_kept_again(cell):
 def residues(tmp_path):
     data = fruit(40)
     data.columns["mg_kg"] = ["ND", "<0,05", "未检出", "none", "BLQ"] * 5 + ["", *data.columns["brix"][:14]]
-    return read_dataset([save(data, tmp_path / "a.csv")])
+    return read([save(data, tmp_path / "a.csv")])
 
 
 def test_a_number_is_learned_without_them_and_says_so(residues):

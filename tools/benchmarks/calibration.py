@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.shared import SHARED
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.modelling import Trained, train
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 
 SEEDS = (0, 1, 2)
 SETS = {"grape_sugar": "sugar_g_l", "tecator": "fat", "cassava": "dry_matter", "corn": "protein"}
@@ -15,7 +15,7 @@ SETS = {"grape_sugar": "sugar_g_l", "tecator": "fat", "cassava": "dry_matter", "
 
 def measured(name: str, **wanted: str) -> Dataset:
     """A measured set, or those of its rows whose columns hold the wanted values."""
-    data = read_dataset([SHARED / "data" / f"{name}.csv"])
+    data = read(SHARED / "data" / f"{name}.csv")
     for column, value in wanted.items():
         data = data.take(np.array(data.column(column)) == value)
     return replace(data, instrument=wanted.get("instrument"))

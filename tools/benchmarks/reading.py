@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-_OURS = "from ripelight_tools.readers.load import Path, read_dataset; read_dataset([Path({!r})])"
+_OURS = "from ripelight_tools.readers.load import read; read({!r})"
 _PANDAS = "import pandas; pandas.{}({!r}{}).iloc[:, 2:].to_numpy(float)"
 
 

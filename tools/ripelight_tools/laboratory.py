@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -162,8 +161,8 @@ def _meaning(value: str, target: str, *, numeric: bool) -> object:
 
 def _devices(cells: list[str], usual: str | None) -> list[str]:
     """Each row's device. People often write it on the first of its rows only."""
-    stated = [fold(cell or usual or "") for cell in cells]
-    return list(accumulate(stated, lambda last, cell: cell or last))
+    last = ""
+    return [last := fold(cell or usual or last) for cell in cells]
 
 
 def _local_day(moment: str) -> str:

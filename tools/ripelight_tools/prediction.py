@@ -14,12 +14,11 @@ from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.samples import rows_by_code
+from ripelight_tools.data.stated import exposures, serials, stated_quantity
 from ripelight_tools.progress import talking
-from ripelight_tools.readers.conditions import exposures, serials
 from ripelight_tools.readers.load import Data, ReadOptions, read
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.readers.whites import check_whites
-from ripelight_tools.training.preparation import stated_quantity
 from ripelight_tools.training.temperature import fruit_temperatures
 
 if TYPE_CHECKING:

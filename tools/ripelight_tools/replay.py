@@ -21,8 +21,8 @@ from ripelight.scan.device import Device
 from ripelight.scan.points.settings import PointSettings
 from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.prediction import Fruit, bind, fruit_of
-from ripelight_tools.training.preparation import stated_quantity
 
 
 class _Player(Operator):

@@ -11,11 +11,10 @@ import numpy as np
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.apple.spheres import invert
-from ripelight_tools.data.columns import find_id_column
+from ripelight_tools.data.columns import find_id_column, fold
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.matching import match_names
 from ripelight_tools.photons.grid import ANISOTROPY
-from ripelight_tools.readers.axis import fold
 from ripelight_tools.readers.sheet import read_sheet
 
 # Headings, once folded and rid of spaces and brackets. One with another unit matches nothing.

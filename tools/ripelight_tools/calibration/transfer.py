@@ -26,6 +26,7 @@ from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.names import listed, pair_names
 from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.prediction import ModelLike, as_model, model_rows
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read
@@ -34,7 +35,6 @@ from ripelight_tools.training.build import make_checks
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.junk import flat_rows, wild_rows
-from ripelight_tools.training.preparation import stated_quantity
 
 LEAST, MOST = 8, 200  # standards; past the most, more add time and no accuracy
 MARGIN_NM = 20

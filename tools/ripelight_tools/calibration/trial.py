@@ -15,9 +15,9 @@ from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.samples import Samples
+from ripelight_tools.data.stated import serials
 from ripelight_tools.data.targets import mistyped, read_known_target, read_limits, share_within_fruit
 from ripelight_tools.prediction import model_rows
-from ripelight_tools.readers.conditions import serials
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.training.figures import Figures, of_readings
 from ripelight_tools.training.scoring import read_samples

@@ -1,18 +1,13 @@
 """The options of every command that takes data."""
 
 import functools
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
 import click
 
 from ripelight_tools.progress import talking
-
-if TYPE_CHECKING:
-    from ripelight.cubes.settings import CubeSettings
-    from ripelight_tools.data.dataset import Dataset
 
 
 class _Data(click.Path):
@@ -59,18 +54,6 @@ _CUBE_OPTIONS: dict[str, dict[str, Any]] = {
 Command = Callable[..., None]
 
 
-class Read(Protocol):
-    def __call__(
-        self,
-        paths: Sequence[Path | str],
-        *,
-        cube: "CubeSettings | None" = None,
-        everything: bool = False,
-        pixels: bool = False,
-    ) -> "Dataset":
-        """`read_dataset` with the user's options, which overrule the `cube` of a recipe or a bundle."""
-
-
 def _add(options: dict[str, dict[str, Any]], command: Command) -> Command:
     for name, details in reversed(options.items()):
         command = click.option("--" + name.replace("_", "-"), **details)(command)
@@ -86,11 +69,6 @@ def data_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def aloud(**arguments: Any) -> None:
-        if "read" in inspect.signature(command).parameters:
-            from ripelight_tools.readers.load import read
-
-            given = {name: arguments.pop(name) for name in _DATA_OPTIONS | _CUBE_OPTIONS}
-            arguments["read"] = functools.partial(read, **given)
         with talking():
             command(**arguments)
 

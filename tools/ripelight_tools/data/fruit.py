@@ -11,7 +11,7 @@ from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import is_rounded, scanned_fruit
 from ripelight_tools.data.numbers import number
 from ripelight_tools.data.samples import rows_by_code
-from ripelight_tools.readers.conditions import serials
+from ripelight_tools.data.stated import serials
 
 
 def codes_of(cells: list[str]) -> Ints:

@@ -21,7 +21,8 @@ _SCALES = [
         "pink|nearlyripe|almostripe lightred mature|成熟|适熟 ripe|red|熟|红熟 "
         "fullyripe|fullripe|veryripe|完熟|全熟 overripe|overmature|过熟 rotten|腐烂",
         "verysoft|很软 soft|软 medium|中|适中 firm|较硬 hard|硬 veryhard|veryfirm|很硬",
-        "xs|extrasmall|特小 s|small|小|小果 m|medium|中|中果 l|large|big|大|大果 xl|extralarge|特大 xxl|jumbo",
+        "xs|extrasmall|特小 s|small|小|小果 m|medium|中|中果 "
+        "l|large|big|大|大果 xl|extralarge|特大 xxl|jumbo",
         "reject|cull|verypoor|不合格|劣 bad|poor|差 "
         "fair|average|medium|acceptable|standard|中|一般|合格 "
         "good|良|良好|好 verygood excellent|premium|优|优秀",

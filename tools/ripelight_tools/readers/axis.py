@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.data.columns import fold as fold
+from ripelight_tools.data.columns import fold
 from ripelight_tools.data.numbers import could_be_either, decimal_mark, number, numbers
 
 FEWEST_POINTS = 3

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ripelight_tools.data.columns import fold
 from ripelight_tools.data.numbers import number
-from ripelight_tools.readers.axis import AXIS_NAME, Axis, fold
+from ripelight_tools.readers.axis import AXIS_NAME, Axis
 from ripelight_tools.readers.conditions import quantities_in
 from ripelight_tools.readers.grid import Grid
 

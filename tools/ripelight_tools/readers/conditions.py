@@ -9,10 +9,10 @@ import numpy as np
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity
-from ripelight_tools.data.columns import column_key
+from ripelight_tools.data.columns import column_key, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import number
-from ripelight_tools.readers.axis import fold
+from ripelight_tools.data.stated import exposures, serials, stated_cells
 
 _QUANTITIES = {
     "absorbance": r"absorb[ae]n|(?<![a-z])abs(?![a-z])|log\W*1/[rt]|吸光度",
@@ -69,27 +69,6 @@ def with_columns(data: Dataset, stated: dict[str, str]) -> Dataset:
     return replace(data, columns=data.columns | added)
 
 
-def _stated(data: Dataset, *keys: str) -> list[str]:
-    names = {column_key(name): name for name in data.columns}
-    return next((data.columns[names[key]] for key in keys if key in names), [""] * len(data))
-
-
-def serials(data: Dataset) -> list[str]:
-    """Each row's instrument, or ""."""
-    if data.instrument:
-        return [data.instrument] * len(data)
-    return _stated(data, "instrument", "instrumentserialnumber", "deviceid")
-
-
-def exposures(data: Dataset) -> set[float | None]:
-    """The rows' integration times, in ms."""
-    return (
-        {data.integration_ms}
-        if data.integration_ms
-        else set(map(number, set(_stated(data, "integrationms"))))
-    )
-
-
 def settle(
     data: Dataset, quantity: Quantity | None, instrument: str | None, integration_ms: float | None
 ) -> Dataset:
@@ -104,12 +83,12 @@ def settle(
             f"{data.places[other]} is {cells[other] or 'of no stated quantity'}; {what}"
         )
 
-    origins = ["simulated" if fold(cell) in _YES else "real" for cell in _stated(data, "simulated")]
+    origins = ["simulated" if fold(cell) in _YES else "real" for cell in stated_cells(data, "simulated")]
     if len(set(origins)) > 1:
         raise mixed(origins, "simulated and real scans never mix")
 
     quantities = [
-        fold(cell) if fold(cell) in get_args(Quantity) else "" for cell in _stated(data, "quantity")
+        fold(cell) if fold(cell) in get_args(Quantity) else "" for cell in stated_cells(data, "quantity")
     ]
     known = set(quantities) - {"", "unknown"}
     if len(known) > 1:

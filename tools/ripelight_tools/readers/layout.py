@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
-from ripelight_tools.data.columns import labels_rows
-from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, MANY_POINTS, Axis, find_axis, fold
+from ripelight_tools.data.columns import fold, labels_rows
+from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, MANY_POINTS, Axis, find_axis
 from ripelight_tools.readers.grid import Grid
 
 _LONGEST_PREAMBLE = 500  # rows

@@ -22,6 +22,7 @@ from ripelight.spectra.frames import fruit_frames
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.data.columns import find_id_column
 from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.names import natural_key
 from ripelight_tools.progress import progress, say
 from ripelight_tools.readers.conditions import settle, with_columns
 from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_columns
@@ -102,10 +103,6 @@ def read(
     said = data.warnings if isinstance(data, Dataset) else []
     say(*(warning for warning in found.warnings if warning not in said))
     return found
-
-
-def read_dataset(paths: Sequence[Path | str], *, cubes: CubeReader | None = None, **more: Any) -> Dataset:
-    return read(paths, cube=cubes and cubes.settings, **more)
 
 
 def cube_reader(options: Mapping[str, Any], stated: CubeSettings | None) -> CubeReader:
@@ -192,13 +189,6 @@ def _is_folder(path: Path) -> bool:
     return path.is_dir() and not _is_database(path)
 
 
-def _natural(path: Path) -> list[tuple[int, str]]:
-    """A sort key that puts apple2 before apple10."""
-    return [
-        (int(part), "") if part.isdecimal() else (0, part) for part in re.split(r"(\d+)", str(path).lower())
-    ]
-
-
 def _files(paths: Sequence[Path], others: list[Path | None]) -> Iterator[tuple[Path, Path, bool]]:
     """Each file of spectra once, what to call it, and whether the user named it."""
     seen = {(find_header(other) or other).resolve() for other in others if other}
@@ -207,7 +197,7 @@ def _files(paths: Sequence[Path], others: list[Path | None]) -> Iterator[tuple[P
         found = [(path, Path(path.name) if are_distinct else path)]
         if is_folder := _is_folder(path):
             inside = sorted(
-                (file.relative_to(path) for file in path.rglob("*") if file.is_file()), key=_natural
+                (file.relative_to(path) for file in path.rglob("*") if file.is_file()), key=natural_key
             )
             wanted = [file for file in inside if not any(map(_NOT_DATA.fullmatch, file.parts))]
             found = [(path / file, file if len(paths) == 1 else path / file) for file in wanted]

@@ -9,10 +9,10 @@ import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Ints
-from ripelight_tools.data.columns import distinct_names, find_id_column
+from ripelight_tools.data.columns import distinct_names, find_id_column, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import clean_columns, number
-from ripelight_tools.readers.axis import AXIS_NAME, Axis, fold, in_nanometres
+from ripelight_tools.readers.axis import AXIS_NAME, Axis, in_nanometres
 from ripelight_tools.readers.grid import Grid, tidy
 
 FRAME = "sorter_frame"  # the column that marks rows as a belt's frames

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from ripelight.errors import InputError
-from ripelight_tools.data.columns import distinct_names
+from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.numbers import clean_columns
-from ripelight_tools.readers.axis import fold
 from ripelight_tools.readers.grid import Grid, read_grids
 from ripelight_tools.readers.rows import SUMMARY, is_units
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ripelight_tools.data.columns import fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import number
-from ripelight_tools.readers.axis import AXIS_NAME, fold
+from ripelight_tools.readers.axis import AXIS_NAME
 from ripelight_tools.readers.channels import pick_channel
 from ripelight_tools.readers.conditions import from_preamble, named_quantity, with_columns
 from ripelight_tools.readers.grid import Grid, NoSpectra

@@ -7,10 +7,9 @@ import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.data.columns import column_key
+from ripelight_tools.data.columns import column_key, fold
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.numbers import number
-from ripelight_tools.readers.axis import fold
 
 COLDEST, WARMEST = -30, 70  # °C; beyond these a cell is a typing error, or a sensor's code for a fault
 

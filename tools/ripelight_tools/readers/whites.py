@@ -13,7 +13,7 @@ from ripelight.model.white import calibration_shade, check_white
 from ripelight.spectra.arrays import Ints
 from ripelight.spectra.white import WHITE_COLUMN, White
 from ripelight_tools.data.dataset import Dataset
-from ripelight_tools.readers.conditions import serials
+from ripelight_tools.data.stated import serials
 
 
 def row_whites(data: Dataset) -> list[White | None]:

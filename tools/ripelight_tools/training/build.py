@@ -15,11 +15,12 @@ from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.cluster import one_thread
+from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.evaluation import Evaluation
 from ripelight_tools.training.figures import of_readings
 from ripelight_tools.training.guard import fit_guard
-from ripelight_tools.training.preparation import TrainingData, stated_quantity
+from ripelight_tools.training.preparation import TrainingData
 from ripelight_tools.training.rules import scans_per_fruit
 from ripelight_tools.training.scoring import read_samples
 from ripelight_tools.training.temperature import known_range

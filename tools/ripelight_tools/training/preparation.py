@@ -7,14 +7,13 @@ import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Bools, Floats, Ints
-from ripelight.spectra.quantity import Quantity
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.fruit import codes_of, given_names, name_fruit
 from ripelight_tools.data.groups import group_rows
 from ripelight_tools.data.holdout import Holdout
 from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.stated import serials
 from ripelight_tools.data.targets import DETECTIONS, Target, class_key, read_target, share_within_fruit
-from ripelight_tools.readers.conditions import serials
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.rows import usable_points, usable_rows
@@ -32,13 +31,6 @@ class TrainingData:
     labels: dict[str, list[str]] = field(default_factory=dict)  # descriptive columns, by fruit number
     instruments: list[str] = field(default_factory=list)  # that measured the training rows
     notes: list[str] = field(default_factory=list)
-
-
-def stated_quantity(dataset: Dataset) -> Quantity:
-    """People say "reflectance" of percentages too, and a conversion must know which it is."""
-    if dataset.quantity in ("reflectance", "transmittance") and np.median(dataset.spectra[:1000]) > 2:
-        return "reflectance%" if dataset.quantity == "reflectance" else "transmittance%"
-    return dataset.quantity
 
 
 def prepare(dataset: Dataset, options: Options, *, colour: bool = False) -> TrainingData:
