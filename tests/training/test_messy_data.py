@@ -11,7 +11,7 @@ from ripelight.errors import InputError
 from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.targets import mistyped, read_target
 from ripelight_tools.prediction import read_fruit
-from ripelight_tools.readers.load import read_dataset
+from ripelight_tools.readers.load import read
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
 from tests.support.calibration import AXIS, band, fruit, save, trained, values
@@ -38,7 +38,7 @@ def test_names_that_start_again_each_season_are_different_fruit():
 def test_tables_that_each_count_from_one_hold_different_fruit(tmp_path):
     for seed in (0, 1):
         save(fruit(12, seed), tmp_path / f"{seed}.csv")
-    task = prepare(read_dataset([tmp_path]), BRIX)
+    task = prepare(read(tmp_path), BRIX)
     assert task.names[::12] == ["f0 (0.csv)", "f0 (1.csv)"]
     assert task.train.group[0] == task.train.group[12]  # in case they are the same fruit after all
 
