@@ -21,12 +21,12 @@ def glow(wavelengths: Floats, kelvin: float, best_nm: float) -> Floats:
 
 
 class Scene:
-    def __init__(self, clock: Clock, lamp: Floats, daylight: Floats, warm_up_s: float = 0.0) -> None:
-        """`lamp` and `daylight` are in counts a millisecond. After `warm_up_s` the lamp is within 0.1%."""
+    def __init__(self, clock: Clock, lamp: Floats, daylight: Floats) -> None:
+        """`lamp` and `daylight` are in counts a millisecond."""
         self._clock = clock
         self._lamp = lamp
         self._daylight = daylight
-        self.warm_up_s = warm_up_s
+        self.warm_up_s = 0.0  # after which the lamp is within 0.1%
         self._lit_at: float | None = None
         self._shut = False
         self._health = 1.0
@@ -34,9 +34,8 @@ class Scene:
         self._sample: Floats | float = 0.0
         self._standard: Floats | float | None = None
         self._steady: Floats | None = None
-        self.moving: Callable[[float, float], Floats | float] | None = (
-            None  # a belt: the sample between two times
-        )
+        # A belt: the sample between two times.
+        self.moving: Callable[[float, float], Floats | float] | None = None
         self.changes = 0  # each one leaves a stale frame in the instrument
 
     def switch_lamp(self, on: bool) -> None:

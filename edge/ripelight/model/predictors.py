@@ -33,6 +33,12 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     return np.maximum(distances, 0, out=distances)
 
 
+def gaussian(distances: Floats, gamma: float) -> Floats:
+    """Squared distances to similarities, in place, as a kernel can fill the memory."""
+    distances *= -gamma
+    return np.exp(distances, out=distances)
+
+
 class Kernel(_Predictor, tag="kernel", frozen=True):
     """A weighted sum of exp(-gamma * squared distance) to each support row, on top of a linear trend."""
 
@@ -42,8 +48,7 @@ class Kernel(_Predictor, tag="kernel", frozen=True):
     trend: Linear
 
     def scores(self, x: Floats) -> Floats:
-        similarity: Floats = np.exp(-self.gamma * squared_distances(x, self.support))
-        return similarity @ self.weights + self.trend.scores(x)
+        return gaussian(squared_distances(x, self.support), self.gamma) @ self.weights + self.trend.scores(x)
 
 
 class Duels(_Predictor, tag="duels", frozen=True):

@@ -97,6 +97,10 @@ class Model:
     def refusal(self, code: str, reason: str) -> Reading:
         return self.reading("refused", code=code, reason=reason)
 
+    def doubted(self, reading: Reading, code: str) -> Reading:
+        value = SUSPECTED if self.bundle.screen else reading.value  # doubt never counts as clean
+        return replace(reading, status="uncertain", value=value, code=code, reason=Code[code].value)
+
 
 def _check_source(bundle: Bundle, source: Source) -> None:
     needs = bundle.conditions
@@ -210,14 +214,5 @@ class Reader:
             or bundle.conditions.temperature_doubt(temperature_c)
             or (DOUBT if DOUBT in codes else doubt)
         )
-        if not doubt:
-            return model.reading("ok", value=value, low=low, high=high, plausible=plausible)
-        return model.reading(
-            "uncertain",
-            value=SUSPECTED if bundle.screen else value,  # doubt never counts as clean
-            low=low,
-            high=high,
-            plausible=plausible,
-            code=doubt,
-            reason=Code[doubt].value,
-        )
+        reading = model.reading("ok", value=value, low=low, high=high, plausible=plausible)
+        return model.doubted(reading, doubt) if doubt else reading

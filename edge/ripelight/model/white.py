@@ -5,17 +5,13 @@ is read again as if the standard were to blame, and is doubted if that changes t
 """
 
 import numpy as np
-from msgspec.structs import replace
 
 from ripelight.model.bundle import Bundle
 from ripelight.model.reading import SUSPECTED, Reading
 from ripelight.model.runtime import Reader, Source
-from ripelight.notices import Code
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.quantity import Quantity
 from ripelight.spectra.white import Shade, White
 
-_CODE = "white_changed"
 _HARMLESS = 0.25  # of the interval's width: a bias this large leaves it covering about 80%
 
 
@@ -39,27 +35,14 @@ def check_white(
         return reading
     if source.wavelengths is None or source.quantity == "counts":  # counts are not divided by the white
         return reading
-    bundle = reader.model.bundle
-    scans, colour = _unshaded(bundle, shade, source.wavelengths, source.quantity, scans, colour)
+    # The scans and colour moments that a clean standard would have given.
+    share = shade.at(source.wavelengths).reshape(-1, *[1] * (scans.ndim - 2))
+    scans = scans - np.log10(share) if source.quantity == "absorbance" else scans * share
+    if colour is not None and (cube := reader.model.bundle.conditions.cube):
+        colour = colour * shade.at(np.repeat(cube.colour_nm, 3))
     if _alike(reading, reader.read(scans, None, colour)):
         return reading
-    value = SUSPECTED if bundle.screen else reading.value  # doubt never counts as clean
-    return replace(reading, status="uncertain", value=value, code=_CODE, reason=Code[_CODE].value)
-
-
-def _unshaded(
-    bundle: Bundle,
-    shade: Shade,
-    wavelengths: Floats,
-    quantity: Quantity,
-    scans: Floats,
-    colour: Floats | None,
-) -> tuple[Floats, Floats | None]:
-    """The scans and colour moments that a clean standard would have given."""
-    share = shade.at(wavelengths).reshape(-1, *[1] * (scans.ndim - 2))
-    if colour is not None and (cube := bundle.conditions.cube):
-        colour = colour * shade.at(np.repeat(cube.colour_nm, 3))
-    return scans - np.log10(share) if quantity == "absorbance" else scans * share, colour
+    return reader.model.doubted(reading, "white_changed")
 
 
 def _alike(reading: Reading, again: Reading) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import fields, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
@@ -48,8 +48,51 @@ class Apples(Parameters, frozen=True):
         if not all(low < high for edges in self.bins.values() for low, high in pairwise(edges)):
             raise ValueError("the edges of bins must ascend")
 
-    def prepare(self, dataset: Dataset, options: Options, **own: Any) -> TrainingData:
-        return _prepare(self, dataset, options, **own)
+    def prepare(
+        self,
+        dataset: Dataset,
+        options: Options,
+        optics: str | Path | None = None,
+        point: str | Path | None = None,
+        bins: bool = False,
+    ) -> TrainingData:
+        dataset, notes = _pictures(dataset, options.range or self.range_nm, self.most_bands)
+        values = dataset.numbers(options.target)
+        edges: tuple[float, ...] = ()
+        if options.classes:
+            raise InputError("the apple recipe learns a number; --bins grades it into classes")
+        if bins:
+            dataset, edges = _into_bins(dataset, options.target, values, self.bins)
+        data = prepare(dataset, options)
+        wavelengths = data.train.wavelengths
+        assert wavelengths is not None
+
+        names, fruit = name_fruit(dataset, options.fruit, options.target)
+        given = np.isfinite(values)
+        counts, sums = (np.bincount(fruit[given], weights, len(names)) for weights in (None, values[given]))
+        flesh: Floats = np.full((len(names), len(wavelengths), 2), np.nan)
+        if optics:
+            from ripelight_tools.apple.optics import read_optics
+
+            flesh, said = read_optics(Path(optics), names, wavelengths)
+            notes += said
+        else:
+            notes.append("Without --optics the network is used as it was pre-trained.")
+        lit = None
+        if point:
+            from ripelight_tools.apple.point_cubes import read_point_cubes
+
+            lit = read_point_cubes(Path(point), names, wavelengths)
+            notes.append(f"{np.isfinite(lit[:, 0]).sum()} of {len(names)} apples have a cube in {point}.")
+
+        def extended(part: Samples) -> AppleSamples:
+            own = {field.name: getattr(part, field.name) for field in fields(part)}
+            return AppleSamples(
+                **own, flesh=flesh, measured=sums / np.maximum(counts, 1), point=lit, edges=edges
+            )
+
+        test = None if data.test is None else extended(data.test)
+        return replace(data, train=extended(data.train), test=test, notes=[*notes, *data.notes])
 
     def baseline(self, data: TrainingData, name: str) -> TrainingData:
         train, test = (part and _as_input(name, part) for part in (data.train, data.test))
@@ -87,51 +130,6 @@ def _as_input(name: str, part: Samples) -> Samples | None:
     return other.take(np.isfinite(other.x.sum(axis=1)))
 
 
-def _prepare(
-    settings: Apples,
-    dataset: Dataset,
-    options: Options,
-    optics: str | Path | None = None,
-    point: str | Path | None = None,
-    bins: bool = False,
-) -> TrainingData:
-    dataset, notes = _pictures(dataset, options.range or settings.range_nm, settings.most_bands)
-    values = dataset.numbers(options.target)
-    edges: tuple[float, ...] = ()
-    if options.classes:
-        raise InputError("the apple recipe learns a number; --bins grades it into classes")
-    if bins:
-        dataset, edges = _into_bins(dataset, options.target, values, settings)
-    data = prepare(dataset, options)
-    wavelengths = data.train.wavelengths
-    assert wavelengths is not None
-
-    names, fruit = name_fruit(dataset, options.fruit, options.target)
-    given = np.isfinite(values)
-    counts, sums = (np.bincount(fruit[given], weights, len(names)) for weights in (None, values[given]))
-    flesh: Floats = np.full((len(names), len(wavelengths), 2), np.nan)
-    if optics:
-        from ripelight_tools.apple.optics import read_optics
-
-        flesh, said = read_optics(Path(optics), names, wavelengths)
-        notes += said
-    else:
-        notes.append("Without --optics the network is used as it was pre-trained.")
-    lit = None
-    if point:
-        from ripelight_tools.apple.point_cubes import read_point_cubes
-
-        lit = read_point_cubes(Path(point), names, wavelengths)
-        notes.append(f"{np.isfinite(lit[:, 0]).sum()} of {len(names)} apples have a cube in {point}.")
-
-    def extended(part: Samples) -> AppleSamples:
-        own = {field.name: getattr(part, field.name) for field in fields(part)}
-        return AppleSamples(**own, flesh=flesh, measured=sums / np.maximum(counts, 1), point=lit, edges=edges)
-
-    test = None if data.test is None else extended(data.test)
-    return replace(data, train=extended(data.train), test=test, notes=[*notes, *data.notes])
-
-
 def _pictures(dataset: Dataset, range_nm: tuple[float, float], most_bands: int) -> tuple[Dataset, list[str]]:
     """The data set with pictures for its spectra: of evenly thinned bands, and of sound cubes."""
     images, axis = dataset.images, dataset.wavelengths
@@ -160,10 +158,10 @@ def _pictures(dataset: Dataset, range_nm: tuple[float, float], most_bands: int) 
 
 
 def _into_bins(
-    dataset: Dataset, target: str, values: Floats, settings: Apples
+    dataset: Dataset, target: str, values: Floats, bins: dict[str, Edges]
 ) -> tuple[Dataset, tuple[float, ...]]:
     """The recipe's edges for this target, or else its quartiles, as the paper chose its own."""
-    stated = [edges for name, edges in settings.bins.items() if name.casefold() in target.casefold()]
+    stated = [edges for name, edges in bins.items() if name.casefold() in target.casefold()]
     given = values[np.isfinite(values)]
     if not len(given):
         raise InputError(f"{dataset.source}: the column {target} is empty")
@@ -177,7 +175,7 @@ def _into_bins(
         *(f"{low:g} to {high:g}" for low, high in pairwise(edges)),
         f"{edges[-1]:g} or more",
     ]
-    # Classes are kept in alphabetical order, hence the numbers.
+    # The numbers keep the classes in order.
     names = [f"bin {number}: {span}" for number, span in enumerate(spans, 1)]
     cells = ["" if np.isnan(value) else names[np.digitize(value, edges)] for value in values]
     if empty := [name for name in names if name not in cells]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ripelight.model.predictors import Kernel, Linear, squared_distances
+from ripelight.model.predictors import Kernel, Linear, gaussian, squared_distances
 from ripelight.spectra.arrays import Floats
 
 MAX_SUPPORT = 1000  # past this many rows, a subset spans the model (Nystroem), so time and size stay bounded
@@ -46,9 +46,7 @@ def fit_ridge(x: Floats, y: Floats, penalties: Floats) -> Ridge:
 
 
 def _kernel(a: Floats, b: Floats, gamma: float, trend: bool) -> Floats:
-    similarity = squared_distances(a, b)
-    similarity *= -gamma
-    np.exp(similarity, out=similarity)
+    similarity = gaussian(squared_distances(a, b), gamma)
     if trend:
         similarity += a @ b.T
     return similarity

@@ -7,20 +7,15 @@ when spectra drift. So candidates are averaged by family, and a family enters on
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.data.samples import Samples
-from ripelight_tools.methods.challengers import (
-    KernelCandidate,
-    WeightedCandidate,
-    tune_kernel,
-    tune_weighted,
-)
+from ripelight_tools.methods.challengers import tune_kernel, tune_weighted
 from ripelight_tools.methods.method import Fit
-from ripelight_tools.methods.pls import PlsCandidate, rank_pls
+from ripelight_tools.methods.pls import Candidate, rank_pls
 from ripelight_tools.methods.tuning import inner_masks, losses
 
-Candidate = PlsCandidate | WeightedCandidate | KernelCandidate
 Blend = list[tuple[float, Candidate]]
 
 FAMILY = 5  # the most members from one family
@@ -60,8 +55,6 @@ def fit_auto(samples: Samples, seed: int) -> Fit:
     blend = _family(linear)
     for tune in (tune_weighted, tune_kernel):
         blend = _challenge(samples, blend, _family([tune(samples, start, masks) for start in starts]))
-    shares = "; ".join(f"{weight:.0%} {candidate}" for weight, candidate in blend)
-    return Fit(
-        [candidate.member(samples, weight) for weight, candidate in blend],
-        f"a blend of {shares}" if len(blend) > 1 else str(blend[0][1]),
-    )
+    shares = "; ".join(f"{weight:.0%} {candidate.name}" for weight, candidate in blend)
+    members = [replace(candidate.member(), weight=weight) for weight, candidate in blend]
+    return Fit(members, f"a blend of {shares}" if len(blend) > 1 else blend[0][1].name)

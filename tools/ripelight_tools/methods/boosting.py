@@ -11,7 +11,7 @@ from ripelight.model.predictors import Member, Trees
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
-from ripelight_tools.methods.tuning import Parameters, Rounds
+from ripelight_tools.methods.tuning import Parameters, Rounds, target_scaling
 
 COLUMNS = 100  # that a tree may choose from; in a denser spectrum, neighbours say the same
 
@@ -60,7 +60,7 @@ class Boosting(Parameters, frozen=True):
 
     def __call__(self, samples: Samples, seed: int) -> Fit:
         classes = len(samples.classes)
-        offset, scale = (0, 1) if classes else (samples.y.mean(), samples.y.std() or 1)
+        scale, offset = target_scaling(samples)
         booster = self.grow(samples.x, (samples.y - offset) / scale, classes, seed)
         trees = as_arrays(booster, self.depth, np.full(classes or 1, offset, float))
         trees.values[:] *= scale

@@ -14,7 +14,14 @@ from ripelight_tools.chemometrics.axes import principal_axes
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.search import genetic, least
-from ripelight_tools.methods.tuning import Parameters, Population, Rounds, inner_masks, min_max
+from ripelight_tools.methods.tuning import (
+    Parameters,
+    Population,
+    Rounds,
+    inner_masks,
+    min_max,
+    target_scaling,
+)
 
 PATIENCE = 100  # iterations without a gain on the fruit held back
 MAX_AXES = 100
@@ -100,7 +107,7 @@ class Bp(Parameters, frozen=True):
         # Weights across the rows' span could never be trained, so the network works within it.
         # The scale keeps the units off the flat ends of tanh, however many wavelengths there are.
         axes = principal_axes(x - mean)[:, :MAX_AXES] * (3 / (np.sqrt(x.var(axis=0).sum()) or 1))
-        offset, scale = (0, 1) if samples.classes else (samples.y.mean(), samples.y.std() or 1)
+        scale, offset = target_scaling(samples)
         objective = Objective((x - mean) @ axes, (samples.targets - offset) / scale, self.hidden, self.decay)
         start = self.start(objective, seed)
         curves = [

@@ -1,5 +1,6 @@
 """PLS and PLS-DA, tuned by cross-validation: `pls` chooses its pre-treatment, and `plain-pls` takes none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,29 +26,33 @@ def fewest_components(samples: Samples, held_out: Floats) -> tuple[int, Floats, 
 
 
 @dataclass(frozen=True)
-class PlsCandidate:
+class Candidate:
+    """A tuned model. It is fitted to all the samples only if it is chosen."""
+
+    name: str
     treatment: Treatment
-    components: int
+    components: int  # of its PLS, or of the PLS that it started from
     held_out: Floats
     loss: float
-
-    def __str__(self) -> str:
-        return f"PLS with {self.components} components on {self.treatment.name}"
-
-    def member(self, samples: Samples, weight: float = 1.0) -> Member:
-        steps, x = samples.treat(self.treatment.steps)
-        return Member(steps, fit_pls(x, samples.targets, self.components).linear(self.components), weight)
+    member: Callable[[], Member]
 
 
-def tune_components(samples: Samples, treatment: Treatment, masks: Bools) -> PlsCandidate:
+def tune_components(samples: Samples, treatment: Treatment, masks: Bools) -> Candidate:
     _, x = samples.treat(treatment.steps)
     fruit = min(len(np.unique(samples.fruit[mask])) for mask in masks)
     most = max(1, min(MAX_COMPONENTS, x.shape[1], fruit * 2 // 3))
     held_out = fit_pls(x, samples.targets, most, masks).held_out(masks)
-    return PlsCandidate(treatment, *fewest_components(samples, held_out))
+    count, held_out, loss = fewest_components(samples, held_out)
+
+    def member() -> Member:
+        steps, x = samples.treat(treatment.steps)  # again, so that no candidate keeps a copy of the rows
+        return Member(steps, fit_pls(x, samples.targets, count).linear(count))
+
+    name = f"PLS with {count} components on {treatment.name}"
+    return Candidate(name, treatment, count, held_out, loss, member)
 
 
-def rank_pls(samples: Samples, masks: Bools) -> list[PlsCandidate]:
+def rank_pls(samples: Samples, masks: Bools) -> list[Candidate]:
     """The best PLS model on each pre-treatment, best first."""
     candidates = [tune_components(samples, each, masks) for each in treatments(samples.spectra)]
     return sorted(candidates, key=lambda candidate: candidate.loss)
@@ -55,10 +60,10 @@ def rank_pls(samples: Samples, masks: Bools) -> list[PlsCandidate]:
 
 def fit_tuned_pls(samples: Samples, seed: int) -> Fit:
     best = rank_pls(samples, inner_masks(samples, seed))[0]
-    return Fit([best.member(samples)], str(best).replace("PLS", "PLS-DA" if samples.classes else "PLS"))
+    return Fit([best.member()], best.name.replace("PLS", "PLS-DA" if samples.classes else "PLS"))
 
 
-def plain_pls(samples: Samples, seed: int, folds: int = 5) -> PlsCandidate:
+def plain_pls(samples: Samples, seed: int, folds: int = 5) -> Candidate:
     return tune_components(samples, Treatment("", []), inner_masks(samples, seed, folds))
 
 
@@ -68,7 +73,7 @@ class PlainPls(Parameters, frozen=True):
     def __call__(self, samples: Samples, seed: int) -> Fit:
         best = plain_pls(samples, seed, self.folds)
         name = "PLS-DA" if samples.classes else "PLS"
-        return Fit([best.member(samples)], f"{name} with {best.components} components")
+        return Fit([best.member()], f"{name} with {best.components} components")
 
 
 def fit_pls_da(samples: Samples, seed: int) -> Fit:

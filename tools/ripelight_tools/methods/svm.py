@@ -12,7 +12,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, SVR
 
 from ripelight.errors import InputError
-from ripelight.model.predictors import Duels, Kernel, Linear, Member, narrowest_wins, squared_distances
+from ripelight.model.predictors import (
+    Duels,
+    Kernel,
+    Linear,
+    Member,
+    gaussian,
+    narrowest_wins,
+    squared_distances,
+)
 from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
@@ -79,13 +87,8 @@ def _fit_duels(machine: Any, similarity: Floats, y: Floats, classes: int) -> Lin
     return duels
 
 
-def _similarity(distances: Floats, gamma: float) -> Floats:
-    distances *= -gamma
-    return np.exp(distances, out=distances)
-
-
 def fit_svm(x: Floats, y: Floats, classes: int, cost: float, gamma: float) -> Kernel | Duels:
-    fitted = fit_machine(_similarity(squared_distances(x, x), gamma), y, classes, cost)
+    fitted = fit_machine(gaussian(squared_distances(x, x), gamma), y, classes, cost)
     support = fitted.weights.any(axis=1)
     no_trend = Linear(np.zeros((x.shape[1], len(fitted.bias))), fitted.bias)
     machine = Kernel(x[support], gamma, fitted.weights[support], no_trend)
@@ -115,7 +118,7 @@ class _TunedSvm(Parameters, frozen=True):
         # Steps finer than a factor of two matter little, and a search soon asks for the same few points.
         @cache
         def loss(log_cost: int, log_gamma: int) -> float:
-            similarity = _similarity(distances.copy(), 2.0**log_gamma)
+            similarity = gaussian(distances.copy(), 2.0**log_gamma)
             held_out = np.empty(part.targets.shape)
             for mask in masks:
                 known = similarity[:, mask]

@@ -1,5 +1,6 @@
 """What the methods share: their parameters' types, their scaling, and the folds that tune them."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
@@ -22,6 +23,17 @@ class Parameters(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def inner_masks(samples: Samples, seed: int, folds: int = 5) -> Bools:
     return training_masks(assign_folds(samples, seed, folds))
+
+
+def held_out_scores(masks: Bools, scores: Callable[[Bools], Floats]) -> Floats:
+    """For every row, given the `scores` of the rows that one mask leaves out."""
+    by_fold = np.concatenate([scores(mask) for mask in masks])
+    return by_fold[np.nonzero(~masks)[1].argsort()]
+
+
+def target_scaling(samples: Samples) -> tuple[float, float]:
+    """The scale and offset that standardise a number. Classes stay as they are."""
+    return (1.0, 0.0) if samples.classes else (float(samples.y.std()) or 1.0, float(samples.y.mean()))
 
 
 def min_max(samples: Samples) -> tuple[list[Step], Floats]:

@@ -1,7 +1,6 @@
 """The report: one HTML file that needs nothing beside it."""
 
 from html import escape
-from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -43,7 +42,7 @@ def _number_plots(built: Built, rule: Interval) -> dict[str, str]:
     }
 
 
-def _contents(built: Built) -> dict[str, Any]:
+def training_report(built: Built) -> str:
     bundle, samples = built.model.bundle, built.evaluation.data.train
     seconds = evidence.latency(built.model, samples)
     pictures = _number_plots(built, bundle.rule) if isinstance(bundle.rule, Interval) else {}
@@ -52,24 +51,20 @@ def _contents(built: Built) -> dict[str, Any]:
     pictures["The wavelengths that matter"] = plots.importance(
         samples, *evidence.importance(bundle.members, samples, rows)
     )
-    return {
-        "bundle": bundle,
-        "digest": built.model.digest,
-        "warnings": [*simulated_warning(bundle), *built.evaluation.data.notes, *cautions(built)],
-        "figures": _figure_table(built),
-        "pictures": pictures,
-        "confusion": confusion(samples, built.evaluation.held_out) if samples.classes else None,
-        "groups": list(evidence.errors_by_group(built)),
-        "outliers": evidence.outliers(built),
-        "quantization": quantization_line(built) if built.evaluation.forms else "",
-        "kilobytes": len(built.packed) / 1000,
-        "milliseconds": seconds * 1000,
-    }
-
-
-def training_report(built: Built) -> str:
     pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
-    return pages.get_template("report.html").render(_contents(built))
+    return pages.get_template("report.html").render(
+        bundle=bundle,
+        digest=built.model.digest,
+        warnings=[*simulated_warning(bundle), *built.evaluation.data.notes, *cautions(built)],
+        figures=_figure_table(built),
+        pictures=pictures,
+        confusion=confusion(samples, built.evaluation.held_out) if samples.classes else None,
+        groups=list(evidence.errors_by_group(built)),
+        outliers=evidence.outliers(built),
+        quantization=quantization_line(built) if built.evaluation.forms else "",
+        kilobytes=len(built.packed) / 1000,
+        milliseconds=seconds * 1000,
+    )
 
 
 def framed(page: str) -> str:

@@ -19,18 +19,6 @@ def quantization_line(built: Built) -> str:
     return f"{line} Plain int8 cost more than {limit}, so the bundle is {evaluation.form}."
 
 
-def temperature_line(bundle: Bundle) -> Iterator[str]:
-    needs = bundle.conditions
-    if needs.temperature_c:
-        doubted = (
-            "outside that, or with no temperature,"
-            if needs.needs_temperature
-            else f"over {TEMPERATURE_MARGIN_C:g} °C outside that"
-        )
-        coldest, warmest = needs.temperature_c
-        yield f"Fruit temperature: {coldest:.3g} to {warmest:.3g} °C. Fruit {doubted} will be uncertain."
-
-
 def describe(built: Built) -> Iterator[str]:
     bundle, data = built.model.bundle, built.evaluation.data
     validation = bundle.validation
@@ -41,7 +29,11 @@ def describe(built: Built) -> Iterator[str]:
     if data.test is not None:
         yield f"Test ({len(data.test.fruit_rows)} fruit): {Figures(**validation.test_figures)}"
     yield validation.summary
-    yield from temperature_line(bundle)
+    if (needs := bundle.conditions).temperature_c:
+        margin = f"over {TEMPERATURE_MARGIN_C:g} °C outside that"
+        doubted = "outside that, or with no temperature," if needs.needs_temperature else margin
+        coldest, warmest = needs.temperature_c
+        yield f"Fruit temperature: {coldest:.3g} to {warmest:.3g} °C. Fruit {doubted} will be uncertain."
     yield from simulated_warning(bundle)
 
 

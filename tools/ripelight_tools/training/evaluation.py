@@ -28,7 +28,7 @@ from ripelight_tools.training.junk import flat_rows
 from ripelight_tools.training.preparation import TrainingData
 from ripelight_tools.training.rules import fit_rule
 from ripelight_tools.training.scoring import held_out_readings
-from ripelight_tools.training.temperature import insensitive_to_temperature
+from ripelight_tools.training.temperature import fit_at_all_temperatures
 
 RMSE_COST = 1.05  # the most that quantizing may cost
 ACCURACY_COST = 0.01
@@ -68,7 +68,7 @@ def evaluate(
     folds = assign_folds(train, seed)
     masks = training_masks(folds)[: 0 if once else None]
     with one_thread(), _restoring_globals():
-        fit, held_out = cross_validate(insensitive_to_temperature(method), train, masks, seed, share)
+        fit, held_out = cross_validate(method, train, masks, seed, share)
         merit = {} if once else {form: of_scores(train, scores) for form, scores in held_out.items()}
         form = next(iter(held_out)) if once else _affordable_form(train, _forms(fit), merit)
         members, seen = _forms(fit)[form], train.take(some_fruit(train, share, seed))
@@ -135,7 +135,8 @@ def _fit_fold(
     """Each form's scores for the rows left out; or, with none left out, the fit itself."""
     with one_thread():
         part = samples if mask.all() else samples.take(mask)
-        fit = method.fit(part.take(some_fruit(part, share, seed)) if share < 1 else part, seed)
+        part = part.take(some_fruit(part, share, seed)) if share < 1 else part
+        fit = fit_at_all_temperatures(method, part, seed)
         if mask.all():
             return fit
         return {form: blend(members, samples.x[~mask]) for form, members in _forms(fit).items()}

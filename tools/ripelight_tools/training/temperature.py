@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -42,7 +41,8 @@ def temperature_effect(samples: Samples, degrees: Floats) -> Floats:
     return np.asarray(np.linalg.lstsq(causes, samples.x)[0][0])
 
 
-def _fit_at_all_temperatures(method: Method, samples: Samples, seed: int) -> Fit:
+def fit_at_all_temperatures(method: Method, samples: Samples, seed: int) -> Fit:
+    """The method, trained also on each spectrum as it would be at the coldest and the warmest."""
     degrees = samples.temperature
     if degrees is None or not samples.needs_temperature or not np.ptp(degrees):
         return method.fit(samples, seed)
@@ -52,8 +52,3 @@ def _fit_at_all_temperatures(method: Method, samples: Samples, seed: int) -> Fit
     # Copies share their fruit's fold, but count as fruit of their own: in a mean their errors would cancel.
     copies = np.repeat(np.arange(3), len(samples)) * (samples.fruit.max() + 1)
     return method.fit(replace(tripled, x=np.vstack([samples.x, *moved]), fruit=tripled.fruit + copies), seed)
-
-
-def insensitive_to_temperature(method: Method) -> Method:
-    """The method, trained also on each spectrum as it would be at the coldest and the warmest."""
-    return replace(method, fit=partial(_fit_at_all_temperatures, method))

@@ -12,19 +12,16 @@ from ripelight_tools.methods.method import INT8, Fit
 from ripelight_tools.methods.networks.backend import keras
 from ripelight_tools.methods.networks.loop import class_loss
 from ripelight_tools.methods.networks.quantize import graphs
+from ripelight_tools.methods.tuning import target_scaling
 
 # Of the target's range, beyond each end. A clipped output then lies well past the rule's trusted range.
 HEADROOM = 0.3
 EXAMPLES = 200  # rows that calibration sees, at most
 
 
-def _scale_and_offset(samples: Samples) -> tuple[float, float]:
-    return (1.0, 0.0) if samples.classes else (float(samples.y.std()) or 1.0, float(samples.y.mean()))
-
-
 def targets_and_loss(samples: Samples, smoothing: float = 0) -> tuple[Floats, keras.Loss]:
     """One-hot classes for logits, or a standardised number."""
-    scale, offset = _scale_and_offset(samples)
+    scale, offset = target_scaling(samples)
     loss = class_loss(smoothing) if samples.classes else keras.losses.MeanSquaredError()
     return (samples.targets - offset) / scale, loss
 
@@ -33,7 +30,7 @@ def network_fit(
     network: keras.Model, samples: Samples, steps: Sequence[Step], description: str, *, stretch: bool
 ) -> Fit:
     """The trained network, behind the steps that make its input, in each of its forms."""
-    scale, offset = _scale_and_offset(samples)
+    scale, offset = target_scaling(samples)
     span = None
     if not samples.classes:
         beyond = HEADROOM * (np.ptp(samples.y) or 1)
