@@ -1,9 +1,15 @@
-"""Reading a TOML file into settings, with errors that name the key."""
+"""Reading a TOML file into settings, with errors that name the key.
 
-import re
+A setting explains itself: text that breaks its `Meta` is answered with that `description`, and a table that
+is given as something else with its class's `example`.
+"""
+
 import tomllib
+from collections.abc import Callable, Iterator
+from itertools import cycle
 from pathlib import Path
-from typing import Any, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
@@ -12,13 +18,23 @@ from ripelight.errors import InputError, unknown_name
 T = TypeVar("T")
 
 _MAX_CHARACTERS = 100_000
-_WORDS = {
-    "object": "a table",
-    "array": "a list",
-    "str": "text in quotes",
-    "int": "a whole number",
-    "float": "a number",
-    "bool": "true or false",
+_WORDS: dict[type, str] = {
+    dict: "a table",
+    list: "a list",
+    tuple: "a list",
+    str: "text in quotes",
+    Path: "a path in quotes",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+}
+_BOUNDS = {
+    "ge": ">=",
+    "gt": ">",
+    "le": "<=",
+    "lt": "<",
+    "min_length": "of length >=",
+    "max_length": "of length <=",
 }
 
 
@@ -44,62 +60,93 @@ def convert_settings(document: Any, kind: type[T], path: Path) -> T:
 
     def resolve(_kind: type, value: Any) -> Path:
         if not isinstance(value, str) or not value:
-            raise TypeError("expected a path in quotes")
+            raise TypeError
         return path.absolute().parent / Path(value).expanduser()
 
+    def convert(value: Any, kind: Any) -> Any:
+        return msgspec.convert(value, kind, dec_hook=resolve)
+
     try:
-        return msgspec.convert(document, kind, dec_hook=resolve)
+        settings: T = convert(document, kind)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {_explain(str(error), kind)}") from error
+        key, problem = _fault(document, kind, "", error, convert)
+        raise InputError(": ".join(filter(None, (str(path), key.lstrip("."), problem)))) from error
+    return settings
 
 
-def _explain(message: str, kind: type) -> str:
-    problem, _, place = message.partition(" - at `$")
-    key = place.strip(".`").replace("[...]", "")
-    if found := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        others = [name for name in _choices(kind, key) if name != found[1]]  # a sister table may have it
-        key, problem = f"{key}.{found[1]}", unknown_name("setting", found[1], others)
-    elif found := re.fullmatch(r"Object missing required field `(.*)`", problem):
-        key, problem = f"{key}.{found[1]}", "this setting is missing"
-    elif found := re.fullmatch(r"Invalid (?:enum )?value '(.*)'", problem):
-        problem = unknown_name("choice", found[1], _choices(kind, key))
-    elif "matching regex" in problem and key == "name":
-        problem = "use up to 64 letters, digits and _.- without spaces, since it goes into MQTT topics"
-    elif "matching regex" in problem and key.endswith((".lane", ".fail_safe")):
-        problem = "use letters, digits, spaces and _- for a lane, since it goes into the PLC's lines"
-    elif problem.startswith("Expected `object") and "line" in _choices(kind, key):
-        problem = "expected a table such as { line = 17 }"
-    elif problem.startswith("Expected"):
-        problem = re.sub(r"`([\w |]+)`", _in_words, problem).replace("Expected", "expected")
-    return f"{key.strip('.')}: {problem}" if key else problem
+def _fault(
+    value: Any, kind: Any, key: str, error: Exception, convert: Callable[[Any, Any], Any]
+) -> tuple[str, str]:
+    """The key and the problem of the innermost part of `value` that does not convert."""
+    options = list(_options(kind))
+    parts: list[tuple[str, Any, Any]] = []
+    tables = [each for each, _ in options if _is_table(each)]
+    if is_table := bool(tables and isinstance(value, dict)):
+        table, value = tables[0], dict(value)
+        if tag_field := table.__struct_config__.tag_field:
+            tagged = {each.__struct_config__.tag: each for each in tables}
+            if (tag := value.pop(tag_field, None)) is None:
+                return f"{key}.{tag_field}", "this setting is missing"
+            if (table := tagged.get(str(tag))) is None:
+                return f"{key}.{tag_field}", unknown_name("choice", str(tag), tagged)
+        fields = {field.encode_name: field for field in msgspec.structs.fields(table)}
+        if unknown := [
+            name for name in value if name not in fields and table.__struct_config__.forbid_unknown_fields
+        ]:
+            return f"{key}.{unknown[0]}", unknown_name("setting", unknown[0], fields)
+        if missing := [name for name, field in fields.items() if field.required and name not in value]:
+            return f"{key}.{missing[0]}", "this setting is missing"
+        parts = [(f"{key}.{name}", value[name], fields[name].type) for name in value if name in fields]
+    for each, _ in options:
+        inner = [argument for argument in get_args(each) if argument is not ...]
+        if get_origin(each) is dict and isinstance(value, dict):
+            parts = [(f"{key}.{name}", item, inner[1]) for name, item in value.items()]
+        elif get_origin(each) in (list, tuple) and isinstance(value, list | tuple):
+            parts = [(f"{key}[{at}]", *pair) for at, pair in enumerate(zip(value, cycle(inner)))]
+    for part_key, part, part_kind in parts:
+        try:
+            convert(part, part_kind)
+        except msgspec.ValidationError as own:
+            return _fault(part, part_kind, part_key, own, convert)
+    return key, str(error) if is_table else _expected(value, options)  # a table's own check is in our words
 
 
-def _in_words(found: re.Match[str]) -> str:
-    return " or ".join(_WORDS.get(name, name) for name in found[1].split(" | ") if name != "null")
+def _options(kind: Any) -> Iterator[tuple[Any, msgspec.Meta]]:
+    """Each type that a setting may have, with its limits."""
+    if get_origin(kind) in (Union, UnionType):
+        for member in get_args(kind):
+            yield from _options(member)
+    elif kind is not NoneType:
+        yield (
+            (get_args(kind)[0], get_args(kind)[-1])
+            if get_origin(kind) is Annotated
+            else (kind, msgspec.Meta())
+        )
 
 
-def _choices(kind: type, key: str) -> list[str]:
-    """The settings of the table at `key`, or the words that the setting at `key` may be."""
-    inspect = msgspec.inspect
+def _is_table(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, msgspec.Struct)
 
-    def unwrap(info: inspect.Type) -> list[inspect.Type]:
-        match info:
-            case inspect.UnionType(types=members):
-                return [inner for member in members for inner in unwrap(member)]
-            case inspect.CollectionType(item_type=inner) | inspect.DictType(value_type=inner):
-                return unwrap(inner)
-        return [info]
 
-    def fields(infos: list[inspect.Type]) -> list[inspect.Field]:
-        return [field for info in infos if isinstance(info, inspect.StructType) for field in info.fields]
-
-    infos = [inspect.type_info(kind)]
-    for name in re.findall(r"\w+", re.sub(r"\[.*?\]", "", key)):
-        tags = [str(i.tag) for i in infos if isinstance(i, inspect.StructType) and i.tag_field == name]
-        if tags:
-            return tags
-        infos = [
-            inner for field in fields(infos) if field.encode_name == name for inner in unwrap(field.type)
-        ]
-    words = [str(word) for info in infos if isinstance(info, inspect.LiteralType) for word in info.values]
-    return words or [field.encode_name for field in fields(infos)]
+def _expected(value: Any, options: list[tuple[Any, msgspec.Meta]]) -> str:
+    given = _WORDS.get(type(value), type(value).__name__)
+    wanted: list[str] = []
+    for kind, limits in options:
+        if get_origin(kind) is Literal:
+            if isinstance(value, str):
+                return unknown_name("choice", value, map(str, get_args(kind)))
+            wanted += map(repr, get_args(kind))
+        elif _is_table(kind):
+            wanted.append(f"a table such as {kind.example}" if hasattr(kind, "example") else "a table")
+        else:
+            words = _WORDS.get(get_origin(kind) or kind, str(kind))
+            if words == given or (kind, type(value)) == (float, int):  # the right type, so past a limit
+                bounds = {sign: getattr(limits, name) for name, sign in _BOUNDS.items()}
+                if get_origin(kind) is tuple and ... not in get_args(kind):
+                    bounds["of length"] = len(get_args(kind))
+                stated = " and ".join(
+                    f"{sign} {bound}" for sign, bound in bounds.items() if bound is not None
+                )
+                return limits.description or f"expected {words} {stated}".strip()
+            wanted.append(words)
+    return f"expected {' or '.join(dict.fromkeys(wanted))}, got {given if value != '' else 'nothing'}"

@@ -1,7 +1,7 @@
 """The one interface to GPIO. "On" and "active" are logical: `active_low` is applied below it."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Literal, NamedTuple, Protocol
+from typing import Annotated, ClassVar, Literal, NamedTuple, Protocol
 
 import msgspec
 
@@ -11,11 +11,13 @@ Line = Annotated[int, msgspec.Meta(ge=0, le=1023)]
 class OutputPin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Every OutputPin in a configuration is switched off at start, at exit and by the stop hook."""
 
+    example: ClassVar[str] = "{ line = 17 }"
     line: Line
     active_low: bool = False
 
 
 class InputPin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    example: ClassVar[str] = "{ line = 17 }"
     line: Line
     active_low: bool = False
     pull: Literal["up", "down", "none"] = "none"

@@ -12,8 +12,14 @@ from ripelight.model.reading import NOT_DETECTED, SUSPECTED, Reading
 if TYPE_CHECKING:
     from ripelight.model.runtime import Model
 
-# Lane names go into the PLC's comma-separated lines.
-LaneName = Annotated[str, msgspec.Meta(pattern=r"^\w([\w \-]*\w)?\Z", max_length=40)]
+LaneName = Annotated[
+    str,
+    msgspec.Meta(
+        pattern=r"^\w([\w \-]*\w)?\Z",
+        max_length=40,
+        description="use letters, digits, spaces and _- (40 at most), since a lane goes into the PLC's lines",
+    ),
+]
 
 
 class Range(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

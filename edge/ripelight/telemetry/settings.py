@@ -10,8 +10,19 @@ from ripelight.store.settings import Sends
 
 # A device's or a group's name is one level of a topic, so it holds no slash and no wildcard.
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z"
-TopicName = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
-PublicKey = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9+/]{43}=\Z")]  # Ed25519, in base64
+TopicName = Annotated[
+    str,
+    msgspec.Meta(
+        pattern=NAME_PATTERN,
+        description="use up to 64 letters, digits and _.- without spaces, since it goes into MQTT topics",
+    ),
+]
+PublicKey = Annotated[
+    str,
+    msgspec.Meta(
+        pattern=r"^[A-Za-z0-9+/]{43}=\Z", description="give the public key as `ripelight keygen` printed it"
+    ),
+]
 
 
 class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -24,7 +35,13 @@ class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     cert_file: Path | None = None
     key_file: Path | None = None
     protocol: Literal["5", "3.1.1"] = "5"
-    prefix: Annotated[str, msgspec.Meta(pattern=r"^[^$+#/\x00][^+#\x00]*(?<!/)\Z")] = "ripelight"
+    prefix: Annotated[
+        str,
+        msgspec.Meta(
+            pattern=r"^[^$+#/\x00][^+#\x00]*(?<!/)\Z",
+            description="a topic has no + or #, no $ at its start and no / at either end",
+        ),
+    ] = "ripelight"
 
     def __post_init__(self) -> None:
         """No complaint repeats the address, which may hold a password."""
