@@ -1,12 +1,13 @@
 import csv
 import http.client
 import io
+import itertools
 import json
+import select
 import socket
 import stat
 import time
-from contextlib import ExitStack
-from email.message import Message
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -95,16 +96,24 @@ def test_a_download_that_fails_half_way_does_not_look_whole(client, monkeypatch)
         {"Host": "localhost.example"},
         {"Origin": "http://other.example"},
         {"Origin": "null"},
+        {"Origin": b"http://\xff"},
         {"Origin": "http://127.0.0.1:1"},
         {"Sec_Fetch_Site": "cross-site"},
         {"Sec_Fetch_Site": "same-site"},
     ],
 )
 def test_another_site_can_neither_read_nor_drive(headers):
-    message = Message()
-    for name, value in {"Host": "127.0.0.1:8330", **headers}.items():
-        message[name.replace("_", "-")] = value
-    assert not access.admits(message, "", None)
+    with closing(web.Server(("127.0.0.1", 0), site())) as server:
+        client = Client(f"http://127.0.0.1:{server.port}")
+        assert client.request("/name/%E4%B8%9C").body.decode() == '"东"'
+        assert client.request("/name/a", **headers).status == 403
+
+
+def site():
+    site = web.Site(None)
+    site.get("/name/<name>")(lambda name: name)
+    site.get("/endless")(lambda: web.File(itertools.repeat(bytes(65536)), "text/csv"))
+    return site
 
 
 def test_bad_requests_are_turned_down_and_change_nothing(client):
@@ -133,20 +142,39 @@ def hung_up(connection):
         return True
 
 
-def test_connections_bytes_and_seconds_are_bounded(client, monkeypatch):
+def test_connections_and_bytes_are_bounded(monkeypatch):
     monkeypatch.setattr(web, "MOST_CONNECTIONS", 3)
     monkeypatch.setattr(web, "REQUEST_S", 600)
-    with ExitStack() as opened:
-        idle = [opened.enter_context(socket.create_connection(client.address, 60)) for _ in range(4)]
-        assert hung_up(idle[3])
-        idle[0].sendall(b"GET / HTTP/1.1\r\nPadding: " + b"x" * web.MOST_BYTES)
-        assert hung_up(idle[0])
-    monkeypatch.setattr(web, "MOST_CONNECTIONS", 48)
+    with closing(web.Server(("127.0.0.1", 0), site())) as server, ExitStack() as opened:
+        address = "127.0.0.1", server.port
+        *idle, extra = [opened.enter_context(socket.create_connection(address, 60)) for _ in range(4)]
+        extra.sendall(b"GET /name/a HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert select.select([extra], [], [], 0.3)[0] == []
+        idle[0].sendall(b"GET / HTTP/1.1\r\nPadding: ".ljust(web.MOST_BYTES, b"x"))
+        assert b" 431 " in idle[0].recv(20)
+        assert b" 200 " in extra.recv(20)
+
+
+def test_an_idle_a_trickling_and_a_stalled_client_are_dropped(monkeypatch):
     monkeypatch.setattr(web, "REQUEST_S", 0.2)
-    with socket.create_connection(client.address, 60) as slow, pytest.raises(ConnectionError):  # noqa: PT012
-        for _ in range(6000):
-            slow.sendall(b"G")
-            time.sleep(0.01)
+    monkeypatch.setattr(web, "MOST_CONNECTIONS", 1)  # so each is served only once the last is dropped
+    with closing(web.Server(("127.0.0.1", 0), site())) as server:
+        address = "127.0.0.1", server.port
+        with socket.create_connection(address, 60) as stalled, socket.create_connection(address, 60) as idle:
+            stalled.sendall(b"GET /endless HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert hung_up(idle)
+        with socket.create_connection(address, 60) as slow, pytest.raises(ConnectionError):  # noqa: PT012
+            for _ in range(6000):
+                slow.sendall(b"G")
+                time.sleep(0.01)
+
+
+def test_a_download_that_is_given_up_frees_its_turn(client, monkeypatch):
+    monkeypatch.setattr(download, "EXPORT", ["sh", "-c", "exec yes"])
+    for _ in range(4):
+        with socket.create_connection(client.address, 60) as connection:
+            connection.sendall(b"GET /api/readings.csv HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert b" 200 " in connection.recv(20)
 
 
 def test_on_a_network_data_needs_the_token_and_it_outlives_a_restart(tmp_path, networked):  # noqa: F811

@@ -3,7 +3,7 @@ import re
 from string import Formatter
 
 from ripelight.notices import Code
-from ripelight.screen.server import STATIC
+from ripelight.screen.routes import STATIC
 
 CHINESE = json.loads((STATIC / "zh.json").read_text(encoding="utf-8"))
 

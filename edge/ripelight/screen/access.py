@@ -6,8 +6,8 @@ import re
 import secrets
 import socket
 import struct
+from collections.abc import Mapping
 from contextlib import suppress
-from email.message import Message
 from pathlib import Path
 
 from ripelight.errors import InputError
@@ -35,17 +35,17 @@ def ensure_token(data_dir: Path) -> str:
     return read_token(data_dir)
 
 
-def admits(headers: Message, offered: str, token: str | None) -> bool:
+def admits(environ: Mapping[str, str], offered: str, token: str | None) -> bool:
     """Whether a request for data or for an action comes from our own page, or from a program.
 
     Without a token the Host must be this machine's: a site that points its own name here (DNS rebinding)
     is, to the browser, its own origin. With one, such a site lacks the token.
     """
-    host = headers.get("Host", "")
-    origin = headers.get("Origin")
+    host = environ.get("HTTP_HOST", "")
+    origin = environ.get("HTTP_ORIGIN")
     if origin is not None and origin.partition("://")[2] != host:
         return False
-    if headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin"):
+    if environ.get("HTTP_SEC_FETCH_SITE", "none") not in ("none", "same-origin"):
         return False
     if token:
         return hmac.compare_digest(offered.encode(errors="replace"), token.encode())

@@ -5,17 +5,20 @@ It then never competes with a belt for the interpreter, and can run at a lower p
 
 import os
 import re
-import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from subprocess import PIPE, Popen
 from urllib.parse import quote
 
 from ripelight.csv_output import EXCEL_MARK
 from ripelight.errors import InputError
 from ripelight.notices import Code
 from ripelight.screen.declined import Declined
-from ripelight.screen.web import Request
+from ripelight.screen.web import File
 from ripelight.snapshot import Snapshot
 
 EXPORT = [sys.executable, "-P", "-m", "ripelight", "export"]
@@ -24,40 +27,32 @@ _LOWEST_PRIORITY = 19
 _turns = threading.Semaphore(2)
 
 
-def download(request: Request, folder: Path, snapshot: Snapshot, lot: str, spectra: bool) -> None:
+def download(folder: Path, snapshot: Snapshot, lot: str, spectra: bool) -> File:
     """One lot, or with no name everything."""
     if "\0" in lot:
         raise InputError("a lot with a null character in its name must be renamed first")
-    if not _turns.acquire(timeout=5):
+    pieces = _export(
+        [f"--data-dir={folder}", f"--lot={lot}", *["--spectra"] * spectra], snapshot.cycle == "belt"
+    )
+    next(pieces)  # a refusal must come before the answer begins
+    name = quote(re.sub(r"[^\w-]+", "-", f"{snapshot.device}-{lot or 'all'}{'-spectra' * spectra}"))
+    return File(pieces, "text/csv; charset=utf-8", f"attachment; filename*=UTF-8''{name}.csv")
+
+
+def _export(options: list[str], gently: bool) -> Iterator[bytes]:
+    """An empty piece once the export has begun, and then the file."""
+    if not _turns.acquire(timeout=1):
         raise Declined(503, Code.device_busy)
-    try:
-        command = [*EXPORT, f"--data-dir={folder}", f"--lot={lot}", *["--spectra"] * spectra]
-        with subprocess.Popen(command, 0, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as export:
-            try:
-                if snapshot.cycle == "belt":
-                    os.setpriority(os.PRIO_PROCESS, export.pid, _LOWEST_PRIORITY)
-                _relay(export, request, f"{snapshot.device}-{lot or 'all'}{'-spectra' * spectra}")
-            finally:
-                export.kill()
-    finally:
-        _turns.release()
-
-
-def _relay(export: "subprocess.Popen[bytes]", request: Request, name: str) -> None:
-    assert export.stdout
-    assert export.stderr
-    if not (piece := export.stdout.read(_PIECE)):
-        raise InputError(export.stderr.read().decode(errors="replace").rpartition("Error: ")[2].strip())
-    name = quote(re.sub(r"[^\w-]+", "-", name))
-    headers = {
-        "Content-Type": "text/csv; charset=utf-8",
-        "Content-Disposition": f"attachment; filename*=UTF-8''{name}.csv",
-    }
-    request.begin_chunks(headers)
-    request.chunk(EXCEL_MARK.encode() + piece)
-    while piece := export.stdout.read(_PIECE):
-        request.chunk(piece)
-    if export.wait():
-        request.close_connection = True  # without the last chunk, a browser knows that the file is not whole
-    else:
-        request.chunk(b"")
+    with ExitStack() as cleanup:
+        cleanup.callback(_turns.release)
+        export = cleanup.enter_context(Popen([*EXPORT, *options], 0, stdout=PIPE, stderr=PIPE))
+        cleanup.callback(export.kill)
+        assert export.stdout
+        assert export.stderr
+        if gently:
+            os.setpriority(os.PRIO_PROCESS, export.pid, _LOWEST_PRIORITY)
+        if first := export.stdout.read(_PIECE):
+            yield from (b"", EXCEL_MARK.encode() + first)
+            yield from iter(partial(export.stdout.read, _PIECE), b"")
+        if not first or export.wait():  # an answer cut off lacks its last chunk, so a browser knows
+            raise InputError(export.stderr.read().decode(errors="replace").rpartition("Error: ")[2].strip())

@@ -1,23 +1,31 @@
-"""HTTP with limits: so many connections, and for each request so many bytes and seconds."""
+"""HTTP, by Bottle and waitress, with the screen's limits and the rules that hold for every address."""
 
-import io
 import logging
 import socket
-import socketserver
-import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
-log = logging.getLogger(__name__)
+import bottle
+import msgspec
+from waitress import wasyncore
+from waitress.server import create_server
 
+from ripelight.errors import InputError
+from ripelight.notices import Code, notice
+from ripelight.screen.access import admits
+from ripelight.screen.declined import Declined
+
+Handler = TypeVar("Handler", bound=Callable[..., object])
 
 MOST_CONNECTIONS = 48  # a phone keeps two or three
-MOST_BYTES = 32_768  # headers and body together
+MOST_BYTES = 16_384  # of headers, and again of body
 REQUEST_S = 10.0  # to send a request, or to take a piece of the answer
+_THREADS = 6  # two may be busy with downloads
+_JSON = "application/json"
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; form-action 'none'; frame-ancestors 'none'",
@@ -27,120 +35,127 @@ _HEADERS = {
 }
 
 
-class _Rationed(io.RawIOBase):
-    """A connection's input. A timeout on each read would let a trickle hold a thread for ever."""
+class File(NamedTuple):
+    """An answer that is not JSON."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self.renew()
-
-    def renew(self) -> None:
-        self._bytes, self._deadline = MOST_BYTES, time.monotonic() + REQUEST_S
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if self._bytes <= 0 or (seconds := self._deadline - time.monotonic()) <= 0:
-            raise TimeoutError  # http.server drops the connection on this
-        self._connection.settimeout(seconds)
-        count = self._connection.recv_into(buffer, min(len(buffer), self._bytes))
-        self._connection.settimeout(REQUEST_S)
-        self._bytes -= count
-        return count
+    content: bytes | Iterator[bytes]
+    kind: str
+    disposition: str = ""
 
 
-class Request(BaseHTTPRequestHandler):
-    server: "Server"
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+class Site:
+    """A handler takes its path's <wildcards> and returns a File, or anything else to be sent as JSON.
 
-    def setup(self) -> None:
-        super().setup()
-        self.rfile.close()
-        self._input = _Rationed(self.connection)
-        self.rfile = io.BufferedReader(self._input)
+    It may raise Declined or InputError. Only a `public` address answers those whom `admits` does not.
+    """
 
-    def handle_one_request(self) -> None:
-        self._input.renew()
-        super().handle_one_request()
+    def __init__(self, token: str | None) -> None:
+        self._token = token
+        self.app = bottle.Bottle()
+        self.app.config["catchall"] = False  # so that faults go to the log
+        self._route("ANY", "<path:path>")(_no_such_address)
 
-    def do_GET(self) -> None:
-        length = self.headers.get("Content-Length", "0")
-        if "Transfer-Encoding" in self.headers or not (length.isascii() and length.isdigit()):
-            self.send_error(411)
-        elif len(length) > 9 or int(length) > MOST_BYTES // 2:
-            self.send_error(413)
-        else:
-            self.body = self.rfile.read(int(length))
-            self.server.answer(self)
+    def get(self, path: str, *, public: bool = False) -> Callable[[Handler], Handler]:
+        return self._route("GET", path, public)
 
-    do_POST = do_GET
+    def post(self, path: str) -> Callable[[Handler], Handler]:
+        return self._route("POST", path)
 
-    def reply(self, status: int, body: bytes, kind: str = "application/json") -> None:
-        self._begin(status, {"Content-Type": kind, "Content-Length": str(len(body))})
-        self.wfile.write(body)
+    def _route(self, method: str, path: str, public: bool = False) -> Callable[[Handler], Handler]:
+        def add(handler: Handler) -> Handler:
+            self.app.route(path, method, lambda **wildcards: _send(self._answer(handler, public, wildcards)))
+            return handler
 
-    def begin_chunks(self, headers: dict[str, str]) -> None:
-        self._begin(200, {**headers, "Transfer-Encoding": "chunked"})
+        return add
 
-    def chunk(self, piece: bytes) -> None:
-        """An empty one is the last."""
-        self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """A page asks several times a second."""
-
-    def _begin(self, status: int, headers: dict[str, str]) -> None:
-        self.send_response_only(status)
-        for name, value in {**_HEADERS, **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-
-
-class Server(socketserver.ThreadingTCPServer):
-    """Not http.server's own, which looks its name up in the DNS, and so starts slowly without a network."""
-
-    allow_reuse_address = True
-    daemon_threads = True  # a long download must not hold up the stop, which switches the lamp off
-    request_queue_size = MOST_CONNECTIONS
-
-    def __init__(self, address: tuple[str, int], answer: Callable[[Request], None]) -> None:
-        super().__init__(address, Request, bind_and_activate=False)
-        self.answer = answer
-        self._open: set[socket.socket] = set()
-        self._closing = False
+    def _answer(self, handler: Callable[..., object], public: bool, wildcards: dict[str, str]) -> object:
+        request = bottle.request
         try:
-            self.server_bind()
-            self.server_activate()
-        except OSError:
-            self.server_close()
-            raise
-        self._thread = threading.Thread(target=self._accept, name="screen", daemon=True)
+            if not (public or admits(request.environ, query("token"), self._token)):
+                raise Declined(403, Code.not_admitted)
+            # No other site's form or script can send this type without the browser asking us first.
+            if request.method == "POST" and request.content_type.partition(";")[0].strip() != _JSON:
+                _no_such_address(request.path)
+            return handler(**wildcards)
+        except Declined as declined:
+            bottle.response.status = declined.status
+            return declined.notice
+        except InputError as error:
+            bottle.response.status = 400
+            return notice(Code.not_done, cause=str(error).rstrip("."))
+
+
+def query(name: str) -> str:
+    """A parameter of the request in hand, or ""."""
+    return str(bottle.request.query.getunicode(name, ""))
+
+
+def body() -> bytes:
+    return bytes(bottle.request.body.read())
+
+
+def _no_such_address(path: str) -> None:
+    raise Declined(404, Code.not_done, cause="the screen has no such address")
+
+
+def _send(answer: object) -> bytes | Iterator[bytes]:
+    file = answer if isinstance(answer, File) else File(msgspec.json.encode(answer), _JSON)
+    bottle.response.headers.update(_HEADERS | {"Content-Type": file.kind})
+    if file.disposition:
+        bottle.response.headers["Content-Disposition"] = file.disposition
+    return file.content
+
+
+class Server:
+    """Serves a site from threads of its own. Raises OSError if it cannot listen."""
+
+    def __init__(self, address: tuple[str, int], site: Site) -> None:
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits is no news
+        listener = socket.create_server(address)
+        self.port: int = listener.getsockname()[1]
+        self._sockets: dict[int, Any] = {}
+        self._waitress: Any = create_server(
+            site.app,
+            self._sockets,
+            sockets=[listener],
+            threads=_THREADS,
+            connection_limit=MOST_CONNECTIONS + 2,  # it counts its own two
+            backlog=MOST_CONNECTIONS,
+            max_request_header_size=MOST_BYTES,
+            max_request_body_size=MOST_BYTES,
+            outbuf_high_watermark=262_144,  # a download waits for the phone, and does not pile up here
+            log_socket_errors=False,  # phones come and go
+            ident="",
+        )
+        self._began: WeakKeyDictionary[object, float] = WeakKeyDictionary()
+        self._closing = False
+        self._thread = threading.Thread(target=self._run, name="screen", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         """Hang up on everyone, so that no page goes on hearing from a device that has stopped."""
         self._closing = True
-        with suppress(OSError), socket.create_connection(self.socket.getsockname(), 1):
-            self._thread.join()  # that connection has woken it
-        for connection in tuple(self._open):
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
-        self.server_close()
+        self._waitress.pull_trigger()
+        self._thread.join()
+        for channel in list(self._waitress.active_channels.values()):
+            channel.handle_close()
+        # A long download must not hold up the stop, which switches the lamp off.
+        self._waitress.task_dispatcher.shutdown(timeout=0.5)
+        self._waitress.close()
 
-    def verify_request(self, request: Any, client_address: Any) -> bool:
-        self._open.add(request)
-        return len(self._open) <= MOST_CONNECTIONS
+    def _run(self) -> None:
+        channels = self._waitress.active_channels
+        while not self._closing:
+            wasyncore.poll2(REQUEST_S / 10 if channels else 3600, self._sockets)
+            for channel in filter(self._is_overdue, list(channels.values())):
+                with suppress(OSError):
+                    channel.socket.shutdown(socket.SHUT_RDWR)
 
-    def close_request(self, request: Any) -> None:
-        self._open.discard(request)
-        super().close_request(request)
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), OSError):  # phones come and go
-            log.exception("The screen failed to answer")
-
-    def _accept(self) -> None:
-        while not self._closing:  # serve_forever would wake twice a second to ask
-            self.handle_request()
+    def _is_overdue(self, channel: Any) -> bool:
+        """waitress would wait for ever on a request that trickles in, or a download that nobody takes."""
+        if channel.requests and not channel.total_outbufs_len:  # it is waiting for us
+            return False
+        since = (
+            self._began.setdefault(channel.request, time.time()) if channel.request else channel.last_activity
+        )
+        return bool(time.time() - since > REQUEST_S)
