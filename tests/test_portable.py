@@ -53,7 +53,7 @@ for module, names in {
         delattr(module, name)
 warnings.filterwarnings("error", category=EncodingWarning, module="ripelight")
 
-import ripelight_tools.fleet, ripelight_tools.soak
+import ripelight_tools.fleet, ripelight_tools.fleet.soak
 from ripelight.cli import main
 
 for module in pkgutil.iter_modules(ripelight_tools.fleet.__path__, "ripelight_tools.fleet."):

@@ -85,7 +85,7 @@ def test_the_grid_resumes(cli, tmp_path):
 @pytest.fixture
 def cluster(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("ripelight_tools.cluster.CONNECT_SECONDS", 300)  # for a loaded machine
+    monkeypatch.setattr("ripelight_tools.training.cluster.CONNECT_SECONDS", 300)  # for a loaded machine
     local = {"processes": False, "n_workers": 1, "threads_per_worker": 2, "protocol": "tcp"}
     with distributed.LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", **local) as started:
         yield started

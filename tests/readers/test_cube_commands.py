@@ -15,9 +15,9 @@ from ripelight.cubes.fruit import locate
 from ripelight.cubes.settings import CubeSettings
 from ripelight.daemon.demo import SHIPPED
 from ripelight.model.runtime import Model
-from ripelight_tools.cube_maps import cell_spectra
 from ripelight_tools.readers.cubes import CubeReader
 from ripelight_tools.readers.load import read
+from ripelight_tools.report.cube_maps import cell_spectra
 
 
 @pytest.fixture(scope="module")

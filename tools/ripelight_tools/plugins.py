@@ -1,6 +1,5 @@
 """The one hook for a method that needs more than spectra. A recipe asks for it with a table of its name."""
 
-import pkgutil
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
@@ -8,12 +7,10 @@ from ripelight.errors import InputError
 from ripelight.settings_file import convert_settings
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.methods.method import Method
+from ripelight_tools.methods.registry import PLUGINS, load
 from ripelight_tools.report.tables import Table
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import TrainingData
-
-# By name: the import path of the Struct that its table fills, and the options that it adds.
-PLUGINS = {"apple": ("ripelight_tools.apple.plugin:Apples", ("optics", "point", "bins"))}
 
 
 class Plugin(Protocol):
@@ -33,9 +30,7 @@ def take_plugin(document: dict[str, Any], path: Path) -> Plugin | None:
     """Take its table out of a recipe's document."""
     for name, (kind, _) in PLUGINS.items():
         if name in document:
-            plugin: Plugin = convert_settings(
-                document.pop(name), pkgutil.resolve_name(kind), Path(f"{path}: {name}")
-            )
+            plugin: Plugin = convert_settings(document.pop(name), load(kind), Path(f"{path}: {name}"))
             return plugin
     return None
 
@@ -45,7 +40,7 @@ def take_options(keywords: dict[str, Any], plugin: Plugin | None) -> dict[str, A
     taken: dict[str, Any] = {}
     for name, (kind, options) in PLUGINS.items():
         given = {option: value for option in options if (value := keywords.pop(option, None))}
-        if given and not isinstance(plugin, pkgutil.resolve_name(kind)):
+        if given and not isinstance(plugin, load(kind)):
             raise InputError(f"{', '.join(f'--{option}' for option in options)} need --recipe {name}")
         taken |= given
     return taken

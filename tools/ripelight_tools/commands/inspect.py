@@ -21,8 +21,8 @@ def command(files: tuple[Path, ...], **options: Any) -> None:
       ripelight inspect tray.hdr --preview masks/
     """
     from ripelight.model.runtime import Model
-    from ripelight_tools.describe import aligned, describe_data, describe_model
     from ripelight_tools.readers.load import read
+    from ripelight_tools.report.inspection import aligned, describe_data, describe_model
 
     if all(Path(file).suffix.lower() == ".rlm" for file in files):
         click.echo("\n\n".join(aligned(describe_model(Model.load(file))) for file in files))

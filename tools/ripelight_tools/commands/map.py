@@ -23,8 +23,8 @@ def command(bundle: Path, cube: Path, out: Path, **options: Any) -> None:
     """
     from ripelight.errors import InputError
     from ripelight.model.runtime import Model
-    from ripelight_tools.cube_maps import paint
     from ripelight_tools.readers.load import cube_reader
+    from ripelight_tools.report.cube_maps import paint
 
     if out.suffix.lower() not in (".png", ".jpg", ".pdf", ".svg"):
         raise InputError(f"{out}: the picture's name must end in .png, .jpg, .pdf or .svg")

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ripelight_tools.cluster import on_cluster
 from ripelight_tools.commands._options import cluster_option, seed_option
+from ripelight_tools.training.cluster import on_cluster
 
 MOST_PHOTONS = 10**10
 

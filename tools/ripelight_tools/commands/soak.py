@@ -21,7 +21,7 @@ def command(kills: int, folder: Path | None, seed: int) -> None:
 
     from tqdm import trange
 
-    from ripelight_tools.soak import soak
+    from ripelight_tools.fleet.soak import soak
 
     with TemporaryDirectory(prefix="ripelight-soak-", dir=folder) as scratch:
         outcome = soak(Path(scratch), trange(kills, unit="kill", disable=None, leave=False), seed)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from ripelight.csv_output import write_csv
 from ripelight.errors import InputError
-from ripelight_tools.cluster import on_cluster
 from ripelight_tools.data.groups import MIN_FRUIT
 from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.registry import USUAL, find_method
@@ -19,6 +18,7 @@ from ripelight_tools.readers.load import Data
 from ripelight_tools.recipes import Recipe
 from ripelight_tools.report.predictions import out_of_fold
 from ripelight_tools.report.tables import Table, as_html, as_text, best, comparison_parts, results_table
+from ripelight_tools.training.cluster import on_cluster
 from ripelight_tools.training.evaluation import Evaluation, evaluate
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.preparation import TrainingData

@@ -11,7 +11,6 @@ from ripelight.errors import InputError
 from ripelight.files import check_writable
 from ripelight.model.bundle import pack
 from ripelight.model.runtime import Model
-from ripelight_tools.cluster import on_cluster
 from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.registry import find_method
 from ripelight_tools.modelling.inputs import choose_methods, gather, why_no_screen
@@ -20,6 +19,7 @@ from ripelight_tools.readers.load import Data
 from ripelight_tools.report.predictions import out_of_fold
 from ripelight_tools.report.text import describe
 from ripelight_tools.training.build import Built, build, save
+from ripelight_tools.training.cluster import on_cluster
 from ripelight_tools.training.evaluation import evaluate
 from ripelight_tools.training.figures import Figures
 

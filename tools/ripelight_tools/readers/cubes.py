@@ -68,7 +68,7 @@ class CubeReader:
             fruit += measure(source, self.settings, name)
         finally:  # the picture also shows why no fruit was found
             if self.preview:
-                from ripelight_tools.cube_pictures import draw_masks
+                from ripelight_tools.readers.cube_preview import draw_masks
 
                 self.preview.mkdir(parents=True, exist_ok=True)
                 draw_masks(source, self.settings, fruit, self.preview / f"{name.replace('/', '_')}.masks.png")

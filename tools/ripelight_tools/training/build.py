@@ -14,9 +14,9 @@ from ripelight.model.predictors import BandNetwork, Member, Network, blend
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.cluster import one_thread
 from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.readers.whites import usual_whites
+from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.evaluation import Evaluation
 from ripelight_tools.training.figures import of_readings
 from ripelight_tools.training.guard import fit_guard

@@ -17,12 +17,12 @@ from ripelight.model.decision import Rule
 from ripelight.model.predictors import Member, blend
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.chemometrics.metrics import Confusion
-from ripelight_tools.cluster import one_thread
 from ripelight_tools.data.folds import assign_folds, training_masks
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import INT8, Fit, Method
 from ripelight_tools.methods.tuning import some_fruit
 from ripelight_tools.progress import progress
+from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.figures import Figures, confusion, of_readings, of_scores
 from ripelight_tools.training.junk import flat_rows
 from ripelight_tools.training.preparation import TrainingData

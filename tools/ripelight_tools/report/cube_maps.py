@@ -1,16 +1,19 @@
-"""A model's value across each fruit of a cube."""
+"""A picture of a model's value across each fruit of a cube."""
 
 import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.patches import Patch as Swatch
 from scipy.ndimage import uniform_filter
 
 from ripelight.cubes.envi import cube_name
-from ripelight.cubes.fruit import band_order, windows
+from ripelight.cubes.fruit import band_order, mask_band, windows
 from ripelight.cubes.masks import Patch
 from ripelight.cubes.references import Corrected
+from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError
 from ripelight.model.predictors import blend
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED, Reading
@@ -19,7 +22,14 @@ from ripelight.model.white import calibration_shade, check_white
 from ripelight.notices import Code
 from ripelight.scan.bench.grading import model_source
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.cube_pictures import draw_map
+from ripelight_tools.readers.cube_preview import (
+    TEXT,
+    cube_figure,
+    extent_of,
+    label_fruit,
+    save_figure,
+    show_bands,
+)
 from ripelight_tools.readers.cubes import CubeReader
 
 _CELLS_ACROSS = 36  # a fruit
@@ -49,7 +59,7 @@ def paint(model: Model, cubes: CubeReader, path: Path, out: Path) -> dict[str, R
             inside = np.isfinite(spectra).all(axis=2)
             cells[inside] = _values(reader, spectra[inside], one.colour, classes)
         painted.append((patch, readings[one.name], cells, _cell_size(patch)))
-    draw_map(source, settings, model, painted, classes, out)
+    _draw(source, settings, model, painted, classes, out)
     return readings
 
 
@@ -93,3 +103,37 @@ def _values(reader: Reader, spectra: Floats, colour: Floats | None, classes: lis
         for row in scores
     ]
     return [classes.index(value) if isinstance(value, str) else value for value in values]
+
+
+def _draw(
+    source: Corrected,
+    settings: CubeSettings,
+    model: Model,
+    painted: Sequence[tuple[Patch, Reading, Floats, int]],
+    classes: list[str],
+    path: Path,
+) -> None:
+    """Each fruit comes with its reading, its cells' values or numbers of classes, and the cells' size."""
+    figure, (axes,) = cube_figure(source, 1)
+    show_bands(axes, source, [mask_band(source.cube, settings)], brightness=0.4)
+    values = np.concatenate([cells[np.isfinite(cells)] for _, _, cells, _ in painted])
+    palette = colormaps["tab10" if len(classes) <= 10 else "tab20"] if classes else colormaps["viridis"]
+    low, high = (-0.5, palette.N - 0.5) if classes or not len(values) else np.percentile(values, [2, 98])
+    for patch, reading, cells, step in painted:
+        extent = extent_of(patch.top, patch.left, cells.shape, step)
+        image = axes.imshow(cells, palette, vmin=low, vmax=high, extent=extent, interpolation="nearest")
+        value = f"{reading.value:.3g}" if isinstance(reading.value, float) else reading.value
+        label_fruit(
+            axes, patch, "\n".join(filter(None, [value, None if reading.status == "ok" else reading.status]))
+        )
+    bundle = model.bundle
+    if classes:
+        swatches = [Swatch(color=palette(index), label=name) for index, name in enumerate(classes)]
+        for text in axes.legend(handles=swatches, loc="upper left", bbox_to_anchor=(1.01, 1)).get_texts():
+            text.set(**TEXT)
+    elif len(values):
+        figure.colorbar(image, extend="both").set_label(bundle.unit or bundle.target, **TEXT)
+    simulated = " (simulated)" if bundle.simulated or source.cube.simulated else ""
+    axes.set_title(f"{bundle.target}{simulated}", **TEXT)
+    axes.set_xlabel("Colours show the pattern. Only the figure on each fruit is a validated reading.")
+    save_figure(figure, path)
