@@ -104,6 +104,7 @@ def test_ids_under_an_unknown_title_are_preferred_to_a_running_number(read):
         ("A{0}{2}", 42),
         ("A{0}_top_{1}", 42),
         ("tree{0}_Reflection_{1}", 42),
+        ("USB2000_Reflection_{0}_{1}", 42),
     ],
 )
 def test_replicate_files_share_a_fold_when_the_target_is_a_class(tmp_path, name, count):
@@ -134,3 +135,49 @@ def test_equal_values_do_not_chain_groups_together():
 @given(st.lists(st.text("aA01._ -E+", min_size=1, max_size=6), unique=True, max_size=8))
 def test_a_list_of_names_pairs_with_itself(names):
     assert dict(pair_names(names, names)) == {name: [name] for name in names if not is_rounded(name)}
+
+
+@pytest.mark.parametrize(
+    "name", ["scan{1}_apple{0}", "{1}_{0}", "side{1}/pear{0}", "{2}_A{0}_ok_v2_final", None]
+)
+def test_replicates_share_a_fold_wherever_the_fruit_is_named(name):
+    data = fruit(30, scans=3).take(np.arange(90).reshape(30, 3).T.ravel())  # in three rounds
+    data.spectra[:] *= np.random.default_rng(0).normal(1, 0.05, (90, 1))
+    data.columns["coin"] = ["heads", "tails"] * 45
+    del data.columns["brix"]
+    if not name:
+        data.columns["Etikett"] = data.columns["fruit"]
+    data.columns["fruit"] = [(name or "{2}").format(row % 30, row // 30, row) for row in range(90)]
+    assert prepare(data, Options(target="coin")).train.group.tolist() == list(range(30)) * 3
+
+
+def test_names_of_several_parts_do_not_group_unlike_fruit():
+    data = fruit(120)
+    data.columns["fruit"] = [f"row{n // 12}_{n % 12}" for n in range(120)]
+    assert len(set(prepare(data, Options(target="grade")).train.group)) > 110
+
+
+@pytest.mark.parametrize(("stem", "count"), [("FLMS1234", 3), ("trial2", 20)])
+def test_files_named_after_an_instrument_or_a_trial_are_not_one_fruit(tmp_path, stem, count):
+    for row, scan in enumerate(fruit(count).spectra):
+        np.savetxt(tmp_path / f"{stem}_Reflection_{row:03d}.txt", np.c_[AXIS, scan])
+    assert len(name_fruit(([tmp_path]), None)[0]) == count
+
+
+def two_numberings(read, titles, by_id):
+    rows = [f"{n},x,{13 - n},{13 - n}.5" for n in range(1, 13)][:: -1 if by_id else 1]
+    table = "|".join(["sample_id", *map(str, range(1, 13))])
+    return read(table, "|".join([titles.replace(",", ",note,") + ",brix", *rows])).column("brix")
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+@pytest.mark.parametrize(
+    "titles", ["No.,Code", "#,Client ID", "Lab No,Label", "Pos,tube", "Sample No,sample_id"]
+)
+def test_the_laboratory_s_own_count_is_passed_over_in_any_order(read, titles, by_id):
+    assert two_numberings(read, titles, by_id) == [f"{n}.5" for n in range(1, 13)]
+
+
+def test_two_numberings_that_no_title_settles_are_refused(read):
+    with pytest.raises(InputError, match="'Sample No', 'Client ID' all fit"):
+        two_numberings(read, "Sample No,Client ID", by_id=False)

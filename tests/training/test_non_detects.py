@@ -26,6 +26,21 @@ def test_each_spelling(kept):
     )
 
 
+@pytest.mark.parametrize(
+    ("cell", "kept"),
+    [
+        *((cell, "n.d.") for cell in ("not found", "No residues detected", "não detectado", "ND¹", "<LLOD")),
+        *(
+            (cell, "<0.01")
+            for cell in ("< 0.010 mg/kg FW", "<0.01 mg kg⁻¹", "<0,01 °Brix", "LT 0.01", "<1e-2")
+        ),
+        *((cell, None) for cell in ("<MRL", "<1 to 5")),
+    ],
+)
+def test_spellings_among_numbers(cell, kept):
+    assert non_detect(cell, among_numbers=True) == kept
+
+
 @pytest.mark.parametrize("cell", ["", "0.01", ">5", "none", "n/a", "about 9", "<", "<3 days", "ND12", "ND-7"])
 def test_other_cells(cell):
     assert non_detect(cell) is None

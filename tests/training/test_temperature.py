@@ -39,8 +39,9 @@ def sheet(columns):
             "Temperatur",
             "Température (ºC)",
             "果温",
-            "样品温度/℃",
         ),
+        *("Tª (ºC)", "IR temp", "meanTemp", "Temp1", "Kerntemperatur", "Temperatura do fruto"),
+        *("cherry_temp", "果実温度", "°C", "样品温度/℃"),
     ],
 )
 def test_usual_headers_are_found(header):
@@ -48,7 +49,21 @@ def test_usual_headers_are_found(header):
 
 
 @pytest.mark.parametrize(
-    "header", ["T", "TC", "template", "temps", "detector temp", "Air temperature", "time"]
+    "header",
+    [
+        "T",
+        "TC",
+        "template",
+        "temps",
+        "detector temp",
+        "Air temperature",
+        "time",
+        "tempo",
+        "ccdTemp",
+        "Lufttemperatur",
+        "环境温度",
+        "attempt",
+    ],
 )
 def test_other_columns_are_not(header):
     assert np.isnan(read_temperatures(sheet({header: ["20"]})))
@@ -56,7 +71,16 @@ def test_other_columns_are_not(header):
 
 @pytest.mark.parametrize(
     ("header", "cell"),
-    [("Temp (°F)", "68"), ("temp_f", "68"), ("T [K]", "293.15"), ("temp", "68F"), ("temp", "20 ℃")],
+    [
+        ("Temp (°F)", "68"),
+        ("temp_f", "68"),
+        ("T [K]", "293.15"),
+        ("temp", "68F"),
+        ("temp", "20 ℃"),
+        ("Temp oF", "68"),
+        ("temp (F) at scan", "68"),
+        ("temp", "20 deg C"),
+    ],
 )
 def test_units_are_converted(header, cell):
     assert read_temperatures(sheet({header: [cell]})) == pytest.approx([20])

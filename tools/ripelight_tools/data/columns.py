@@ -8,10 +8,10 @@ from collections.abc import Iterable
 _IDS = [
     re.compile(pattern)
     for pattern in (
-        r"fruit(id|no|nr|number|name|code)?",
+        r"(fruit|frucht|frut[ao]|frutto)(id|no|nr|number|nummer|name|code)?",
         r"(apple|pear|mango|melon|peach|pomelo|kiwi|orange|berry|avocado)(id|no|nr|number)|果实?编号",
-        r"(sample|specimen)s?(id|no|nr|num|number|name|code)?|(样品|样本)(编号|号|名称)?|"
-        r"proben?(nr|nummer|id)?|muestra|échantillon",
+        r"(sample|specimen)s?(id|no|nr|num|number|name|code)?|(样品|样本|试样)(编号|号|名称?|id)?|"
+        r"proben?(nr|nummer|id)?|(id|no?)?(muestra|amostra|campione|[ée]chantillon)",
         r"id|编号",
         r"name|名称",
     )

@@ -1,6 +1,7 @@
 """Which rows are one fruit."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,8 @@ from ripelight_tools.data.names import is_rounded, scanned_fruit
 from ripelight_tools.data.numbers import number
 from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.data.stated import serials
+
+MOST_SCANS = 12  # of one fruit, where nothing else says so
 
 
 def codes_of(cells: list[str]) -> Ints:
@@ -41,14 +44,28 @@ def given_names(dataset: Dataset, column: str | None) -> list[str]:
     if not (title := column or dataset.id_column):
         return [str(row + 1) for row in range(len(dataset))]
     files = dataset.columns.get("file", [""] * len(dataset))
-    names = []
-    for name, file, place in zip(dataset.column(title), files, dataset.places, strict=True):
-        if is_rounded(name):
-            name = f"{name} ({place})"
-        elif not column and file.startswith(f"{name}."):
-            name = scanned_fruit(name)
-        names.append(name)
-    return names
+    cells = dataset.column(title)
+    of_file = (
+        {}
+        if column
+        else _fruit_of_files([n for n, f in zip(cells, files, strict=True) if f.startswith(f"{n}.")])
+    )
+    return [
+        f"{name} ({place})" if is_rounded(name) else of_file.get(name, name)
+        for name, place in zip(cells, dataset.places, strict=True)
+    ]
+
+
+def _fruit_of_files(files: list[str]) -> dict[str, str]:
+    """The fruit of each file whose name starts with one, and not with an instrument or a trial."""
+    stems = {file: scanned_fruit(file) for file in files}
+    counts = Counter(stems.values())
+    if len(counts) >= 10:  # more than there are instruments or trials
+        return stems
+    # "USB2000_Reflection_001" is no scan of a fruit called USB2000.
+    bare = {stem.rpartition("/")[2] for stem in counts}
+    is_serial = len(bare) == 1 and re.search(r"[^\W\d].*\d{4}$", bare.pop())
+    return {file: stem for file, stem in stems.items() if counts[stem] <= MOST_SCANS and not is_serial}
 
 
 def _origins(dataset: Dataset, ids: list[str]) -> Iterator[list[str]]:

@@ -1,6 +1,8 @@
 """Which rows must share a fold: a fruit's scans, whatever they are called, and the user's groups."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,13 +10,13 @@ from ripelight.errors import InputError
 from ripelight.model.predictors import squared_distances
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.data.dataset import Dataset
-from ripelight_tools.data.fruit import codes_of, given_names
+from ripelight_tools.data.fruit import MOST_SCANS, codes_of, given_names
 from ripelight_tools.data.names import without_counter
 from ripelight_tools.data.samples import rows_by_code
 
 MIN_FRUIT = 10  # a 90% conformal interval needs nine errors
 IDENTICAL = 0.01  # of the usual distance between two spectra
-_MOST_SCANS = 12  # of one fruit in a row, where no name says so
+_ALIKE = 3  # an F ratio: rows that share a key by chance have 1
 
 
 def group_rows(
@@ -45,9 +47,13 @@ def group_rows(
             codes.append(ids)
         # Classes, and equal grades on a coarse scale, are no sign of a repeated fruit.
         is_fine = not are_classes and len(np.unique(y[rows])) > count / 20 + 10
-        pairs = twins(x[rows], y[rows] if is_fine else None) + _namesakes([names[r] for r in rows], y[rows])
+        own = [names[row] for row in rows]
+        pairs = _namesakes(own, y[rows])
         if not is_fine and count == len(rows):
+            columns = [[cells[row] for row in rows] for cells in dataset.columns.values()]
+            pairs = pairs or _alike_by_key(own, columns, x[rows], y[rows])
             pairs += _scanned_again(x[rows], y[rows])
+        pairs += twins(x[rows], y[rows] if is_fine else None)
     group = join_groups(codes, [(int(rows[a]), int(rows[b])) for a, b in pairs])
     sizes = Counter(dict(zip(fruit[training], group[training], strict=True)).values())
     if (rest := count - max(sizes.values())) < MIN_FRUIT // 2:
@@ -70,6 +76,43 @@ def _namesakes(names: list[str], y: Floats) -> list[tuple[int, int]]:
     return pairs
 
 
+def _keys(names: list[str], columns: list[list[str]], y: Floats) -> Iterator[Ints]:
+    """Each way to tell fruit apart by one column, or by some of the words and numbers of their names."""
+    for codes in map(codes_of, columns):
+        if len(set(zip(codes.tolist(), y.tolist(), strict=True))) == codes.max() + 1:
+            yield codes
+    words = [re.findall(r"\d+|[^\W\d_]+", name[:200])[:16] for name in names]
+    for turned in (words, [each[::-1] for each in words]):
+        for at in range(max(map(len, words))):
+            for kept in (
+                [each[at : at + 1] for each in turned],
+                [each[at:] for each in turned],
+                [each[:at] + each[at + 1 :] for each in turned],
+            ):  # numbering may start again with each class
+                yield codes_of([f"{label} {each}" for label, each in zip(y.tolist(), kept, strict=True)])
+
+
+def _alike_by_key(names: list[str], columns: list[list[str]], x: Floats, y: Floats) -> list[tuple[int, int]]:
+    """Pairs under the key that best explains the spectra of each class, such as the 7 of "scan2_apple7"."""
+    z, classes = _shapes(x).astype(float), rows_by_code(np.unique(y, return_inverse=True)[1])
+    for rows in classes:
+        z[rows] -= z[rows].mean(axis=0)
+    best, most, total = None, float(_ALIKE), np.square(z).sum()
+    for codes in {each.tobytes(): each for each in _keys(names, columns, y)}.values():
+        sizes = np.bincount(codes)
+        if max(MIN_FRUIT, 2 * len(classes)) <= len(sizes) <= 0.8 * len(z) and np.median(sizes) <= MOST_SCANS:
+            sums = np.add.reduceat(z[np.argsort(codes)], np.cumsum(sizes) - sizes)
+            between = np.vecdot(sums, sums) @ (1 / sizes)
+            within = max(total - between, 1e-12) / (len(z) - len(sizes))
+            if (ratio := between / (len(sizes) - len(classes)) / within) > most:
+                best, most = codes, ratio
+    return [] if best is None else [(rows[0], row) for rows in rows_by_code(best) for row in rows[1:]]
+
+
+def _shapes(x: Floats) -> Floats:
+    return _projected((x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True))
+
+
 def _projected(x: Floats) -> Floats:
     """Rows whose usual distance is 1."""
     z = x - x.mean(axis=0)
@@ -80,12 +123,12 @@ def _projected(x: Floats) -> Floats:
 
 def _scanned_again(x: Floats, y: Floats) -> list[tuple[int, int]]:
     """Pairs of successive rows that are far more alike in shape than others, if that is the data's habit."""
-    if len(x) < 3 * _MOST_SCANS:
+    if len(x) < 3 * MOST_SCANS:
         return []
-    z = _projected((x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True))
+    z = _shapes(x)
     some = np.unique(np.linspace(0, len(z) - 1, 256).astype(int))
     distances = squared_distances(z[some], z)
-    distances[abs(some[:, None] - np.arange(len(z))) < _MOST_SCANS] = np.inf
+    distances[abs(some[:, None] - np.arange(len(z))) < MOST_SCANS] = np.inf
     steps = np.square(np.diff(z, axis=0)).sum(axis=1)
     again = np.flatnonzero((steps < np.median(distances.min(axis=1)) / 2) & (np.diff(y) == 0)).tolist()
     return [(row, row + 1) for row in again] if len(z) / 3 < len(again) < len(z) - MIN_FRUIT else []

@@ -10,6 +10,12 @@ from ripelight_tools.data.columns import DAY, column_key, find_id_column, id_ran
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.names import ROUNDED, Key, is_rounded, listed, name_key, pair_names, stem_keys
 
+# Titles of a laboratory's own numbers, and the endings of titles of names.
+_COUNTS = re.compile(
+    r"|column\d+|unnamed\d+|(lab|laboratory|test|analysis|entry|order|run|pos|position)(id|no|nr|number)?"
+)
+_NAMES = re.compile(r"(id|ref|reference|label|tag|code|name|编号)$")
+
 
 @dataclass
 class Match:
@@ -46,8 +52,50 @@ def counts_rows(title: str, cells: Sequence[str]) -> bool:
     given = [cell.removesuffix(".0") for cell in cells if cell]
     if id_rank(title) > id_rank("id") or not all(cell.isdecimal() and len(cell) < 9 for cell in given):
         return False
-    steps = [int(cell) - at for at, cell in enumerate(given)]
-    return (labels_rows(title) and not id_rank(title)) or (len(set(steps)) == 1 and steps[0] in (0, 1))
+    return (labels_rows(title) and not id_rank(title)) or (_is_run(cells) and int(given[0]) < 2)
+
+
+def _whole_numbers(cells: Sequence[str]) -> list[int]:
+    return [int(found[1]) for cell in cells if (found := re.fullmatch(r"(\d{1,15})(\.0*)?", cell))]
+
+
+def _is_run(cells: Sequence[str]) -> bool:
+    return len({value - at for at, value in enumerate(_whole_numbers(cells))}) == 1
+
+
+def _numbers_each_row(cells: Sequence[str]) -> bool:
+    return len(set(_whole_numbers(cells))) > 0.9 * sum(map(bool, cells))
+
+
+def _claim(column: str, title: str) -> int:
+    """How firmly a column's title says that it names the fruit: 0 if it counts something else."""
+    key = column_key(column)
+    if key == column_key(title) and id_rank(title) != id_rank("id"):
+        return 4
+    if id_rank(column) > id_rank("id"):
+        return 3
+    if _COUNTS.fullmatch(key):
+        return 0
+    return 2 if id_rank(column) or _NAMES.search(key) else 0 if labels_rows(column) else 1
+
+
+def _settled(sheet: Sheet, rivals: list[str], title: str) -> str:
+    """Of columns of numbers that all fit the fruit, but each in its own way, the one that is meant."""
+    claim = {column: _claim(column, title) for column in rivals}
+    runs = {column: _is_run(sheet.columns[column]) for column in rivals}
+
+    def beats(one: str, other: str) -> bool:
+        if runs[one] and not runs[other]:  # a sheet sorted by its ids, or the laboratory's own count
+            return claim[one] > claim[other] and (claim[one] == 4 or not claim[other])
+        return claim[one] + (runs[other] and not runs[one]) > claim[other]
+
+    for column in rivals:
+        if all(beats(column, other) for other in rivals if other != column):
+            return column
+    raise InputError(
+        f"{sheet.source}: the columns {listed(map(repr, rivals))} all fit the fruit's numbers, and would "
+        "give them different values. Keep only the one that names the fruit"
+    )
 
 
 def naming_column(sheet: Sheet, fitting: Callable[[str], int], title: str = "") -> str:
@@ -57,8 +105,16 @@ def naming_column(sheet: Sheet, fitting: Callable[[str], int], title: str = "") 
         # Firmness 12 is not fruit 12: plain numbers are names only where the sheet says so, or no two agree.
         if at == 0 or labels_rows(column) or not all(re.fullmatch(r"[-\d.]*", cell) for cell in cells):
             fits[column] = fitting(column)
-        elif at == 1 and len(set(cells)) >= 10 and (count := fitting(column)) > 0.9 * len(cells):
-            fits[column] = count
+        elif len(set(cells)) >= 10 and (at == 1 or _numbers_each_row(cells)):
+            if (count := fitting(column)) > 0.9 * len(cells):
+                fits[column] = count
+        elif _claim(column, title) > 1:
+            fits[column] = fitting(column)
+    numbered = {
+        column: tuple(_whole_numbers(sheet.columns[column]))
+        for column, count in fits.items()
+        if 2 * count > max(fits.values()) and _numbers_each_row(sheet.columns[column])
+    }
     is_own = {column: column_key(column) == column_key(title) for column in fits}
     # A running number fits fruit that are numbered too, but only by chance.
     others = {
@@ -70,10 +126,10 @@ def naming_column(sheet: Sheet, fitting: Callable[[str], int], title: str = "") 
     elif any(2 * fits[column] > max(fits.values()) for column in others):
         fits = {column: fits[column] for column in fits if column in others or id_rank(column)}
     most = max(fits.values())
-    return max(
-        fits,
-        key=lambda c: (is_own[c] and 2 * fits[c] > most, fits[c], id_rank(c), labels_rows(c)),
-    )
+    best = max(fits, key=lambda c: (is_own[c] and 2 * fits[c] > most, fits[c], id_rank(c), labels_rows(c)))
+    if best in numbered and len(set(numbered.values())) > 1:
+        return _settled(sheet, [c for c in numbered if c == best or numbered[c] != numbered[best]], title)
+    return best
 
 
 def match_names(
