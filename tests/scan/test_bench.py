@@ -6,14 +6,16 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from ripelight.clock import VirtualClock
 from ripelight.cubes.envi import open_cube, write_cube
 from ripelight.daemon.config import Config
 from ripelight.daemon.demo import SHIPPED
 from ripelight.daemon.wiring import Daemon
-from ripelight.emulator.camera import WAVELENGTHS, Camera
+from ripelight.emulator.camera import WAVELENGTHS, Camera, simulate_trays
 from ripelight.scan.bench.settings import BenchSettings
+from ripelight_tools import read, train
 
 
 class Bench:
@@ -150,3 +152,24 @@ def test_the_demo_grades_as_many_as_asked_each_time(cli, tmp_path):
         ).stdout.splitlines()
         assert len(lines) == count
         assert not any("refused" in line for line in lines)
+
+
+def test_a_soiled_tile_casts_doubt_only_on_a_model_that_it_misleads(bench, tmp_path):
+    """The shipped model is blind to brightness, and one of the pears' mean reflectance is not."""
+    white = open_cube(bench.folder / "white.hdr")
+    soiled = (white.pixels() - 110.0) * 0.88 + 110
+    write_cube(white.header, soiled.astype(np.uint16), WAVELENGTHS, {"tint": "12"})
+    clean = tmp_path / "clean"
+    simulate_trays(clean, 30, seed=3)
+    data = read(clean, mask_nm=815.8, threshold=0.2)
+    noise = np.random.default_rng(0).normal(0, 0.2, len(data))
+    train(data, 100 * data.spectra.mean(axis=1) + noise, method="pls").save(tmp_path / "level.rlm")
+    bench.config = replace(bench.config, models=[*bench.config.models, tmp_path / "level.rlm"])
+    pears = bench.camera.save_tray("a", 6)
+    with bench.running():
+        bench.run()
+    brix, level = bench.stored[::2], bench.stored[1::2]
+    assert {reading.status for reading in brix} == {"ok"}
+    assert [reading.value for reading in brix] == pytest.approx([pear.brix for pear in pears], abs=1.5)
+    assert {reading.status for reading in level} == {"uncertain"}
+    assert "white_changed" in {reading.code for reading in level}

@@ -12,6 +12,7 @@ from ripelight.cubes.envi import open_cube, write_cube
 from ripelight.daemon.demo import SHIPPED
 from ripelight.emulator.camera import Camera
 from ripelight.emulator.detector import QE_PRO
+from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.runtime import Model
 from ripelight.scan.points.settings import PointSettings
 from ripelight.spectra.white import White
@@ -116,3 +117,15 @@ def test_a_white_survives_a_table_and_a_grey_shade_is_measured(light, share, tim
     assert white.shade(white) is None
     shade = White.of(nm, light * share, 2.0 * timed).shade(white)
     assert shade.share == pytest.approx(share, rel=2e-3) if timed else shade is None
+
+
+def test_a_soiled_white_makes_no_clean_melon_surely_suspect(tmp_path):
+    with Probe(tmp_path) as probe:
+        probe.rig.things["white"] = 0.83
+        probe.take_references()
+        for _ in range(10):
+            probe.press("none", times=4)
+        assert {(each.status, each.value) for each in probe.stored()} == {
+            ("ok", NOT_DETECTED),
+            ("uncertain", SUSPECTED),
+        }

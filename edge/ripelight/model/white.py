@@ -31,7 +31,7 @@ def check_white(
     colour: Floats | None,
 ) -> Reading:
     """One fruit's reading, in doubt if the shade on its white matters."""
-    if not shade or reading.status != "ok" or reading.value == SUSPECTED:
+    if not shade or reading.status != "ok":
         return reading
     if source.wavelengths is None or source.quantity == "counts":  # counts are not divided by the white
         return reading
@@ -51,4 +51,6 @@ def _alike(reading: Reading, again: Reading) -> bool:
     if isinstance(again.value, float) and reading.low is not None and reading.high is not None:
         assert isinstance(reading.value, float)
         return abs(again.value - reading.value) <= _HARMLESS * (reading.high - reading.low)
+    if reading.value == SUSPECTED:  # whichever residue it is
+        return bool(again.plausible)
     return again.plausible == reading.plausible

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
+from urllib.parse import parse_qsl
 from weakref import WeakKeyDictionary
 
 import bottle
@@ -87,7 +88,7 @@ class Site:
 
 def query(name: str) -> str:
     """A parameter of the request in hand, or ""."""
-    return str(bottle.request.query.getunicode(name, ""))
+    return dict(parse_qsl(str(bottle.request.query_string))).get(name, "")
 
 
 def body() -> bytes:
