@@ -15,6 +15,7 @@ from ripelight.cubes.fruit import locate
 from ripelight.cubes.settings import CubeSettings
 from ripelight.daemon.demo import SHIPPED
 from ripelight.model.runtime import Model
+from ripelight_tools.modelling import train
 from ripelight_tools.readers.cubes import CubeReader
 from ripelight_tools.readers.load import read
 from ripelight_tools.report.cube_maps import cell_spectra
@@ -69,6 +70,18 @@ def test_a_bundle_masks_new_cubes_as_it_was_trained_and_maps_them(cli, pears, tm
     cli("map", bundle, tmp_path / "new/tray001.raw", "--out", tmp_path / "map.png")
     picture = imread(tmp_path / "map.png")
     assert np.mean(np.ptp(picture[..., :3], axis=2) > 0.2) > 0.05  # only what is painted has colour
+
+
+def test_a_map_is_judged_at_the_fruits_temperature(cli, pears, tray, tmp_path):
+    data = read(pears, lab=pears / "lab.csv")
+    train(data, "brix", method="pls", temperature=[18, 22] * 24).save(
+        bundle := tmp_path / "m.rlm", report=False
+    )
+
+    def doubts(*options):
+        return cli("map", bundle, tray, "--out", tmp_path / "map.png", *options).stderr.count("is uncertain")
+
+    assert (doubts(), doubts("--temperature-c", 2), doubts("--temperature-c", 20)) == (6, 6, 0)
 
 
 def test_a_maps_cells_follow_the_fruit(tmp_path):

@@ -161,7 +161,7 @@ def test_names_of_several_parts_do_not_group_unlike_fruit():
 def test_files_named_after_an_instrument_or_a_trial_are_not_one_fruit(tmp_path, stem, count):
     for row, scan in enumerate(fruit(count).spectra):
         np.savetxt(tmp_path / f"{stem}_Reflection_{row:03d}.txt", np.c_[AXIS, scan])
-    assert len(name_fruit(([tmp_path]), None)[0]) == count
+    assert len(name_fruit(load.read(tmp_path), None)[0]) == count
 
 
 def two_numberings(read, titles, by_id):

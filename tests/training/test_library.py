@@ -74,6 +74,19 @@ def test_a_flat_test_spectrum_counts_as_refused():
     assert result.evaluation.test.rmse == pytest.approx(result.test_figures.rmse)
 
 
+def test_predictions_and_comparisons_answer_to_the_guard():
+    data = fruit(200)
+    data.spectra[[7, 190]] *= 1 + 0.02 * np.sin(AXIS / np.array([[5], [9]]))
+    data.spectra[195:] *= 50
+    options = {"method": "pls", "split": ["train"] * 180 + ["test"] * 20}
+    result, (compared,) = train(data, "brix", **options), compare(data, "brix", **options).evaluations
+    assert result.predictions.set_index("fruit").status["f7"] == "uncertain"
+    assert (result.predictions.status == "ok").mean() > 0.95
+    assert result.test_figures.refused == 0.25
+    assert compared.test.rmse == pytest.approx(result.test_figures.rmse)
+    assert compared.test.uncertain >= 1 / 15
+
+
 def test_a_notebook_gets_the_report_in_a_frame(path):
     result = train(path, "brix", method="pls")
     assert result.summary in html.unescape(result._repr_html_())

@@ -101,7 +101,11 @@ def codes(model, data):
 
 
 def test_a_column_that_was_not_named_gives_a_range_and_changes_no_value():
-    model = trained(at(["18", "22", "", "-127"] * 20)).model
+    result = trained(at(["18", "22", "", "-127"] * 20))
+    (note,) = result.evaluation.data.notes
+    assert "line 5: Temp is '-127'" in note
+    assert "(20 in all) count as unknown" in note
+    model = result.model
     assert model.bundle.conditions.temperature_c == (18, 22)
     assert codes(model, at(["2", "40", "", "24"], "fruit_temp_c")) == ["temperature", "temperature", "", ""]
     assert codes(model, at(["2", "40"], scans=2)) == ["temperature"]

@@ -52,7 +52,7 @@ class Interval(_Rule, tag="interval", frozen=True):
         if self.scatter is None:
             # Real fruit vary within by a share of the range; the model's error bounds that on both sides.
             error = self.half_widths[0]
-            return min(max((self.trusted[1] - self.trusted[0]) / 8, error), 3 * error)
+            return min(max((self.trusted[1] - self.trusted[0]) / 8, 0.75 * error), 3 * error)
         # However alike the training scans were, a difference within the model's error does no harm.
         return max(self.scatter * abs(self.slope), self.half_widths[-1] / 2)
 

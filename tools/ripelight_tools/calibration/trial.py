@@ -176,7 +176,9 @@ def try_model(
         classes=tuple(bundle.classes),
         colour=bundle.conditions.input == "spectrum+colour",
         image_shape=bundle.conditions.image_shape,
-        temperature=read_temperatures(dataset, temperature),
+        temperature=read_temperatures(
+            dataset, temperature, strict=bundle.conditions.temperature_c is not None
+        ),
     )
     instruments, labelled = np.array(_instruments(dataset, fruit)), ~np.isnan(samples.y)
     limits = np.full(len(dataset), np.nan) if bundle.classes else read_limits(dataset, target)

@@ -13,8 +13,9 @@ from ripelight_tools.commands._outputs import check_outputs
 @click.argument("bundle", type=FILE)
 @click.argument("cube", type=FILE)
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The picture.")
+@click.option("--temperature-c", type=click.FloatRange(-30, 70), help="The fruit's temperature in °C.")
 @cube_options
-def command(bundle: Path, cube: Path, out: Path, **options: Any) -> None:
+def command(bundle: Path, cube: Path, out: Path, temperature_c: float | None, **options: Any) -> None:
     """Paint a model's value over each fruit of a cube.
 
     \b
@@ -30,7 +31,8 @@ def command(bundle: Path, cube: Path, out: Path, **options: Any) -> None:
         raise InputError(f"{out}: the picture's name must end in .png, .jpg, .pdf or .svg")
     check_outputs(out)
     model = Model.load(bundle)
-    for name, reading in paint(model, cube_reader(options, model.bundle.conditions.cube), cube, out).items():
+    cubes = cube_reader(options, model.bundle.conditions.cube)
+    for name, reading in paint(model, cubes, cube, out, temperature_c).items():
         if reading.status != "ok":
             click.echo(f"{name} is {reading.status}: {reading.reason}", err=True)
     click.echo(f"Wrote {out}", err=True)

@@ -51,6 +51,8 @@ def group_rows(
         pairs = _namesakes(own, y[rows])
         if not is_fine and count == len(rows):
             columns = [[cells[row] for row in rows] for cells in dataset.columns.values()]
+            if len(set(dataset.columns.get("file", []))) == len(dataset):  # numbered as they were saved
+                columns += [[str(row // scans) for row in rows] for scans in range(2, MOST_SCANS + 1)]
             pairs = pairs or _alike_by_key(own, columns, x[rows], y[rows])
             pairs += _scanned_again(x[rows], y[rows])
         pairs += twins(x[rows], y[rows] if is_fine else None)

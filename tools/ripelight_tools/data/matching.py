@@ -87,7 +87,8 @@ def _settled(sheet: Sheet, rivals: list[str], title: str) -> str:
     def beats(one: str, other: str) -> bool:
         if runs[one] and not runs[other]:  # a sheet sorted by its ids, or the laboratory's own count
             return claim[one] > claim[other] and (claim[one] == 4 or not claim[other])
-        return claim[one] + (runs[other] and not runs[one]) > claim[other]
+        is_after_run = runs[other] and not runs[one] and rivals.index(other) < rivals.index(one)
+        return claim[one] + is_after_run > claim[other]
 
     for column in rivals:
         if all(beats(column, other) for other in rivals if other != column):

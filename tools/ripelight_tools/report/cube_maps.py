@@ -36,7 +36,9 @@ _CELLS_ACROSS = 36  # a fruit
 _BLUR = 7  # cells. Single pixels are far noisier than the means that a model was fitted to.
 
 
-def paint(model: Model, cubes: CubeReader, path: Path, out: Path) -> dict[str, Reading]:
+def paint(
+    model: Model, cubes: CubeReader, path: Path, out: Path, celsius: float | None = None
+) -> dict[str, Reading]:
     """Draw the map, and return each fruit's reading."""
     source, settings = cubes.open(path), cubes.settings
     if settings.images:
@@ -50,7 +52,7 @@ def paint(model: Model, cubes: CubeReader, path: Path, out: Path) -> dict[str, R
     saturated = model.refusal("cube_saturated", Code.cube_saturated.value)
     readings = {}
     for one in fruit:
-        reading = saturated if one.saturated else reader.read(one.spectra, None, one.colour)
+        reading = saturated if one.saturated else reader.read(one.spectra, celsius, one.colour)
         readings[one.name] = check_white(reading, shade, reader, camera, one.spectra, one.colour)
     painted = []
     for one, patch, spectra in zip(fruit, patches, cell_spectra(source, patches), strict=True):

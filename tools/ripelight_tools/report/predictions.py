@@ -7,10 +7,11 @@ from ripelight_tools.training.scoring import held_out_readings
 
 
 def out_of_fold(evaluation: Evaluation) -> dict[str, list[Any]]:
-    """Columns, with one row a fruit. The guard has no say in the status."""
+    """Columns, with one row a fruit."""
     data, samples = evaluation.data, evaluation.data.train
     assert evaluation.rule is not None
-    readings = held_out_readings(evaluation.rule, samples, evaluation.held_out)
+    _, excess = data.guard(evaluation.seed)
+    readings = held_out_readings(evaluation.rule, samples, evaluation.held_out, excess > 1)
     first = [rows[0] for rows in samples.fruit_rows]
     measured = samples.fruit_mean(samples.y).tolist()
     columns: dict[str, list[Any]] = {

@@ -19,7 +19,6 @@ from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.evaluation import Evaluation
 from ripelight_tools.training.figures import of_readings
-from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.preparation import TrainingData
 from ripelight_tools.training.rules import scans_per_fruit
 from ripelight_tools.training.scoring import read_samples
@@ -73,8 +72,8 @@ def build(evaluation: Evaluation, name: str, unit: str = "") -> Built:
     data, rule, seed = evaluation.data, evaluation.rule, evaluation.seed
     samples = data.train
     assert rule is not None, "a bundle's rule is set on the folds"
+    guard, excess = data.guard(seed)
     with one_thread():
-        guard, excess = fit_guard(samples, seed)
         checks = make_checks(evaluation.members, samples.x)
     bundle = Bundle(
         name=name,

@@ -14,6 +14,7 @@ from time import perf_counter
 import numpy as np
 
 from ripelight.model.decision import Rule
+from ripelight.model.guard import DOUBT
 from ripelight.model.predictors import Member, blend
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.chemometrics.metrics import Confusion
@@ -24,7 +25,6 @@ from ripelight_tools.methods.tuning import some_fruit
 from ripelight_tools.progress import progress
 from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.figures import Figures, confusion, of_readings, of_scores
-from ripelight_tools.training.junk import flat_rows
 from ripelight_tools.training.preparation import TrainingData
 from ripelight_tools.training.rules import fit_rule
 from ripelight_tools.training.scoring import held_out_readings
@@ -48,7 +48,7 @@ class Evaluation:
     forms: dict[str, Figures]  # of a network: each form's cross-validated figures
     figures: Figures  # cross-validated
     fitted: Figures  # on the very fruit it was fitted to
-    test: Figures  # of all test fruit but flat ones, as there is no guard yet to refuse any
+    test: Figures  # of the test fruit that the guard does not refuse
     confusion: Confusion | None  # of the test fruit, or else of the folds
     skilled: bool
     seconds: float
@@ -63,7 +63,7 @@ def evaluate(
     fruit, and is judged on the same ones as ever.
     """
     start, train = perf_counter(), data.train
-    test = (data.test and data.test.take(~flat_rows(data.test.spectra))) or None
+    test, unusual = _guarded_test(data, seed)
     once = once and test is not None
     folds = assign_folds(train, seed)
     masks = training_masks(folds)[: 0 if once else None]
@@ -88,7 +88,7 @@ def evaluate(
             forms=merit if form else {},
             figures=Figures() if once else _figures(rule, *unseen[0]),
             fitted=of_scores(seen, blend(members, seen.x)),
-            test=Figures() if test is None else _figures(rule, *unseen[-1]),
+            test=Figures() if test is None else _figures(rule, *unseen[-1], unusual),
             confusion=confusion(*unseen[-1]) if train.classes else None,
             skilled=has_skill(*unseen[0]),
             seconds=perf_counter() - start,
@@ -107,10 +107,20 @@ def _restoring_globals() -> Iterator[None]:
         np.random.set_state(numpys)  # noqa: NPY002
 
 
-def _figures(rule: Rule | None, samples: Samples, scores: Floats) -> Figures:
+def _guarded_test(data: TrainingData, seed: int) -> tuple[Samples | None, Bools | None]:
+    """The test fruit that a bundle would give a value, and which of their rows it would doubt."""
+    if data.test is None:
+        return None, None
+    with np.errstate(all="ignore"):
+        codes = np.array(data.guard(seed)[0].judge(data.test.x))
+    kept = ~np.isin(data.test.fruit, data.test.fruit[~np.isin(codes, ["", DOUBT])])
+    return data.test.take(kept) or None, codes[kept] == DOUBT
+
+
+def _figures(rule: Rule | None, samples: Samples, scores: Floats, unusual: Bools | None = None) -> Figures:
     found = of_scores(samples, scores)
     if rule is not None:
-        found |= of_readings(rule, samples, held_out_readings(rule, samples, scores))
+        found |= of_readings(rule, samples, held_out_readings(rule, samples, scores, unusual))
     return replace(found, refused=nan)  # only the guard refuses
 
 

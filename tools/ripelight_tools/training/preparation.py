@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ripelight.errors import InputError
+from ripelight.model.guard import Guard
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.fruit import codes_of, given_names, name_fruit
@@ -14,7 +15,9 @@ from ripelight_tools.data.holdout import Holdout
 from ripelight_tools.data.samples import Samples, rows_by_code
 from ripelight_tools.data.stated import serials
 from ripelight_tools.data.targets import DETECTIONS, Target, class_key, read_target, share_within_fruit
-from ripelight_tools.readers.temperatures import read_temperatures
+from ripelight_tools.readers.temperatures import read_temperatures, unread_temperatures
+from ripelight_tools.training.cluster import one_thread
+from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.rows import usable_points, usable_rows
 
@@ -31,6 +34,14 @@ class TrainingData:
     labels: dict[str, list[str]] = field(default_factory=dict)  # descriptive columns, by fruit number
     instruments: list[str] = field(default_factory=list)  # that measured the training rows
     notes: list[str] = field(default_factory=list)
+    _guards: dict[int, tuple[Guard, Floats]] = field(default_factory=dict, init=False, repr=False)
+
+    def guard(self, seed: int) -> tuple[Guard, Floats]:
+        """What `fit_guard` gives. It is the same for every method, so it is fitted once."""
+        if seed not in self._guards:
+            with one_thread():
+                self._guards[seed] = fit_guard(self.train, seed)
+        return self._guards[seed]
 
 
 def prepare(dataset: Dataset, options: Options, *, colour: bool = False) -> TrainingData:
@@ -83,6 +94,8 @@ def _prepare(dataset: Dataset, options: Options, colour: bool, held: Ints | None
             f"Names in {dataset.id_column} repeat for different fruit, which were told apart. "
             f"If they are the same fruit, give --fruit {dataset.id_column}."
         )
+    if not options.temperature:
+        notes += unread_temperatures(dataset)
     if colour := colour and dataset.colour is not None:
         x = np.column_stack([x, np.asarray(dataset.colour)])
     samples = Samples(

@@ -1,10 +1,10 @@
 """Readings of samples: by a finished bundle, or by a rule from out-of-fold scores."""
 
 from ripelight.model.bundle import Bundle
-from ripelight.model.decision import Rule
-from ripelight.model.reading import Reading
+from ripelight.model.decision import Rule, Screen
+from ripelight.model.reading import SUSPECTED, Reading
 from ripelight.model.runtime import Model, Reader, Source
-from ripelight.spectra.arrays import Floats
+from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import COLOUR_MOMENTS
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.training.temperature import fruit_temperatures
@@ -29,20 +29,23 @@ def read_samples(model: Model, samples: Samples) -> list[Reading]:
     return own_reader(model).read_many(scans, samples.fruit_rows, degrees, colour)
 
 
-def held_out_readings(rule: Rule, samples: Samples, scores: Floats) -> list[Reading]:
-    """What the rule makes of out-of-fold scores. The guard has no say."""
+def held_out_readings(
+    rule: Rule, samples: Samples, scores: Floats, unusual: Bools | None = None
+) -> list[Reading]:
+    """What the rule makes of held-out scores. `unusual` are the rows that the guard doubts."""
+    doubted = [unusual is not None and unusual[rows].any() for rows in samples.fruit_rows]
     verdicts = [rule.decide(scores[rows], list(samples.classes)) for rows in samples.fruit_rows]
     return [
         Reading(
             model="",
             bundle="",
             target="",
-            status="uncertain" if verdict.doubt else "ok",
-            value=verdict.value,
+            status="uncertain" if verdict.doubt or doubt else "ok",
+            value=SUSPECTED if doubt and isinstance(rule, Screen) else verdict.value,
             low=verdict.low,
             high=verdict.high,
         )
-        for verdict in verdicts
+        for verdict, doubt in zip(verdicts, doubted, strict=True)
     ]
 
 
