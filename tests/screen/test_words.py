@@ -6,6 +6,7 @@ from ripelight.notices import Code
 from ripelight.screen.routes import STATIC
 
 CHINESE = json.loads((STATIC / "zh.json").read_text(encoding="utf-8"))
+PAGE = json.loads((STATIC / "zh-page.json").read_text(encoding="utf-8"))
 
 
 def blanks(text):
@@ -24,8 +25,8 @@ def test_every_reason_alarm_and_prompt_is_translated():
 
 def test_every_word_of_the_page_is_translated():
     english = {*re.findall(r'\bt\("([^"]+)"', read("*.js")), *re.findall(r"data-t>([^<]+)<", read("*.html"))}
-    assert set(CHINESE["page"]) == english
-    assert all(blanks(text) == blanks(key) for key, text in CHINESE["page"].items())
+    assert set(PAGE) == english
+    assert all(blanks(text) == blanks(key) for key, text in PAGE.items())
 
 
 def test_nothing_is_ever_called_safe():

@@ -1,6 +1,6 @@
 // English is the key to Chinese, except for the device's notices, which go by their codes.
 
-const zh = await (await fetch("zh.json")).json();
+const [zh, zhPage] = await Promise.all(["zh.json", "zh-page.json"].map(async (name) => (await fetch(name)).json()));
 
 let chinese = (localStorage.language ?? navigator.language).startsWith("zh");
 
@@ -20,7 +20,7 @@ const fillIn = (text, values) =>
     return typeof value === "number" ? Math.round(value * 10) / 10 : value;
   });
 
-export const t = (text, values = {}) => fillIn(find(zh.page, text) ?? text, values);
+export const t = (text, values = {}) => fillIn(find(zhPage, text) ?? text, values);
 
 // A class, a target or a lane. These are the user's own, so only the demo's are known.
 export const word = (text) => find(zh.words, text) ?? text;
