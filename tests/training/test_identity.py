@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from ripelight.errors import InputError
 from ripelight_tools.data.fruit import name_fruit
+from ripelight_tools.data.matching import is_running_number
 from ripelight_tools.data.names import is_rounded, pair_names
+from ripelight_tools.data.stated import serials
 from ripelight_tools.readers import load
 from ripelight_tools.training.options import Options
 from ripelight_tools.training.preparation import prepare
@@ -181,3 +183,15 @@ def test_the_laboratory_s_own_count_is_passed_over_in_any_order(read, titles, by
 def test_two_numberings_that_no_title_settles_are_refused(read):
     with pytest.raises(InputError, match="'Sample No', 'Client ID' all fit"):
         two_numberings(read, "Sample No,Client ID", by_id=False)
+
+
+@pytest.mark.parametrize(
+    "title", ["instrument", "Spectrometer", "Instrument S/N", "instrument_id", "仪器编号"]
+)
+def test_each_row_has_its_instrument(read, title):
+    assert serials(read(f"id,{title}|1,m5|1,mp5")) == ["m5", "mp5"]
+
+
+def test_a_running_number_is_no_result():
+    titles = ["Pos", "Entry", "No.", "column 1", "firmness"]
+    assert [is_running_number(title, ["1", "2", "3"]) for title in titles] == [True] * 4 + [False]

@@ -21,9 +21,9 @@ from ripelight.store.lab import Candidate
 from ripelight.store.records import LabValue
 from ripelight.store.settings import StoreSettings
 from ripelight.store.writer import Store
-from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, labels_rows, origins
+from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, origins
 from ripelight_tools.data.dataset import Sheet
-from ripelight_tools.data.matching import counts_rows, naming_column
+from ripelight_tools.data.matching import is_running_number, naming_column
 from ripelight_tools.data.names import ROUNDED, is_rounded, listed, name_key, pair_names
 from ripelight_tools.data.numbers import number
 from ripelight_tools.data.targets import holds_numbers
@@ -84,7 +84,7 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
         for name, cells in sheet.columns.items()
         if name not in (named_by, lot_column, device_column)
         and lab.is_target(name)
-        and not (counts_rows(name, cells) and (labels_rows(name) or name == "column 1"))
+        and not is_running_number(name, cells)
     ]
     if not targets:
         raise InputError(

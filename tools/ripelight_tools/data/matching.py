@@ -55,6 +55,11 @@ def counts_rows(title: str, cells: Sequence[str]) -> bool:
     return (labels_rows(title) and not id_rank(title)) or (_is_run(cells) and int(given[0]) < 2)
 
 
+def is_running_number(title: str, cells: Sequence[str]) -> bool:
+    """Whether both its cells and its title say so, as results may be 1, 2 and 3 too."""
+    return counts_rows(title, cells) and (labels_rows(title) or not _claim(title, "fruit"))
+
+
 def _whole_numbers(cells: Sequence[str]) -> list[int]:
     return [int(found[1]) for cell in cells if (found := re.fullmatch(r"(\d{1,15})(\.0*)?", cell))]
 

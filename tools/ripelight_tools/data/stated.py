@@ -7,6 +7,15 @@ from ripelight_tools.data.columns import column_key
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import number
 
+_INSTRUMENT = [
+    *(
+        f"{what}{how}"
+        for what in ("instrument", "spectrometer", "spektrometer", "gerät", "仪器", "光谱仪")
+        for how in ("", "serialnumber", "serialno", "serial", "sn", "id", "no", "nr", "name", "编号")
+    ),
+    "deviceid",
+]
+
 
 def stated_cells(data: Dataset, *keys: str) -> list[str]:
     names = {column_key(name): name for name in data.columns}
@@ -17,7 +26,7 @@ def serials(data: Dataset) -> list[str]:
     """Each row's instrument, or ""."""
     if data.instrument:
         return [data.instrument] * len(data)
-    return stated_cells(data, "instrument", "instrumentserialnumber", "deviceid")
+    return stated_cells(data, *_INSTRUMENT)
 
 
 def exposures(data: Dataset) -> set[float | None]:
