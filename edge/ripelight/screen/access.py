@@ -6,6 +6,7 @@ import re
 import secrets
 import socket
 import struct
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -58,18 +59,20 @@ def links(listen: str, port: int, token: str | None) -> list[str]:
     return [f"http://{address}:{port}/{f'#{token}' if token else ''}" for address in addresses]
 
 
-def invitation(links: list[str]) -> str:
+def invitation(links: list[str], to: str = "screen") -> str:
     """The links for a terminal, with a QR code of the first if it is for a phone."""
     text = io.StringIO()
     if "#" in links[0]:
         import segno
 
         segno.make_qr(links[0]).terminal(text, compact=True)
-    return text.getvalue() + "\n".join(f"The screen is at {link}" for link in links)
+    return text.getvalue() + "\n".join(f"The {to} is at {link}" for link in links)
 
 
 def _own_addresses() -> list[str]:
     """Of each network that is up, Wi-Fi first. The kernel is asked; nothing is sent."""
+    if sys.platform != "linux":
+        return [each for each in socket.gethostbyname_ex(socket.gethostname())[2] if each[:4] != "127."]
     import fcntl  # not at the top: `replay` loads this module, on Windows too
 
     found = []

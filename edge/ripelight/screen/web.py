@@ -1,6 +1,7 @@
 """HTTP, by Bottle and waitress, with the screen's limits and the rules that hold for every address."""
 
 import logging
+import select
 import socket
 import threading
 import time
@@ -110,7 +111,7 @@ def _send(answer: object) -> bytes | Iterator[bytes]:
 class Server:
     """Serves a site from threads of its own. Raises OSError if it cannot listen."""
 
-    def __init__(self, address: tuple[str, int], site: Site) -> None:
+    def __init__(self, address: tuple[str, int], site: Site, most_body: int = MOST_BYTES) -> None:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a request that waits is no news
         listener = socket.create_server(address)
         self.port: int = listener.getsockname()[1]
@@ -123,7 +124,7 @@ class Server:
             connection_limit=MOST_CONNECTIONS + 2,  # it counts its own two
             backlog=MOST_CONNECTIONS,
             max_request_header_size=MOST_BYTES,
-            max_request_body_size=MOST_BYTES,
+            max_request_body_size=most_body,
             outbuf_high_watermark=262_144,  # a download waits for the phone, and does not pile up here
             log_socket_errors=False,  # phones come and go
             ident="",
@@ -146,8 +147,9 @@ class Server:
 
     def _run(self) -> None:
         channels = self._waitress.active_channels
+        poll = wasyncore.poll2 if hasattr(select, "poll") else wasyncore.poll  # the office runs on Windows
         while not self._closing:
-            wasyncore.poll2(REQUEST_S / 10 if channels else 3600, self._sockets)
+            poll(REQUEST_S / 10 if channels else 3600, self._sockets)
             for channel in filter(self._is_overdue, list(channels.values())):
                 with suppress(OSError):
                     channel.socket.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,1 @@
+"""The office: which block is ready, how each grower did, and which device is off."""

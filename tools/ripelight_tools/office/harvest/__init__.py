@@ -1,0 +1,1 @@
+"""When each block will be ready to pick."""

@@ -1,0 +1,136 @@
+"""The day on which the wanted share of a block's fruit will pass, or why none can be given."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from enum import Enum
+from functools import cache
+from statistics import NormalDist
+
+from scipy.special import fdtri
+
+from ripelight_tools.data.names import natural_key
+from ripelight_tools.office.harvest.line import Line, fit, flattens
+from ripelight_tools.office.harvest.visit import Visit
+
+HEADER = ("block", "visits", "mean", "gain_per_week", "ready", "earliest", "latest", "note")
+HORIZON = 56  # days past the last visit; a longer pause between visits ends a season
+_FEWEST, _MOST, _RECENT_DAYS = 3, 5, 28  # more than five visits count only if all are this recent
+_FURTHEST = 3650  # days; where a gain is barely sure, one limit runs off the calendar
+
+
+class Note(Enum):
+    passes = "The last visit already passes."
+    passed = "The line passed the limit by the last visit."
+    few_visits = "A date needs three visits."
+    no_spread = "One value a visit does not show how the fruit vary."
+    no_gain = "The gain's 90% limits include zero."
+    falling = "The value is falling."
+    far_off = "It is more than eight weeks past the last visit."
+    flattening = "The gain is slowing, so only the last three visits count."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast:
+    block: str
+    visits: Sequence[Visit]  # of the last season, in order
+    used: int = 0  # the last so many are under the line
+    line: Line | None = None  # in days after the last visit
+    wanted: float | None = None  # the mean at which the share passes
+    passing: float | None = None  # the share at the last visit
+    ready: date | None = None
+    earliest: date | None = None
+    latest: date | None = None
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def gain_per_week(self) -> float | None:
+        return 7 * self.line.slope if self.line else None
+
+    def rank(self) -> tuple[object, ...]:
+        """Those that pass come first, then those with a date, then the nearest to passing."""
+        short = math.inf if self.wanted is None else self.wanted - self.visits[-1].mean
+        return Note.passes not in self.notes, self.ready or date.max, short, natural_key(self.block)
+
+    def but(self, note: Note) -> "Forecast":
+        return replace(self, notes=(*self.notes, note))
+
+
+def forecast(block: str, visits: Sequence[Visit], least: float, share: float) -> Forecast:
+    season = _last_season(sorted(visits, key=lambda visit: visit.day))
+    last = season[-1]
+    used = max(_MOST, sum((last.day - visit.day).days <= _RECENT_DAYS for visit in season))
+    window = season[-used:]
+    spread, freedom = _spread(window)
+    z = NormalDist().inv_cdf(share)
+    found = Forecast(block=block, visits=season)
+    if freedom or not z:
+        found = replace(found, wanted=least + z * spread)
+        if spread:
+            found = replace(found, passing=1 - NormalDist(last.mean, spread).cdf(least))
+        if last.mean >= least + z * spread:
+            found = found.but(Note.passes)
+    if len(window) < _FEWEST:
+        return found.but(Note.few_visits)
+
+    days = [float((visit.day - last.day).days) for visit in window]
+    means = [visit.mean for visit in window]
+    known = [spread**2 / visit.fruit + visit.day_error**2 for visit in window]
+    if len(window) > _FEWEST and flattens(days, means, known):
+        found = found.but(Note.flattening)
+        days, means, known = days[-_FEWEST:], means[-_FEWEST:], known[-_FEWEST:]
+    found = replace(found, used=len(days), line=(line := fit(days, means, known)))
+    if found.wanted is None:
+        return found.but(Note.no_spread)
+    if line.slope <= line.slope_reach + 1e-9 * abs(line.level):
+        return found.but(Note.falling if line.slope < -line.slope_reach - 1e-9 else Note.no_gain)
+    crossing = line.crossing(found.wanted, z * spread / math.sqrt(2 * freedom) if freedom else 0.0)
+    if round(crossing[0]) > HORIZON:
+        return found.but(Note.far_off)
+    if crossing[0] <= 0 and Note.passes not in found.notes:
+        found = found.but(Note.passed)
+    if crossing[0] < days[0] - HORIZON:  # the line says no more of the distant past than of the future
+        return found
+    ready, earliest, latest = (
+        last.day + timedelta(round(min(max(day, -_FURTHEST), _FURTHEST))) for day in crossing
+    )
+    return replace(found, ready=ready, earliest=earliest, latest=latest)
+
+
+def ranked(blocks: Mapping[str, Sequence[Visit]], least: float, share: float) -> list[Forecast]:
+    return sorted((forecast(name, own, least, share) for name, own in blocks.items()), key=Forecast.rank)
+
+
+def forecast_rows(forecasts: Sequence[Forecast]) -> Iterator[Sequence[object]]:
+    yield HEADER
+    for each in forecasts:
+        figures = (n if n is None else float(f"{n:.5g}") for n in (each.visits[-1].mean, each.gain_per_week))
+        note = " ".join(note.value for note in each.notes)
+        yield each.block, len(each.visits), *figures, each.ready, each.earliest, each.latest, note
+
+
+def _last_season(visits: list[Visit]) -> list[Visit]:
+    starts = (at for at in range(1, len(visits)) if (visits[at].day - visits[at - 1].day).days > HORIZON)
+    return visits[max(starts, default=0) :]
+
+
+def _spread(visits: Sequence[Visit]) -> tuple[float, int]:
+    """Pooled, with its degrees of freedom: back from the last visit, until one is plainly different."""
+    squares, freedom = 0.0, 0
+    for visit in reversed(visits):
+        if visit.spread is None:
+            continue
+        own = visit.fruit - 1
+        if squares and not 1 / _most_f(freedom, own) < visit.spread**2 * freedom / squares < _most_f(
+            own, freedom
+        ):
+            break
+        squares, freedom = squares + own * visit.spread**2, freedom + own
+    return math.sqrt(squares / freedom) if freedom else 0.0, freedom
+
+
+@cache
+def _most_f(above: int, below: int) -> float:
+    """A ratio of variances that chance passes once in a thousand."""
+    return float(fdtri(above, below, 0.999))
