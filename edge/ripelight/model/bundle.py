@@ -57,12 +57,28 @@ class Conditions(_Part, frozen=True, kw_only=True):
         return "" if coldest - margin <= celsius <= warmest + margin else "temperature"
 
 
+class Errors(_Part, frozen=True, kw_only=True):
+    """How a number errs on held-out fruit. Each spread is a variance; None where no days were left out."""
+
+    fruit: int
+    days: int  # or batches or orchards, that were left out whole; 0 if none were
+    within: float  # of the errors about their day's bias
+    between: float | None  # of a new day's bias
+    slope: float  # regression shrinks: predicted = intercept + slope * true
+    intercept: float
+    residual: float  # as `within` and `between`, but about that line
+    residual_between: float | None
+
+
 class Validation(_Part, frozen=True, kw_only=True):
     fruit: int
     figures: dict[str, float]  # cross-validated
     test_figures: dict[str, float] = {}
     skilled: bool  # clearly better than guessing
     summary: str  # whether it is fit to use, in a sentence
+    left_out: str = ""  # what the folds held whole, such as "day"; "" if the error on a new one is unknown
+    errors: Errors | None = None
+    confusion: list[list[int]] = []  # held-out fruit of each class, by the class that they were called
 
 
 class Provenance(_Part, frozen=True, kw_only=True):

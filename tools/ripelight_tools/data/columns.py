@@ -25,17 +25,20 @@ DAY = "date"
 _ORIGINS = {
     kind: re.compile(rf"({kind}|{titles})(id|no|nr|num|number|name|code|year|date|编?号)?")
     for kind, titles in {
-        "season": "产季|saison",
+        "season": "产季|季节?|年度|saison|vintage|temporada|campaign|(crop|growing|harvest)season",
         "year": "年份?|jahr|año",
-        "harvest": "pick|picking|采收期?",
-        "orchard": "vineyard|果园",
-        "farm": "site|origin|产地",
+        "harvest": "pick|picking|harvest(day|time|round)|"
+        "(采收|采摘|收获)(期|批次?|时间)?|ernte|cosecha|r[ée]colte",
+        "session": "(scan|measurement)session|场次",
+        "week": "(harvest|calendar)week|woche|semana|周次?",
+        "orchard": "vineyard|grove|plantation|[果葡]萄?园|园区|huerto|verger",
+        "farm": "site|origin|region|产地|产区|农场|基地",
         "grower": "supplier|producer|农户|供应商",
         "cultivar": "variety|品种|sorte|variedad",
         "block": "plot|field|地块",
         "tree": "vine|plant|果?树|baum",
-        "lot": "批次?|lote",
-        "batch": "delivery|shipment|consignment|charge",
+        "lot": "批次?|lote|(样品|样本|生产)批次?",
+        "batch": "(sample|scan|harvest)batch|delivery|shipment|consignment|charge",
         "pallet": "托盘",
         "box": "crate|carton|case|bin|bag|basket|punnet|果?[箱筐]子?|kiste|caja|caisse",
         "tray": "果?盘",
@@ -43,10 +46,13 @@ _ORIGINS = {
     }.items()
 }
 _DAYS = re.compile(
-    r"(scan|scanning|sample|sampling|measurement|measured|test|storage)?(date|day)(time|no)?|"
-    r"(采样|测量|扫描|检测)?日期|datum|fecha"
+    r"(scan|scanning|sample|sampling|measurement|measured|test|storage|acquisition|collection)?"
+    r"(date|day)(time|no|id|number|of(scan|sampling|measurement|harvest)|scanned|measured|sampled)?|"
+    r"(采样|取样|采集|测量|测定|扫描|检测|试验|实验|采收|采摘|收获)?日期|(mess|ernte)?datum|messtag|fecha|jour"
 )
-_TIMES = re.compile(r"(scan)?time(stamp)?|(采样|测量|扫描)?时间")
+_TIMES = re.compile(
+    r"(scan|measurement)?time(stamp)?(utc)?|(scanned|measured)at|(采样|采集|测量|扫描|检测)?时间"
+)
 _DATE = re.compile(r"(\d{1,4})[-/.年](\d{1,2})[-/.月](\d{1,4})")
 _CLOCK = re.compile(r"[ t]?\d{1,2}:\d\d.*")
 

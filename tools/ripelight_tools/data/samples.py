@@ -17,6 +17,7 @@ class Samples:
     y: Floats  # a number, or the index of a class
     fruit: Ints  # the same number for all scans of a fruit
     group: Ints  # the same number for whatever must share a fold; never finer than `fruit`
+    day: Ints | None = None  # or batch or orchard, where there are enough to leave each out in turn
     classes: tuple[str, ...] = ()  # empty for a number
     wavelengths: Floats | None = None
     colour: bool = False
@@ -34,6 +35,7 @@ class Samples:
             y=self.y[rows],
             fruit=self.fruit[rows],
             group=self.group[rows],
+            day=None if self.day is None else self.day[rows],
             temperature=None if self.temperature is None else self.temperature[rows],
         )
 

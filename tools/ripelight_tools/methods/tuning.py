@@ -8,7 +8,7 @@ import numpy as np
 
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import Scale, Step
-from ripelight_tools.data.folds import assign_folds, training_masks
+from ripelight_tools.data.folds import training_masks, tuning_folds
 from ripelight_tools.data.samples import Samples
 
 Folds = Annotated[int, msgspec.Meta(ge=2, le=20)]
@@ -22,7 +22,7 @@ class Parameters(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def inner_masks(samples: Samples, seed: int, folds: int = 5) -> Bools:
-    return training_masks(assign_folds(samples, seed, folds))
+    return training_masks(tuning_folds(samples, seed, folds))
 
 
 def held_out_scores(masks: Bools, scores: Callable[[Bools], Floats]) -> Floats:

@@ -18,7 +18,7 @@ from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.evaluation import Evaluation
-from ripelight_tools.training.figures import of_readings
+from ripelight_tools.training.figures import confusion, of_readings
 from ripelight_tools.training.preparation import TrainingData
 from ripelight_tools.training.rules import scans_per_fruit
 from ripelight_tools.training.scoring import read_samples
@@ -89,7 +89,10 @@ def build(evaluation: Evaluation, name: str, unit: str = "") -> Built:
             fruit=len(samples.fruit_rows),
             figures=evaluation.figures.given(),
             skilled=evaluation.skilled,
-            summary=headline(evaluation.figures, evaluation.skilled, unit),
+            summary=headline(evaluation.figures, evaluation.skilled, unit, days=data.days),
+            left_out=data.days.kind,
+            errors=evaluation.errors,
+            confusion=confusion(samples, evaluation.held_out).counts.tolist() if samples.classes else [],
         ),
         provenance=Provenance(
             method=", ".join(filter(None, (evaluation.description, evaluation.form))),
@@ -104,7 +107,7 @@ def build(evaluation: Evaluation, name: str, unit: str = "") -> Built:
     if data.test is not None:
         readings = read_samples(Model.from_bytes(pack(bundle), name), data.test)
         found = of_readings(rule, data.test, readings).given()
-        summary = headline_after_test(bundle, data.test, readings)
+        summary = headline_after_test(bundle, data.test, readings, data.days)
         bundle = changed(bundle, validation=changed(bundle.validation, test_figures=found, summary=summary))
     packed = pack(bundle)
     return Built(evaluation, Model.from_bytes(packed, name), packed, excess, readings)

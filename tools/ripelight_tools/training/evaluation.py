@@ -13,17 +13,19 @@ from time import perf_counter
 
 import numpy as np
 
+from ripelight.model.bundle import Errors
 from ripelight.model.decision import Rule
 from ripelight.model.guard import DOUBT
 from ripelight.model.predictors import Member, blend
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.chemometrics.metrics import Confusion
-from ripelight_tools.data.folds import assign_folds, training_masks
+from ripelight_tools.data.folds import training_masks, validation_folds
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import INT8, Fit, Method
 from ripelight_tools.methods.tuning import some_fruit
 from ripelight_tools.progress import progress
 from ripelight_tools.training.cluster import one_thread
+from ripelight_tools.training.errors import held_out_errors
 from ripelight_tools.training.figures import Figures, confusion, of_readings, of_scores
 from ripelight_tools.training.preparation import TrainingData
 from ripelight_tools.training.rules import fit_rule
@@ -47,6 +49,7 @@ class Evaluation:
     form: str  # of a network: INT8, or the fallback that was needed; else ""
     forms: dict[str, Figures]  # of a network: each form's cross-validated figures
     figures: Figures  # cross-validated
+    errors: Errors | None  # of a number, in the folds
     fitted: Figures  # on the very fruit it was fitted to
     test: Figures  # of the test fruit that the guard does not refuse
     confusion: Confusion | None  # of the test fruit, or else of the folds
@@ -65,7 +68,7 @@ def evaluate(
     start, train = perf_counter(), data.train
     test, unusual = _guarded_test(data, seed)
     once = once and test is not None
-    folds = assign_folds(train, seed)
+    folds = validation_folds(train, seed, runs=data.days.runs)
     masks = training_masks(folds)[: 0 if once else None]
     with one_thread(), _restoring_globals():
         fit, held_out = cross_validate(method, train, masks, seed, share)
@@ -87,6 +90,7 @@ def evaluate(
             form=form,
             forms=merit if form else {},
             figures=Figures() if once else _figures(rule, *unseen[0]),
+            errors=None if once or train.classes else held_out_errors(train, held_out[form]),
             fitted=of_scores(seen, blend(members, seen.x)),
             test=Figures() if test is None else _figures(rule, *unseen[-1], unusual),
             confusion=confusion(*unseen[-1]) if train.classes else None,

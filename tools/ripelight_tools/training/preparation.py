@@ -9,6 +9,7 @@ from ripelight.errors import InputError
 from ripelight.model.guard import Guard
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.days import NONE, Days, find_days, named_days
 from ripelight_tools.data.fruit import codes_of, given_names, name_fruit
 from ripelight_tools.data.groups import group_rows
 from ripelight_tools.data.holdout import Holdout
@@ -30,6 +31,7 @@ class TrainingData:
     target: Target
     train: Samples
     test: Samples | None = None
+    days: Days = field(default_factory=Days)
     names: list[str]  # by fruit number
     labels: dict[str, list[str]] = field(default_factory=dict)  # descriptive columns, by fruit number
     instruments: list[str] = field(default_factory=list)  # that measured the training rows
@@ -87,7 +89,7 @@ def _prepare(dataset: Dataset, options: Options, colour: bool, held: Ints | None
         training,
         are_classes=bool(classes),
         fruit_column=options.fruit,
-        group_column=options.group,
+        group_column=None if _declines_days(options) else options.group,
     )
     if len(names) > codes_of(given_names(dataset, options.fruit)).max() + 1:
         notes.append(
@@ -111,10 +113,17 @@ def _prepare(dataset: Dataset, options: Options, colour: bool, held: Ints | None
         needs_temperature=bool(options.temperature),
     )
     first_rows = [rows[0] for rows in rows_by_code(fruit)]
+    train, days = _with_days(samples.take(training), dataset, training, options)
+    if days.kind:
+        count = len(np.unique(np.asarray(train.day)))
+        notes.append(f"Validation leaves out each {days.kind} whole: {days.column} has {count}.")
+    elif days.runs:
+        notes.append("Neighbouring rows are alike, so validation leaves out runs of them.")
     data = TrainingData(
         dataset=dataset,
         target=target,
-        train=samples.take(training),
+        train=train,
+        days=days,
         test=samples.take(testing) if testing.any() else None,
         names=names,
         labels={name: [cells[row] for row in first_rows] for name, cells in dataset.columns.items()},
@@ -125,6 +134,21 @@ def _prepare(dataset: Dataset, options: Options, colour: bool, held: Ints | None
     )
     _check_target(data)
     return data
+
+
+def _declines_days(options: Options) -> bool:
+    return (options.group or "").strip().casefold() == NONE
+
+
+def _with_days(train: Samples, dataset: Dataset, training: Bools, options: Options) -> tuple[Samples, Days]:
+    if _declines_days(options):
+        return train, Days(why="--group none was given")
+    if options.group:
+        return named_days(train, dataset.find(options.group) or options.group)
+    taken = {dataset.find(name) for name in (options.target, options.fruit, options.split) if name}
+    rows = np.flatnonzero(training).tolist()
+    columns = {name: [cells[row] for row in rows] for name, cells in dataset.columns.items()}
+    return find_days(train, {name: cells for name, cells in columns.items() if name not in taken})
 
 
 def _temperatures(dataset: Dataset, column: str | None, training: Bools) -> Floats:

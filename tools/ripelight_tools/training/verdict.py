@@ -8,6 +8,7 @@ import numpy as np
 
 from ripelight.model.bundle import Bundle
 from ripelight.model.reading import Reading
+from ripelight_tools.data.days import Days
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.training.figures import Figures, of_readings
 from ripelight_tools.training.significance import significance_tests
@@ -21,12 +22,17 @@ USES = (
 )
 
 
-def headline(
-    figures: Figures, skilled: bool, unit: str, on: str = "on fruit like those it learned from"
-) -> str:
-    """Whether a model with these figures is fit to use."""
+def headline(figures: Figures, skilled: bool, unit: str, on: str = "", days: Days | None = None) -> str:
+    """Whether a model with these figures is fit to use, and whether they hold on a new day."""
+    new = f"on a new {days.kind}" if days and days.kind else ""
     if not skilled:
-        return "This model is no better than guessing. Do not use it: none of its readings will be ok."
+        guessing = f"This model is no better than guessing {new}".strip()
+        return f"{guessing}. Do not use it: none of its readings will be ok."
+    text = _fitness(figures, unit, on or new or "on fruit like those it learned from")
+    return f"{text} The error on a new day is unknown: {days.why}." if days and not new else text
+
+
+def _fitness(figures: Figures, unit: str, on: str) -> str:
     if not isnan(figures.miss_rate):
         use = "Fit to screen fruit for the laboratory" if figures.false_alarms < 0.5 else "A poor screen"
         return (
@@ -48,16 +54,18 @@ def headline(
     return f"{use}: {on}, its typical error is {f'{figures.rmse:.3g} {unit}'.strip()} (RPD {rpd:.1f})."
 
 
-def headline_after_test(bundle: Bundle, samples: Samples, readings: Sequence[Reading]) -> str:
+def headline_after_test(
+    bundle: Bundle, samples: Samples, readings: Sequence[Reading], days: Days | None = None
+) -> str:
     """The headline of the worse evidence: what the bundle claims, or these test fruit."""
     skilled, claimed = bundle.validation.skilled, Figures(**bundle.validation.figures)
     found = of_readings(bundle.rule, samples, readings)
-    text = headline(claimed, skilled, bundle.unit)
+    text = headline(claimed, skilled, bundle.unit, days=days)
     if not skilled:
         return text
     # Test fruit of one value have no RPD, and those of one class only half of a screen's figures.
     tested = replace(claimed | found, rpd=np.fmin(found.rpd, claimed.rpd * claimed.rmse / (found.rmse or 1)))
-    on_test = headline(tested, skilled, bundle.unit, f"on {len(readings)} test fruit")
+    on_test = headline(tested, skilled, bundle.unit, f"on {len(readings)} test fruit", days)
     demoted = bundle.classes and text.startswith("Fit") and not on_test.startswith("Fit")
     if demoted or (tested.loss > claimed.loss and (text.startswith("Fit") or not on_test.startswith("Fit"))):
         text = on_test
