@@ -16,7 +16,7 @@ from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.data.stated import exposures, serials, stated_quantity
 from ripelight_tools.progress import talking
-from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.readers.load import Data, ReadOptions, read_with
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.readers.whites import check_whites
 from ripelight_tools.training.temperature import fruit_temperatures
@@ -132,8 +132,8 @@ def reading_columns(
 ) -> dict[str, list[Any]]:
     """`predict`'s table, without pandas."""
     loaded = as_model(model)
-    dataset = read(data, cube=loaded.bundle.conditions.cube, **options)
-    dataset, named = dataset.with_values(fruit=fruit, temperature=temperature)
+    given = {"fruit": fruit, "temperature": temperature}
+    dataset, named = read_with(data, options, given, cube=loaded.bundle.conditions.cube)
     names, readings = zip(*read_fruit(loaded, dataset, *named), strict=True)
     note = "Model trained on simulated fruit." if loaded.bundle.simulated else ""
     fields = ("status", "value", "low", "high", "reason", "code", "plausible")

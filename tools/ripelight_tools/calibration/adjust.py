@@ -17,9 +17,8 @@ from ripelight_tools.calibration.derive import derive, follow, settled, with_err
 from ripelight_tools.calibration.result import Result
 from ripelight_tools.calibration.trial import Trial, pooled, try_model
 from ripelight_tools.data.dataset import Column
-from ripelight_tools.prediction import ModelLike, as_model
-from ripelight_tools.progress import talking
-from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.prediction import ModelLike
+from ripelight_tools.readers.load import Data, ReadOptions
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.scoring import read_samples, simulated_warning
 from ripelight_tools.training.significance import ALPHA, slope_and_error
@@ -124,10 +123,8 @@ def adjust(
 
     The arguments are as for `validate`.
     """
-    parent = as_model(model)
-    with talking(verbose):
-        dataset = read(data, cube=parent.bundle.conditions.cube, **options)
-    trials = try_model(parent, dataset, target, fruit, temperature)
+    given = {"target": target, "fruit": fruit, "temperature": temperature}
+    parent, dataset, trials = try_model(model, data, given, options, verbose)
     if (most := max(len(trial.given) for trial in trials)) < LEAST:
         raise InputError(
             f"{dataset.source}: {most} fruit are too few to adjust by; use {LEAST} or more an instrument"

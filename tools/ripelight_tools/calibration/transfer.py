@@ -29,7 +29,8 @@ from ripelight_tools.data.samples import Samples, rows_by_code
 from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.prediction import ModelLike, as_model, model_rows
 from ripelight_tools.progress import talking
-from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.readers.load import Data, ReadOptions, read_with
+from ripelight_tools.readers.selection import ROW_NUMBER
 from ripelight_tools.readers.whites import usual_whites
 from ripelight_tools.training.build import make_checks
 from ripelight_tools.training.figures import Figures
@@ -97,8 +98,9 @@ def _standards(
     model: Model, source: Dataset, destination: Dataset, spectra: Floats, column: str | None
 ) -> tuple[list[str], Floats, Floats, list[str]]:
     """The samples' names, their spectra on the new instrument and the model's own, and notes on the rest."""
-    named = [bool(column or each.id_column) for each in (source, destination)]
-    if named[0] != named[1] or (not named[0] and len(source) != len(destination)):
+    named = [bool(column) or each.id_column not in (None, ROW_NUMBER) for each in (source, destination)]
+    is_whole = destination.id_column != ROW_NUMBER  # else some were left out, and the rest keep their numbers
+    if named[0] != named[1] or (not named[0] and is_whole and len(source) != len(destination)):
         raise InputError(
             f"{source.source} and {destination.source}: samples are paired by name, or else row by row; "
             "give both an id column, or the same rows"
@@ -205,8 +207,8 @@ def transfer(
     from the new one. The options are those of `read`, and describe the destination.
     """
     with talking(verbose):
-        own, _ = read(source).with_values(fruit=fruit)
-        new, (column,) = read(destination, **options).with_values(fruit=fruit)
+        own, _ = read_with(source, {}, {"fruit": fruit})
+        new, (column,) = read_with(destination, options, {"fruit": fruit})
     return _transfer(as_model(model), own, new, column)
 
 

@@ -17,7 +17,9 @@ from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.data.stated import serials
 from ripelight_tools.data.targets import mistyped, read_known_target, read_limits, share_within_fruit
-from ripelight_tools.prediction import model_rows
+from ripelight_tools.prediction import ModelLike, as_model, model_rows
+from ripelight_tools.progress import talking
+from ripelight_tools.readers.load import Data, ReadOptions, read_with
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.training.figures import Figures, of_readings
 from ripelight_tools.training.scoring import read_samples
@@ -156,17 +158,21 @@ def _non_detects(model: Model, below: Samples) -> Floats:
 
 
 def try_model(
-    model: Model,
-    dataset: Dataset,
-    target: Column = None,
-    fruit_column: Column = None,
-    temperature: Column = None,
+    model: ModelLike, data: Data, given: dict[str, Column], options: ReadOptions, verbose: bool
+) -> tuple[Model, Dataset, list[Trial]]:
+    """`given` has the caller's `target`, `fruit` and `temperature`, in that order."""
+    loaded = as_model(model)
+    if given["target"] is None:
+        given = given | {"target": loaded.bundle.target}
+    with talking(verbose):
+        dataset, (target, *others) = read_with(data, options, given, cube=loaded.bundle.conditions.cube)
+    return loaded, dataset, _trials(loaded, dataset, str(target), *others)
+
+
+def _trials(
+    model: Model, dataset: Dataset, target: str, fruit_column: str | None, temperature: str | None
 ) -> list[Trial]:
     bundle = model.bundle
-    dataset, (target, fruit_column, temperature) = dataset.with_values(
-        target=target, fruit=fruit_column, temperature=temperature
-    )
-    target = target or bundle.target
     names, fruit = name_fruit(dataset, fruit_column, target)
     samples = Samples(
         x=model_rows(model, dataset),

@@ -11,9 +11,8 @@ from ripelight_tools.calibration.derive import derive, follow, settled
 from ripelight_tools.calibration.result import Result
 from ripelight_tools.calibration.trial import Trial, pooled, try_model
 from ripelight_tools.data.dataset import Column, Dataset
-from ripelight_tools.prediction import ModelLike, as_model
-from ripelight_tools.progress import talking
-from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.prediction import ModelLike
+from ripelight_tools.readers.load import Data, ReadOptions
 from ripelight_tools.training.scoring import simulated_warning
 from ripelight_tools.training.significance import Finding
 from ripelight_tools.training.verdict import MOST_REFUSED, headline_after_test
@@ -78,10 +77,8 @@ def validate(
     `model` is a bundle's path or an earlier result, and `data` and the options are as for `read`. `target`,
     `fruit` and `temperature` are each a column's name or one value a row; `target` defaults to the model's.
     """
-    parent = as_model(model)
-    with talking(verbose):
-        dataset = read(data, cube=parent.bundle.conditions.cube, **options)
-    trials = try_model(parent, dataset, target, fruit, temperature)
+    given = {"target": target, "fruit": fruit, "temperature": temperature}
+    parent, dataset, trials = try_model(model, data, given, options, verbose)
     objection = "; ".join(
         f"on {trial.instrument} " * (len(trials) > 1) + why for trial in trials if (why := _objection(trial))
     )

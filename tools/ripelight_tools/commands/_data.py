@@ -34,6 +34,16 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "instrument": {"metavar": "SERIAL", "help": "The spectrometer that measured them."},
     "integration_ms": {"type": _POSITIVE, "metavar": "MS", "help": "The exposure of spectra in counts."},
+    "where": {
+        "metavar": "COL=VALUE",
+        "multiple": True,
+        "help": "Use only these rows, or with != all others. Repeatable.",
+    },
+    "exclude": {
+        "metavar": "NAMES|FILE",
+        "multiple": True,
+        "help": "Leave out these fruit: names with commas between, or a file of them. Repeatable.",
+    },
 }
 _CUBE_OPTIONS: dict[str, dict[str, Any]] = {
     "white": {"type": FILE, "help": "Cubes: the white reference, if it is not beside them."},

@@ -25,8 +25,12 @@ recipe_option = click.option(
 _OPTIONS = (
     click.option("--target", metavar="COL", required=True, help="The laboratory value or class to learn."),
     fruit_option,
-    click.option("--group", metavar="COL", help="What folds must keep together: an orchard, a season."),
-    click.option("--split", metavar="COL", help="A column that says train or test."),
+    click.option(
+        "--group",
+        metavar="COL",
+        help="What folds keep together. Default: days or batches. Or none.",
+    ),
+    click.option("--split", metavar="COL", help="A column that says train or test; or Cal, Tuning, Val Ext."),
     click.option(
         "--holdout",
         type=click.Choice(("kennard-stone", "spxy", "random", "none"), case_sensitive=False),

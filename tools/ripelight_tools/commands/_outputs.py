@@ -1,5 +1,6 @@
 """Checking where a command will write, before its long work."""
 
+import os
 from pathlib import Path
 
 import click
@@ -18,6 +19,7 @@ def check_outputs(*outputs: Path | None) -> None:
         for each in (value if isinstance(value, tuple) else [value])
     ]
     values.append(given.get("recipe") and Path(given["recipe"]))
+    values += [Path(each) for each in given.get("exclude") or () if os.path.isfile(each)]  # noqa: PTH113
     inputs = [value for value in values if isinstance(value, Path) and value.exists()]
     for out in filter(None, outputs):
         check_writable(out)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -37,10 +37,11 @@ def command(
     """
     from ripelight.daemon.running import foreground
     from ripelight.model.runtime import Model
-    from ripelight_tools.readers.load import read
+    from ripelight_tools.readers.load import ReadOptions, read_with
     from ripelight_tools.replay import replay
 
     model = Model.load(bundle)
-    dataset = read(data, cube=model.bundle.conditions.cube, **options)
+    cube = model.bundle.conditions.cube
+    dataset, _ = read_with(data, cast(ReadOptions, options), {"fruit": fruit}, cube=cube)
     with foreground():
         raise SystemExit(replay(bundle, model, dataset, data_dir, broker, fruit, temperature))

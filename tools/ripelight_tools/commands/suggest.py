@@ -1,7 +1,7 @@
 """`ripelight suggest`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -36,11 +36,12 @@ def command(
     from ripelight.csv_output import write_csv
     from ripelight.model.runtime import Model
     from ripelight_tools.calibration.suggest import suggest
-    from ripelight_tools.readers.load import read
+    from ripelight_tools.readers.load import ReadOptions, read_with
 
     check_outputs(out)
     model = Model.load(bundle) if bundle else None
-    dataset = read(data, cube=model.bundle.conditions.cube if model else None, **options)
+    cube = model.bundle.conditions.cube if model else None
+    dataset, _ = read_with(data, cast(ReadOptions, options), {"fruit": fruit}, cube=cube)
     columns = dataset.columns or {"place": dataset.places}
     chosen = suggest(dataset, count, model, target, fruit)
     write_csv(

@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ripelight.errors import InputError, unknown_name
+from ripelight_tools.data.conditions import several
 from ripelight_tools.methods.method import Method
 from ripelight_tools.methods.registry import find_method
 from ripelight_tools.plugins import take_options
 from ripelight_tools.progress import say
-from ripelight_tools.readers.load import Data, ReadOptions, read
+from ripelight_tools.readers.load import Data, ReadOptions, read_with
 from ripelight_tools.recipes import Recipe, load_recipe
-from ripelight_tools.training.options import Options, options_from, several
+from ripelight_tools.training.options import Options, options_from
 from ripelight_tools.training.preparation import TrainingData, prepare
 
 COLUMNS = ("target", "fruit", "group", "split", "temperature")  # each may be given as values
@@ -41,14 +42,17 @@ def gather(
     known = [*Options.__struct_fields__, *ReadOptions.__annotations__, "method", "recipe", "row", "verbose"]
     if strange := sorted(keywords.keys() - known):
         raise InputError(unknown_name("option", strange[0], known))
-    values = {key: keywords[key] for key in COLUMNS if not isinstance(keywords.get(key), str | None)}
-    columns = {key: f"given {key}" for key in values}  # so that none replaces a column of the data
-    if "target" in values:
-        columns["target"] = str(getattr(values["target"], "name", None) or "target")
+    given = {key: keywords.get(key) for key in COLUMNS}
+    options_from(keywords | dict.fromkeys(COLUMNS) | {"target": ""})  # a slip shows before a long read
+    dataset, names = read_with(
+        source, cast(ReadOptions, reading), given, cube=recipe.file.cube if recipe else None
+    )
+    columns = dict(zip(COLUMNS, names, strict=True))
+    if not isinstance(given["target"], str | None):  # the bundle takes the values' own name
+        title, others = str(getattr(given["target"], "name", None) or "target"), dict(dataset.columns)
+        others[dataset.find(title) or title] = others.pop(str(columns["target"]))
+        dataset, columns["target"] = replace(dataset, columns=others), title
     options = options_from(keywords | columns)
-    dataset = read(source, cube=recipe.file.cube if recipe else None, **reading)
-    for key, column in columns.items():
-        dataset = dataset.with_column(column, values[key])
 
     wants_colour = any(method.colour for method in methods)
     options = recipe.under(options) if recipe else options

@@ -21,7 +21,7 @@ from ripelight.errors import InputError, unknown_name
 from ripelight.spectra.frames import fruit_frames
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.data.columns import find_id_column
-from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.names import natural_key
 from ripelight_tools.progress import progress, say
 from ripelight_tools.readers.conditions import settle, with_columns
@@ -33,6 +33,7 @@ from ripelight_tools.readers.memory import read_array, read_frame
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.procspec import read_procspec
 from ripelight_tools.readers.rows import FRAME
+from ripelight_tools.readers.selection import select
 from ripelight_tools.readers.table import read_table
 
 _SORTER_FULL_SCALE = 65535
@@ -61,6 +62,8 @@ class ReadOptions(TypedDict, total=False):
     threshold: float | None
     regions: bool | None
     preview: Place | None
+    where: str | Sequence[str] | Mapping[str, Any] | None  # each COLUMN=VALUE or COLUMN!=VALUE
+    exclude: Place | ArrayLike | None  # fruit's names, or a file of them
 
 
 def read(
@@ -76,14 +79,31 @@ def read(
     The options overrule the `cube` settings of a recipe or a bundle. `everything` keeps edge frames and
     references too, and `pixels` takes a row for each pixel of a cube.
     """
+    return read_with(data, options, {}, cube=cube, everything=everything, pixels=pixels)[0]
+
+
+def read_with(
+    data: Data,
+    options: ReadOptions,
+    given: Mapping[str, Column],
+    *,
+    cube: CubeSettings | None = None,
+    everything: bool = False,
+    pixels: bool = False,
+) -> tuple[Dataset, list[str | None]]:
+    """`read`, for a caller who was `given` columns, by name or as values; and the name of each of those.
+
+    Values belong to the rows as they are before `where` and `exclude`, which know a fruit by its name.
+    """
     _check(options)
     lab, wavelengths = _path(options.get("lab")), options.get("wavelengths")
     stated = options.get("quantity"), options.get("instrument"), options.get("integration_ms")
     places = _places(data)
     if wavelengths is not None and (places or isinstance(data, Dataset)):
         raise InputError("wavelengths is for an array or a DataFrame; files and data sets have their own")
-    if isinstance(data, Dataset) and not lab and not any(stated):
-        return data
+    chooses = any(options.get(name) is not None for name in ("where", "exclude"))
+    if isinstance(data, Dataset) and not lab and not any(stated) and not chooses:
+        return data.with_values(**given)
     try:
         if isinstance(data, Dataset):
             found, everything = data, True
@@ -99,10 +119,12 @@ def read(
             raise
         raise InputError(f"{error.filename}: {error.strerror}") from error
     found = with_cube_columns(replace(found, id_column=find_id_column(found.columns)))
-    found = settle(found if everything else _fruit_only(found), *stated)
+    found, names = (found if everything else _fruit_only(found)).with_values(**given)
+    named = dict(zip(given, names, strict=True))
+    found = settle(select(found, options, named.get("fruit"), named.get("target")), *stated)
     said = data.warnings if isinstance(data, Dataset) else []
     say(*(warning for warning in found.warnings if warning not in said))
-    return found
+    return found, names
 
 
 def cube_reader(options: Mapping[str, Any], stated: CubeSettings | None) -> CubeReader:
@@ -143,6 +165,11 @@ def _places(data: Data) -> list[Place]:
     given: list[Any] = list(data) if isinstance(data, list | tuple | Iterator) else [data]
     if not given:
         raise InputError("no data was given")
+    if given[0] is not data and any(isinstance(each, Dataset) or hasattr(each, "columns") for each in given):
+        raise InputError(
+            "a list may hold only paths; join several DataFrames first, with pd.concat(frames), or "
+            "pd.concat(dict_of_frames, names=['batch']) to keep their names as a column"
+        )
     return given if all(isinstance(each, str | PathLike) for each in given) else []
 
 

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.settings_file import convert_settings
+from ripelight_tools.data.conditions import several
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,17 +35,6 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
         columns = {text.partition("=")[0].strip().casefold() for text in self.leave_out}
         if len(columns) > 1 or not all("=" in text for text in self.leave_out):
             raise InputError("--leave-out takes COLUMN=VALUE, such as season=2025, and one column only")
-
-
-def several(given: Any) -> list[str]:
-    """A repeatable option, given once or as a list; or as a dict, for COLUMN=VALUE."""
-    if isinstance(given, dict):
-        return [f"{column}={value}" for column, values in given.items() for value in several(values)]
-    return (
-        []
-        if given is None
-        else [str(each) for each in np.ravel(list(given) if isinstance(given, set) else given)]
-    )
 
 
 def options_from(keywords: dict[str, Any]) -> Options:

@@ -1,9 +1,13 @@
 """Which rows of a data set train, which test, and which are left out; and which of its points are used."""
 
+import re
+
 import numpy as np
 
 from ripelight.errors import InputError, unknown_name
 from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.data.columns import column_key
+from ripelight_tools.data.conditions import rows_with
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.groups import MIN_FRUIT
 from ripelight_tools.data.targets import mistyped, read_limits
@@ -11,26 +15,29 @@ from ripelight_tools.methods.steps import MIN_POINTS
 from ripelight_tools.training.junk import flat_rows, in_two_units, wild_rows
 from ripelight_tools.training.options import Options
 
-TRAINING = {"train", "training", "cal", "calibration", "训练集", "校正集", "建模集"}
-TESTING = {"test", "testing", "val", "validation", "pred", "prediction", "测试集", "验证集", "预测集"}
+# Fruit for tuning train too: each method tunes itself by cross-validation.
+TRAINING = re.compile(r"(train(ing)?|cal(ib(ration)?)?|tun(e|ing))(set|data)?|(训练|校正|建模|调参)集?")
+TESTING = re.compile(
+    r"(ext(ernal)?|independent)?(test(ing)?|val(id(ation)?)?|pred(iction)?|holdout)(ext(ernal)?)?(set|data)?|"
+    r"ext(ernal)?|(外部)?(测试|验证|预测)集?"
+)
 
 
 def _marked_rows(dataset: Dataset, options: Options, fruit: Ints, held: Ints | None) -> tuple[Bools, Bools]:
     """The rows to train on and to test on, by `split`, `leave_out`, or the fruit that are `held` out."""
     if options.split:
-        cells = [cell.casefold() for cell in dataset.column(options.split)]
-        if not TRAINING & set(cells):
+        cells = dataset.column(options.split)
+        training, testing = (
+            np.isin(cells, [cell for cell in set(cells) if words.fullmatch(column_key(cell))])
+            for words in (TRAINING, TESTING)
+        )
+        if not training.any():
             raise InputError(f"{dataset.source}: in {options.split}, {unknown_name('value', 'train', cells)}")
-        return np.isin(cells, list(TRAINING)), np.isin(cells, list(TESTING))
+        return training, testing
     testing = np.isin(fruit, [] if held is None else held)
     for text in options.leave_out:
-        column, value = map(str.strip, text.split("=", 1))
-        cells = dataset.column(column)
-        if not (found := np.array([cell.casefold() == value.casefold() for cell in cells])).any():
-            raise InputError(
-                f"{dataset.source}: in {column}, {unknown_name('value', value, filter(None, cells))}"
-            )
-        testing |= np.isin(fruit, fruit[found])  # people often write it beside a fruit's first scan only
+        column, value = text.split("=", 1)
+        testing |= np.isin(fruit, fruit[rows_with(dataset, column, value, fruit)])
     return ~testing, testing
 
 
