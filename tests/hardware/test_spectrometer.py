@@ -3,17 +3,14 @@
 import gc
 import subprocess
 import sys
-import threading
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from ripelight.clock import VirtualClock
 from ripelight.emulator.rig import melon_rig, pomelo_rig
 from ripelight.emulator.usb import EmulatedUsb
 from ripelight.hardware.spectrometer import Spectrometer, SpectrometerError, SpectrometerSettings
-from ripelight.hardware.spectrometer_driver import PythonDriver
+from ripelight.hardware.spectrometer_driver import attached
 
 
 @pytest.fixture
@@ -142,8 +139,8 @@ def test_a_fault_closes_it_within_seconds_and_it_reopens_with_its_exposure(rig, 
 
 
 def test_replies_left_by_a_killed_run_are_thrown_away(rig, clock):
-    (device,) = PythonDriver(rig.usb).devices()
-    device.open()
+    (driver,) = attached(rig.usb)
+    (device := driver.device).open()
     protocol = device.f.spectrometer.protocol
     for _ in range(3):
         if device.model == "QEPRO":
@@ -151,7 +148,7 @@ def test_replies_left_by_a_killed_run_are_thrown_away(rig, clock):
         else:
             protocol.send(0x09)
             protocol.send(0x05, 1)
-    PythonDriver().close(device, reset=False)  # as the kernel does for a killed process
+    driver.close(reset=False)  # as the kernel does for a killed process
     rig.scene.switch_lamp(False)
     assert rig.spectrometer.open().serial == rig.unit.serial
     rig.spectrometer.discard()
@@ -223,57 +220,14 @@ def test_a_missing_driver_is_named(rig, monkeypatch):
     assert raised.value.code == "spectrometer_driver"
 
 
-class CDevice:
-    """A QE Pro as cseabreeze presents it. That back end has its own USB code, which cannot be emulated."""
-
-    model, serial_number = "QE-PRO", "QEP001"
-
-    def __init__(self):
-        self.answers = threading.Event()
-        self.answers.set()
-        self.calls = []
-        feature = SimpleNamespace(
-            set_trigger_mode=lambda mode: None,
-            set_integration_time_micros=lambda micros: None,
-            get_integration_time_micros_limits=lambda: (8000, 1_600_000_000),
-            get_electric_dark_pixel_indices=lambda: [0, 1],
-            get_wavelengths=lambda: np.linspace(350, 1140, 1044),
-            get_intensities=lambda: self.answers.wait() and np.zeros(1044),
-        )
-        self.f = SimpleNamespace(
-            spectrometer=feature,
-            nonlinearity_coefficients=SimpleNamespace(get_nonlinearity_coefficients=lambda: [0.98, 1e-7]),
-            data_buffer=SimpleNamespace(clear=lambda: self.calls.append("clear")),
-        )
-
-    def open(self):
-        self.calls.append("open")
-
-    def close(self):
-        self.calls.append("close")
-
-
-def test_the_stand_in_for_cseabreeze_uses_its_real_names():
-    from seabreeze import cseabreeze
-
-    features = CDevice().f
-    for name, feature in vars(features).items():
-        real = cseabreeze.SeaBreezeFeature.get_feature_class_registry()[name]
-        assert set(vars(feature)) <= set(dir(real))
-
-
-def test_a_read_that_never_returns_in_cseabreeze_is_left_behind(clock, monkeypatch):
-    device = CDevice()
-    api = SimpleNamespace(list_devices=lambda: [device])
-    monkeypatch.setitem(sys.modules, "seabreeze.cseabreeze", SimpleNamespace(SeaBreezeAPI=lambda: api))
-    spectrometer = Spectrometer(SpectrometerSettings(backend="cseabreeze"), clock)
-    instrument = spectrometer.open()
-    assert (instrument.nonlinearity, instrument.emulated) == ((0.98, 1e-7), False)
-    device.answers.clear()
-    for attempt in (spectrometer.read, spectrometer.open):
-        with pytest.raises(SpectrometerError) as raised:
-            attempt()
-        assert raised.value.code == "spectrometer_stuck"
-    assert spectrometer.stuck
-    assert device.calls == ["open", "clear"]  # never closed under the blocked call
-    device.answers.set()
+@pytest.mark.parametrize("fault", ["unplug", None])
+def test_a_ping_notices_an_unplugging_without_a_frame(rig, fault):
+    rig.spectrometer.open()
+    rig.cause("hang")  # no frame would come
+    if fault:
+        rig.cause(fault)
+        with pytest.raises(SpectrometerError):
+            rig.spectrometer.ping()
+    else:
+        rig.spectrometer.ping()
+    assert rig.spectrometer.is_open != bool(fault)

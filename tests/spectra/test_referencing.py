@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from ripelight.clock import VirtualClock
 from ripelight.emulator.rig import pomelo_rig
-from ripelight.hardware.spectrometer_driver import PythonDriver
+from ripelight.hardware.spectrometer_driver import attached
 from ripelight.spectra.referencing import Correction, Referencing, boxcar, linearise
 
 counts = arrays(np.float64, st.integers(1, 60), elements=st.floats(0, 65535))
@@ -21,7 +21,7 @@ def test_corrections_equal_the_drivers_own(monkeypatch):
     rig.spectrometer.close()
     raw = np.linspace(2000, 60_000, 2048)
     monkeypatch.setattr(spectrometers.Spectrometer.__dict__["_backend"], "_backend", pyseabreeze)
-    theirs = spectrometers.Spectrometer(next(PythonDriver(rig.usb).devices()))
+    theirs = spectrometers.Spectrometer(next(attached(rig.usb)).device)
     theirs.f.spectrometer.get_intensities = raw.copy
     ours = Correction(
         quantity="counts", dark_pixels=instrument.dark_pixels, nonlinearity=instrument.nonlinearity

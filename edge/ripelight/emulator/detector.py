@@ -1,6 +1,6 @@
 """Light in, raw counts out: offset, dark current, non-linearity, noise and saturation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,25 @@ class Sensor:
     @property
     def wavelengths(self) -> Floats:
         return np.polyval(self.axis[::-1], np.arange(self.pixels, dtype=np.float64))
+
+    def resized(
+        self, pixels: int, full_scale: float, masked: tuple[int, ...], nm: tuple[float, float] | None = None
+    ) -> "Sensor":
+        """Another detector behind the same grating, or over `nm`. It bends by 4% at full scale."""
+        stretch, gain = (self.pixels - 1) / (pixels - 1), full_scale / self.full_scale
+        axis = tuple(term * stretch**power for power, term in enumerate(self.axis))
+        return replace(
+            self,
+            axis=(nm[0], (nm[1] - nm[0]) / (pixels - 1)) if nm else axis,
+            pixels=pixels,
+            masked=masked,
+            full_scale=full_scale,
+            offset=self.offset * gain,
+            dark_current=self.dark_current * gain,
+            read_noise=self.read_noise * gain,
+            counts_per_electron=self.counts_per_electron * gain,
+            nonlinearity=-0.04 / full_scale,
+        )
 
 
 FLAME_S = Sensor(

@@ -11,9 +11,10 @@ import numpy as np
 
 from ripelight.clock import Clock
 from ripelight.emulator.detector import Detector, Sensor
-from ripelight.emulator.instruments import QEPro
+from ripelight.emulator.instruments import make_unit
 from ripelight.emulator.rig import Rig
 from ripelight.emulator.scene import Scene
+from ripelight.hardware.ocean_models import MODELS
 from ripelight.hardware.spectrometer import Instrument, Spectrometer, SpectrometerSettings
 from ripelight.scan.settings import ScanSettings
 from ripelight.spectra.arrays import Floats
@@ -58,7 +59,7 @@ class ReplayRig(Rig):
         scene = Scene(clock, lamp, daylight=lamp / 10)
         settings = ScanSettings(frames=1, integration_ms=integration_ms or _EXPOSURE_MS)
         super().__init__(
-            QEPro("EMU-REPLAY", Detector(sensor, 0), scene, clock),
+            make_unit(MODELS["QEPRO"], "EMU-REPLAY", Detector(sensor, 0), scene, clock),
             scene,
             clock,
             msgspec.structs.replace(settings, quantity=quantity, white_level=self._white_level),

@@ -10,8 +10,6 @@ import usb.core
 
 from ripelight.emulator.instruments import Unit
 
-_OCEAN = 0x2457
-_ENDPOINTS = ((0x01, 64), (0x81, 64), (0x82, 512))  # address and packet size
 _BULK = 2
 
 Plug = tuple[Unit, int]  # a unit, and the address that it got when it was last plugged in
@@ -42,7 +40,11 @@ class EmulatedUsb(usb.backend.IBackend):  # type: ignore[misc]
     def get_device_descriptor(self, plug: Plug) -> _Descriptor:
         unit, address = plug
         return _Descriptor(
-            idVendor=_OCEAN, idProduct=unit.product, bus=1, address=address, bNumConfigurations=1
+            idVendor=unit.design.vendor,
+            idProduct=unit.design.product,
+            bus=1,
+            address=address,
+            bNumConfigurations=1,
         )
 
     def get_configuration_descriptor(self, plug: Plug, configuration: int) -> _Descriptor:
@@ -51,10 +53,10 @@ class EmulatedUsb(usb.backend.IBackend):  # type: ignore[misc]
     def get_interface_descriptor(self, plug: Plug, interface: int, alternate: int, _: int) -> _Descriptor:
         if alternate:
             raise IndexError(alternate)
-        return _Descriptor(bNumEndpoints=len(_ENDPOINTS))
+        return _Descriptor(bNumEndpoints=len(plug[0].endpoints))
 
     def get_endpoint_descriptor(self, plug: Plug, endpoint: int, *_: int) -> _Descriptor:
-        address, size = _ENDPOINTS[endpoint]
+        address, size = plug[0].endpoints[endpoint]
         return _Descriptor(bEndpointAddress=address, bmAttributes=_BULK, wMaxPacketSize=size)
 
     def open_device(self, plug: Plug) -> Plug:

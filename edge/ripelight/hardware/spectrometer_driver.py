@@ -1,164 +1,158 @@
-"""Finding and opening a seabreeze device on USB alone, with either of the driver's two back ends.
+"""A spectrometer through pyseabreeze, on USB alone, with the commands that its table leaves out.
 
-pyseabreeze's own listing multicasts on the network and resets spectrometers that are in use, so it is never
-called. The C back end's listing probes only USB.
+The driver's own listing multicasts on the network and resets spectrometers that are in use, so it is never
+called. Nor is its C back end, whose calls wait for days and stop every other thread meanwhile. Here libusb
+puts a timeout on each transfer, and other threads run during it.
 """
 
 import struct
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
 _DRAIN_MS = 2
 _DRAIN_READS = 64
+_LONGEST_REPLY = 64  # bytes, of anything but a frame
+_TIMEOUT_MS = 1000  # the driver adds one exposure to it for a frame
 _ABORT, _CLEAR, _START = 0x00100000, 0x00100830, 0x00100902
-_NO_REPLY_MESSAGE = struct.Struct("<HH4xI28xI16xI")  # Ocean binary protocol, without payload or checksum
+_SET_POINT = 0x00420001
+_COOLER_SLOT = 17
 
 
-class Driver(Protocol):
-    @property
-    def stuck(self) -> bool:
-        """A call has not come back, and nothing but the end of the process can end it."""
-
-    def devices(self) -> Iterator[Any]:
-        """Every attached SeaBreezeDevice, unopened."""
-
-    def open(self, device: Any) -> None: ...
-
-    def call(self, work: Callable[[], T], seconds: float) -> T:
-        """Run `work`, which uses a device, and raise if it takes much longer than `seconds`."""
-
-    def drain(self, device: Any) -> None:
-        """Throw away replies that nobody has read."""
-
-    def buffer_clearer(self, device: Any) -> Callable[[], None]:
-        """What empties the queue of spectra that a QE Pro keeps."""
-
-    def close(self, device: Any, reset: bool) -> None: ...
+class Cooler(NamedTuple):
+    celsius: float
+    set_point: float | None  # None if its memory gives none
 
 
-class PythonDriver:
-    """pyseabreeze. libusb puts a timeout on each of its transfers, so no call sticks."""
+def attached(usb_backend: object = None) -> Iterator["Driver"]:
+    """Every attached spectrometer, unopened."""
+    import usb.core
+    from seabreeze.pyseabreeze.devices import SeaBreezeDevice
+    from seabreeze.pyseabreeze.transport import USBTransport, USBTransportHandle
 
-    stuck = False
+    from ripelight.hardware import ocean_additions  # noqa: F401
 
-    def __init__(self, usb_backend: object = None) -> None:
-        self._usb_backend = usb_backend
+    class Handle(USBTransportHandle):  # type: ignore[misc]
+        def close(self) -> None:
+            """The original resets the device, also when collected long after it was opened anew."""
 
-    def devices(self) -> Iterator[Any]:
-        import usb.core
-        from seabreeze.pyseabreeze.devices import SeaBreezeDevice
-        from seabreeze.pyseabreeze.transport import USBTransport, USBTransportHandle
+    for found in usb.core.find(find_all=True, backend=usb_backend):
+        if (found.idVendor, found.idProduct) in USBTransport.vendor_product_ids:
+            yield Driver(SeaBreezeDevice(Handle(found)), found)
 
-        class Handle(USBTransportHandle):  # type: ignore[misc]
-            def close(self) -> None:
-                """The original resets the device, also when collected long after it was opened anew."""
 
-        for found in usb.core.find(find_all=True, backend=self._usb_backend):
-            if (found.idVendor, found.idProduct) in USBTransport.vendor_product_ids:
-                yield SeaBreezeDevice(Handle(found))
+class Driver:
+    """One spectrometer. Any method may raise anything."""
 
-    def open(self, device: Any) -> None:
+    def __init__(self, device: Any, usb_device: Any) -> None:
+        self.device = device
+        self._usb = usb_device
+
+    def open(self) -> None:
         import usb.util
 
-        self.drain(device)
+        self.drain()
         # The driver sets the USB configuration, which libusb refuses while the interface is claimed.
-        usb.util.dispose_resources(device._raw_device.pyusb_device)
-        device.open()
-        protocol = device.f.spectrometer.protocol
-        send = protocol.send
+        usb.util.dispose_resources(self._usb)
+        self.device.open()
+        self.feature = self.device.f.spectrometer  # kept, since every `.f` builds a class
+        self.step_us: int = self.feature._integration_time_base  # it cuts an exposure down to these
+        self._protocol = self.device._transport.protocol
+        self._protocol_name = type(self._protocol).__name__
+        send, receive = self._protocol.send, self._protocol.receive
 
         def send_or_raise(*message: Any, **options: Any) -> None:
             # When a device rejects a setting, the driver only returns 0, and the old setting stays.
             if not send(*message, **options):
                 raise OSError("the spectrometer rejected a setting")
 
-        protocol.send = send_or_raise
+        def receive_whole(size: int | None = None, **options: Any) -> bytes:
+            # The driver would spread a single byte, such as the end of an earlier frame, over every pixel.
+            data: bytes = receive(size, **options)
+            if size and size > _LONGEST_REPLY and len(data) != size:
+                raise ValueError(f"a frame of {len(data)} bytes, not {size}")
+            return data
 
-    def call(self, work: Callable[[], T], seconds: float) -> T:
-        return work()
+        self._protocol.send, self._protocol.receive = send_or_raise, receive_whole
 
-    def drain(self, device: Any) -> None:
+    def close(self, reset: bool) -> None:
+        import usb.util
+
+        try:
+            self.device.close()
+            if reset:
+                self._usb.reset()
+        finally:
+            usb.util.dispose_resources(self._usb)
+
+    def drain(self) -> None:
+        """Throw away replies that nobody has read."""
         import usb.core
 
-        raw = device._raw_device.pyusb_device
-        for endpoint in raw[0][0, 0]:
+        for endpoint in self._usb[0][0, 0]:
             if endpoint.bEndpointAddress & 0x80:
                 with suppress(usb.core.USBError):
                     for _ in range(_DRAIN_READS):
-                        raw.read(endpoint.bEndpointAddress, 16384, _DRAIN_MS)
+                        self._usb.read(endpoint.bEndpointAddress, 16384, _DRAIN_MS)
 
-    def buffer_clearer(self, device: Any) -> Callable[[], None]:
-        write = device.f.raw_usb_bus_access.raw_usb_write
-        messages = [
-            _NO_REPLY_MESSAGE.pack(0xC0C1, 0x1100, k, 20, 0xC2C3C4C5) for k in (_ABORT, _CLEAR, _START)
-        ]
+    def allow(self, milliseconds: float) -> None:
+        """Wait so much longer than usual for each reply."""
+        self._usb.default_timeout = _TIMEOUT_MS + round(milliseconds)
 
-        def clear() -> None:
-            for message in messages:
-                write(message, "primary_out")
+    def clear_queue(self) -> None:
+        for kind in (_ABORT, _CLEAR, _START):
+            self._tell(kind)
 
-        return clear
+    def nonlinearity(self) -> tuple[float, ...]:
+        """The polynomial in its memory, if any. The driver's table offers this for only four models."""
+        from seabreeze.pyseabreeze.features import nonlinearity
 
-    def close(self, device: Any, reset: bool) -> None:
-        import usb.util
+        # These need nothing but the protocol; the ADC1000's has the older one's memory commands.
+        reader = {
+            "OBPProtocol": nonlinearity.NonlinearityCoefficientsFeatureOBP,
+            "OBP2Protocol": nonlinearity.NonlinearityCoefficientsFeatureOBP2,
+        }.get(self._protocol_name, nonlinearity.NonlinearityCoefficientsEEPromFeatureOOI)
+        return tuple(self._if_known(lambda: reader.get_nonlinearity_coefficients(self.feature)) or ())
 
-        raw = device._raw_device.pyusb_device
-        device.close()
-        if reset:
-            raw.reset()
-        usb.util.dispose_resources(raw)
+    def start_cooler(self) -> Cooler | None:
+        """None if it does not answer."""
+        return self._if_known(self._cooler if self._protocol_name == "OBPProtocol" else self._older_cooler)
 
+    def _cooler(self) -> Cooler:
+        """It starts by itself."""
+        from seabreeze.pyseabreeze.features.thermoelectric import ThermoElectricFeatureOBP
 
-class CDriver:
-    """cseabreeze. Its reads time out after eleven days, so each call runs on a thread that can be left."""
+        celsius = ThermoElectricFeatureOBP(self._protocol, 0).read_temperature_degrees_celsius()
+        self._tell(_SET_POINT)
+        return Cooler(celsius, *struct.unpack("<f", self._protocol.receive()))
 
-    def __init__(self) -> None:
-        self._api: Any = None
-        self._worker: threading.Thread | None = None
+    def _older_cooler(self) -> Cooler:
+        """The host starts it with the settings in its memory, as the maker's C library does."""
+        from seabreeze.pyseabreeze.features.thermoelectric import ThermoElectricFeatureOOI
 
-    @property
-    def stuck(self) -> bool:
-        return self._worker is not None and self._worker.is_alive()
+        cooler = ThermoElectricFeatureOOI(self._protocol, 0)
+        on, fan, tenths = struct.unpack_from("<2xBBh", self._protocol.query(0x05, _COOLER_SLOT, size=17))
+        if programmed := on == 1 and fan <= 1:
+            cooler.enable_tec(True)
+            cooler.set_temperature_setpoint_degrees_celsius(tenths / 10)
+        return Cooler(cooler.read_temperature_degrees_celsius(), tenths / 10 if programmed else None)
 
-    def devices(self) -> Iterator[Any]:
-        from seabreeze.cseabreeze import SeaBreezeAPI
+    def _tell(self, kind: int) -> None:
+        """Send a message of the binary protocol that the driver has no name for."""
+        self._protocol.transport.write(self._protocol._construct_outgoing_message(kind, b""))
 
-        self._api = self._api or SeaBreezeAPI()
-        yield from self._api.list_devices()
-
-    def open(self, device: Any) -> None:
-        device.open()
-
-    def call(self, work: Callable[[], T], seconds: float) -> T:
-        from concurrent.futures import Future
-
-        result: Future[T] = Future()
-
-        def run() -> None:
-            try:
-                result.set_result(work())
-            except Exception as error:
-                result.set_exception(error)
-
-        worker = threading.Thread(target=run, name="spectrometer", daemon=True)
-        worker.start()
-        worker.join(seconds)
-        if not result.done():
-            self._worker = worker
-            raise TimeoutError(f"no answer in {seconds:.1f} s")
-        return result.result()
-
-    def drain(self, device: Any) -> None:
-        """Not possible here: reading an empty endpoint would never return."""
-
-    def buffer_clearer(self, device: Any) -> Callable[[], None]:
-        clear: Callable[[], None] = device.f.data_buffer.clear
-        return clear
-
-    def close(self, device: Any, reset: bool) -> None:
-        if not self.stuck:  # closing would free memory that the blocked call still uses
-            device.close()
+    def _if_known(self, ask: Callable[[], T]) -> T | None:
+        try:
+            return ask()
+        except (ValueError, AssertionError, struct.error):  # a blank memory
+            return None
+        except Exception:
+            # A command that this firmware lacks fails again. A passing fault must not cost a correction.
+            self.drain()
+            with suppress(Exception):
+                return ask()
+            self.drain()
+            self.device.get_serial_number()  # raises if it has stopped answering altogether
+            return None
