@@ -67,6 +67,6 @@ class World:
 def _rig(config: Config, clock: Clock) -> Rig:
     assert config.emulator
     if config.emulator.fruit == "melon":
-        return melon_rig(clock, config.emulator.seed)
+        return melon_rig(clock, config.emulator.seed, config.emulator.spectrometer)
     exposure = config.scan and config.scan.integration_ms
-    return pomelo_rig(clock, config.emulator.seed, exposure or 10.0)
+    return pomelo_rig(clock, config.emulator.seed, exposure or 10.0, config.emulator.spectrometer)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from ripelight.clock import Clock
-from ripelight.hardware.pins import Edge, InputPin, OutputPin
+from ripelight.hardware.pins import Edge, InputPin, Line, OutputPin
 
 
 class EmulatedLine:
@@ -28,9 +28,11 @@ class EmulatedLine:
 
 
 class EmulatedPins:
+    sets_pulls = True
+
     def __init__(self, clock: Clock) -> None:
-        self.lines: dict[int, EmulatedLine] = defaultdict(lambda: EmulatedLine(clock))
-        self._outputs: set[int] = set()
+        self.lines: dict[Line, EmulatedLine] = defaultdict(lambda: EmulatedLine(clock))
+        self._outputs: set[Line] = set()
 
     def output(self, pin: OutputPin) -> EmulatedLine:
         if pin.line not in self._outputs:
@@ -41,6 +43,10 @@ class EmulatedPins:
     def input(self, pin: InputPin, on_edge: Callable[[Edge], None]) -> EmulatedLine:
         self.lines[pin.line].watchers.append(on_edge)
         return self.lines[pin.line]
+
+    def held_off(self, pin: OutputPin) -> bool | None:
+        """Emulated lines have no voltage. A Pi's own pulls suit only an output that is off when low."""
+        return None if pin.active_low else True
 
     def close(self) -> None:
         for line in self._outputs:

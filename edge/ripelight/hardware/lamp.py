@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from ripelight import systemd
 from ripelight.clock import Clock
 from ripelight.hardware.pins import OutputPin, Pins
 
@@ -13,6 +14,7 @@ log = logging.getLogger(__name__)
 
 SPECTROMETER_AWAY_S = 5.0  # one that is back by then does not cost a new warm-up
 _AFTERGLOW_S = 2.0  # of a large filament; a small one cools as fast as it warms
+_GRACE_S = 2.0  # for a busy machine to come round to `guard`
 
 
 class LampSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,17 +37,21 @@ class Lamp:
         self._clock = clock
         self._lit_at: float | None = None
         self._lock = threading.RLock()
+        self._watchdog_s = systemd.watchdog_s()
+        self._watched = False
 
     def on(self) -> None:
         with self._lock:
             if not self.lit:
                 self._lit_at = self._clock.monotonic()
+                self._watch()
                 self._output.set(True)
 
     def off(self) -> None:
         with self._lock:
             self._output.set(False)
             self._lit_at = None
+            self._watch()
 
     def darken(self) -> None:
         """Switch off, and wait out the afterglow, which would spoil a dark reference."""
@@ -59,6 +65,7 @@ class Lamp:
             if self.on_for() > self.settings.longest_on_s:
                 self.off()
                 log.warning("The lamp reached lamp.longest_on_s and was switched off.")
+            self._watch()
 
     @property
     def lit(self) -> bool:
@@ -73,3 +80,12 @@ class Lamp:
         """Seconds until the light is steady: the whole warm-up while the lamp is off."""
         self.guard()
         return max(round(self.settings.warm_up_s - self.on_for(), 6), 0.0)
+
+    def _watch(self) -> None:
+        """Bring systemd's watchdog forward to the lamp's limit, in case the whole process freezes."""
+        if usual := self._watchdog_s:
+            left = self.settings.longest_on_s - self.on_for() + _GRACE_S
+            near = self._lit_at is not None and left < usual
+            if near or self._watched:
+                systemd.set_watchdog(max(left, _GRACE_S) if near else usual)
+            self._watched = near

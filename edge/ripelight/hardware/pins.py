@@ -5,7 +5,17 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Protocol
 
 import msgspec
 
-Line = Annotated[int, msgspec.Meta(ge=0, le=1023)]
+# A number on the header's chip, or the kernel's name for a line on any chip.
+Line = (
+    Annotated[int, msgspec.Meta(ge=0, le=1023)]
+    | Annotated[
+        str,
+        msgspec.Meta(
+            pattern="^[A-Za-z]", description='expected a number without quotes, or a name such as "PH.07"'
+        ),
+    ]
+)
+SETTLE_S = 0.002  # for a chip's weak pull to move a line, and too short for a lamp or a gate to answer
 
 
 class OutputPin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,11 +54,18 @@ class Input(Protocol):
 
 
 class Pins(Protocol):
+    @property
+    def sets_pulls(self) -> bool:
+        """A Jetson's are fixed by its pinmux."""
+
     def output(self, pin: OutputPin) -> Output:
         """Claim a line and switch it off. Asking again for the same pin gives the same output."""
 
     def input(self, pin: InputPin, on_edge: Callable[[Edge], None]) -> Input:
         """Claim a line. `on_edge` gets every edge, bounces too, on another thread, and must not block."""
+
+    def held_off(self, pin: OutputPin) -> bool | None:
+        """Whether the wiring keeps an undriven output off against the chip's pull. None if it cannot tell."""
 
     def close(self) -> None:
         """Switch every output off and release every line."""

@@ -4,12 +4,13 @@ import importlib
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from ripelight.clock import Clock
 from ripelight.errors import InputError
-from ripelight.hardware.pins import Edge, InputPin, OutputPin
+from ripelight.hardware.pins import SETTLE_S, Edge, InputPin, Line, OutputPin
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,9 @@ class RpiPins:
         self._gpio.setwarnings(False)  # a line is "in use" after any earlier run
         self._gpio.setmode(self._gpio.BCM)
         self._clock = clock
-        self._outputs: dict[int, _Line] = {}
-        self._inputs: list[int] = []
+        self.sets_pulls = not hasattr(self._gpio, "JETSON_INFO")
+        self._outputs: dict[Line, _Line] = {}
+        self._inputs: list[Line] = []
         self._pollers: list[threading.Thread] = []
         self._closed = threading.Event()
 
@@ -65,7 +67,7 @@ class RpiPins:
         self._inputs.append(pin.line)
         last = claimed.active()
 
-        def changed(_line: int) -> None:
+        def changed(_line: Line) -> None:
             # The API tells neither the edge's time nor its direction. The same level twice hides an edge.
             nonlocal last
             was, last = last, claimed.active()
@@ -80,23 +82,38 @@ class RpiPins:
             self._gpio.add_event_detect(pin.line, self._gpio.BOTH, callback=changed)
         except RuntimeError as error:  # RPi.GPIO on kernels from 6.6
             log.warning(
-                "Line %d: %s. Polling it every 2 ms; the driver gpiod has no such need.", pin.line, error
+                "Line %s: %s. Polling it every 2 ms; the driver gpiod has no such need.", pin.line, error
             )
             self._pollers.append(threading.Thread(target=poll, daemon=True))
             self._pollers[-1].start()
         return claimed
 
+    def held_off(self, pin: OutputPin) -> bool | None:
+        self.output(pin)
+        if not self.sets_pulls:
+            return None
+        towards_on = self._gpio.PUD_DOWN if pin.active_low else self._gpio.PUD_UP
+        try:
+            claimed = self._claim(pin, self._gpio.IN, pull_up_down=towards_on)
+            self._clock.sleep(SETTLE_S)
+            return not claimed.active()
+        finally:
+            self._claim(pin, self._gpio.OUT, initial=int(pin.active_low))
+
     def close(self) -> None:
         self._closed.set()
         # Outputs stay driven at "off": `cleanup` would let them float.
-        for output in self._outputs.values():
-            output.set(False)
+        with ExitStack() as steps:  # a line that fails must not leave the others on
+            for output in self._outputs.values():
+                steps.callback(output.set, False)
         for poller in self._pollers:
             poller.join()
         while self._inputs:
             self._gpio.cleanup(self._inputs.pop())
 
     def _claim(self, pin: InputPin | OutputPin, direction: int, **options: int) -> _Line:
+        if isinstance(pin.line, str):
+            raise InputError(f"GPIO line {pin.line}: only the driver gpiod knows names. Give its BCM number.")
         try:
             self._gpio.setup(pin.line, direction, **options)
         except Exception as error:  # RuntimeError, ValueError or lgpio.error, by library

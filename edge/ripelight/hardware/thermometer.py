@@ -22,7 +22,15 @@ def read_celsius(sensor: Path) -> float:
     celsius = int(sensor.read_text()) / 1000
     if not COLDEST <= celsius <= HOTTEST:
         raise ValueError(f"{celsius:g} °C is no temperature of a fruit")
+    if celsius == 0 and not _is_alive(sensor):
+        raise ValueError("exactly 0 °C, which is what a sensor without power or its pull-up gives")
     return celsius
+
+
+def _is_alive(sensor: Path) -> bool:
+    """A DS18B20 whose line is stuck low sends nine zeros, and their checksum fits. Cold fruit sets others."""
+    memory = sensor.with_name("w1_slave")
+    return memory.exists() and any(bytes.fromhex(memory.read_text().partition(":")[0]))
 
 
 class Thermometer:
