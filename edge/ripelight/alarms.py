@@ -18,7 +18,8 @@ class Alarms:
 
     def set(self, alarm: Notice) -> None:
         if alarm.code not in self._active:
-            log.warning("%s", alarm.text)
+            cause = str(alarm.values.get("cause", ""))  # a library's words stay out of the sentence
+            log.warning("%s%s", alarm.text, "" if cause in alarm.text else f" ({cause})")
         self._active[alarm.code] = alarm
 
     def clear(self, code: Code) -> None:

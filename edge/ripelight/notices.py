@@ -56,16 +56,16 @@ class Code(Enum):
     model_refused = "A new model was refused, and the old one runs on: {cause}."
 
     # No usable spectrum could be taken
-    spectrometer_missing = "No spectrometer was found{detail}. Check its USB cable."
+    spectrometer_missing = "No spectrometer was found. Check its USB cable."
     spectrometer_failed = (
-        "The spectrometer does not answer properly{detail}. If this lasts, unplug it and plug it in again."
+        "The spectrometer does not answer properly. If this lasts, unplug it and plug it in again."
     )
-    spectrometer_denied = "The spectrometer may not be opened{detail}. Install the udev rule; replug it."
+    spectrometer_denied = "The spectrometer may not be opened. Install the udev rule; replug it."
     spectrometer_driver = (
-        "The spectrometer's driver cannot be loaded{detail}. Install the system packages build-essential, "
+        "The spectrometer's driver cannot be loaded. Install the system packages build-essential, "
         "python3-dev, pkg-config, libusb-dev and libusb-1.0-0, then install Ripelight again."
     )
-    spectrometer_stuck = "The spectrometer's driver has hung{detail}. Ripelight must be restarted."
+    spectrometer_stuck = "The spectrometer's driver has hung. Ripelight must be restarted."
     exposure_impossible = (
         "This spectrometer cannot expose for {milliseconds:g} ms. Use another model or another "
         "scan.integration_ms."
@@ -113,6 +113,7 @@ class Code(Enum):
     bench_first = "Place the next fruit, then press."
     bench_next = "Side {point} of {points}: turn the fruit by {degrees:.0f} degrees, then press."
     retake = "Point {point} of {points} was refused. Put that right, then press to take it again."
+    finish_fruit = "Point {point} of {points}: finish this fruit or give it up. Your request waits for it."
     check_sample = "Put the check sample in place, then press."
     incomplete = "The fruit was given up before all its points were scanned. Scan it again from the start."
 
@@ -133,6 +134,10 @@ class Code(Enum):
     gate_overran = (
         "A gate stayed open too long and may have taken the next fruit. Run the last fruit in each lane "
         "again, and stop other programs on this computer."
+    )
+    belt_halted = (
+        "The belt has stopped. Clear any jam and start it again. The fruit that stood on it takes the "
+        "fail-safe lane: run that again."
     )
     sensor_blocked = "The photo-sensor stays covered. Clean it, or clear the belt."
     sensor_silent = "Fruit passes ungraded, because the photo-sensor does not see it. Check the sensor."
@@ -155,16 +160,29 @@ class Code(Enum):
     # The hyperspectral bench
     bench_waiting = "Save a cube in {folder}."
     bench_reading = "Reading {name}."
-    cube_folder = "The folder of cubes cannot be read: {cause}. Check cubes.folder and the network share."
+    cube_folder = "The folder of cubes cannot be read. Check cubes.folder and the network share."
     cube_unusable = "Cubes left ungraded: {count:.0f}. {cause}. Put that right, or remove the cube."
     cube_no_fruit = "No fruit was found in the cube. Use a dark tray, and check the lamps."
     cube_saturated = "The camera is saturated on this fruit. Shorten its exposure, and take new references."
 
     # Serial devices and the thermometer
-    barcode_disconnected = "The barcode reader on {port} is not connected ({cause}). Check its cable."
-    gps_disconnected = "The GPS on {port} is not connected ({cause}). Check its cable."
-    plc_disconnected = "The PLC on {port} is not connected ({cause}). Check its cable."
-    thermometer_failed = "The temperature sensor {sensor} gives no reading ({cause}). Check its wires."
+    barcode_disconnected = "The barcode reader on {port} is not connected. Check its cable."
+    gps_disconnected = "The GPS on {port} is not connected. Check its cable."
+    plc_disconnected = "The PLC on {port} is not connected. Check its cable."
+    thermometer_failed = "The temperature sensor {sensor} gives no reading. Check its wires."
+
+    # How the check sample did
+    check_passed = "Check passed: the sample reads as before."
+    check_failed = (
+        "Check failed: the sample reads differently than before ({name}). Clean the optics, take new "
+        "references and scan it again, or end the check."
+    )
+    check_refused = "Check failed: the scan was refused, and nothing is stored. Scan the sample again."
+    check_baseline = "Check stored. It cannot pass or fail until {need} checks agree; so far {have} do."
+    check_disagrees = (
+        "Check failed: it disagrees with the first checks, so it sets no limits. Place the sample with care "
+        "and scan it again. If this lasts, choose a steadier sample and start a new chart."
+    )
 
     # Drift
     sample_drift = (
@@ -187,7 +205,7 @@ class Code(Enum):
     )
     disk_nearly_full = "The disk is nearly full ({free_mb:.0f} MB free). Make room, or grading will stop."
     disk_full = "The disk is full ({free_mb:.0f} MB free), so grading has stopped. Make room on it."
-    cannot_store = "Results cannot be stored ({cause}), so grading has stopped. Check the disk."
+    cannot_store = "Results cannot be stored, so grading has stopped. Check the disk."
     database_damaged = (
         "The database is damaged, so grading has stopped. Stop Ripelight, run `ripelight repair`, and start "
         "it again."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from ripelight.lots.lot import Limits
 from ripelight.notices import Notice
 from ripelight.status import Status
 from ripelight.store.records import StoredReading
@@ -25,6 +26,13 @@ class RunningModel(msgspec.Struct, frozen=True, kw_only=True):
     uncertain: float | None  # the share of its latest readings
 
 
+class ProductInfo(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    models: list[RunningModel]
+    lanes: list[str]  # none without grading rules
+    specification: dict[str, Limits]  # that of a new lot
+
+
 class Verdict(msgspec.Struct, frozen=True):
     readings: list[StoredReading]
     age: float  # seconds
@@ -38,9 +46,9 @@ class WallClock(msgspec.Struct, frozen=True):
 @dataclass(kw_only=True)
 class Snapshot(Status):
     simulated: bool  # the hardware, or a model's calibration
-    models: list[RunningModel]
+    models: list[RunningModel]  # of the product that runs
+    products: list[ProductInfo]
     verdict: Verdict | None  # of the last fruit, until something else is in hand
-    checked: bool  # the last thing scanned was the check sample
     name: str  # of the fruit in hand, or else of the next
     temperature: float | None
     fail_safe_lane: str

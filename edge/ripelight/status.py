@@ -27,6 +27,7 @@ class Status:
     problem: Notice | None = None  # why the last press or pass was refused; None after a good one
     point: int = 0  # good points taken of the fruit in hand...
     points: int = 0  # ...out of these
+    stray: bool = False  # all that is in hand may be one press too many on the last fruit
     spectrum: Spectrum | None = None  # the latest
     instrument: str | None = None  # serial number; None while it is not connected
     references_expire: float | None = None  # Clock.monotonic; None while one is missing
@@ -35,7 +36,11 @@ class Status:
     fruit_per_minute: float | None = None  # on a belt, over the last half minute
     belt_mm_per_s: float | None = None
 
+    lot_waits: bool = False  # a change of lot, or a check, waits for fruit that came before it
+
     # Written by the device.
+    product: str = ""  # the one that runs; a device with plain `models` has one without a name
     fruit: int = 0  # handed to the store since the start
     scanning: bool = False  # a press is being served
     checking: bool = False  # the next thing scanned is the check sample
+    check: Notice | None = None  # how the check sample did, until something else is scanned

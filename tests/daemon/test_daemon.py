@@ -80,10 +80,7 @@ def test_serial_devices_and_a_sensor_label_a_fruit_but_not_after_they_are_gone(t
         def show(code):
             until(
                 lambda: (
-                    reader.say(code.encode() + b"\r")
-                    or time.sleep(0.1)
-                    or probe.do()
-                    or labels.name() == code
+                    reader.say(code.encode() + b"\r") or time.sleep(0.1) or probe.do() or labels.name == code
                 )
             )
 
@@ -127,7 +124,7 @@ def test_a_clock_that_is_behind_and_then_jumps_confuses_nothing(tmp_path):
 def test_a_new_model_waits_for_the_fruit_in_hand_and_an_unfit_one_never_runs(tmp_path):
     path = Path(shutil.copy(SHIPPED / "melon.rlm", tmp_path))
     with Probe(tmp_path, models=[path]) as probe:
-        old = probe.updater.models[0].digest
+        old = probe.updater.models[""][0].digest
         probe.take_references()
         probe.press("none")
         new = successor("melon", path)

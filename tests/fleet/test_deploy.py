@@ -46,7 +46,7 @@ class Site:
 
     @contextmanager
     def device(self, **changes):
-        def swap(_):
+        def swap(*_):
             if self.refusal:
                 raise InputError(self.refusal)
 
@@ -56,7 +56,7 @@ class Site:
 
         stop, settings = threading.Event(), msgspec.structs.replace(self.settings, **changes)
         with linked(self.folder / "data", settings, models=[self.configured]) as device:
-            device.running = lambda: [model.bundle.name for model in device.updater.models]
+            device.running = lambda: [model.bundle.name for model in device.updater.models[""]]
             device.state = lambda: (
                 (d := device.updater.deployments.get(target_key(self.target))) and (d.counter, d.state)
             )
@@ -217,7 +217,7 @@ def test_spellings_of_a_target(one, other, same):
 
 def test_another_spelling_replaces_the_model_and_keeps_its_rules(site, command):
     def running():
-        return [(model.bundle.name, model.bundle.target) for model in device.updater.models]
+        return [(model.bundle.name, model.bundle.target) for model in device.updater.models[""]]
 
     with site.device() as device:
         command(site.bundle("v2", target=site.target.upper()), "--device", "dev")
@@ -307,7 +307,7 @@ def test_a_deployment_in_mid_shift_drops_no_fruit(site):
 def test_a_probe_refuses_a_deployed_bundle_that_needs_colour(site):
     successor("melon", path := site.folder / "colour.rlm", input="spectrum+colour")
     with Probe(site.folder / "probe", mqtt=site.settings) as probe:
-        models = probe.updater.models
+        models = probe.updater.models[""]
         site.send(*deploy.prepare(path, "_groups/shed", 1, withdraw=False))
         until(lambda: probe.do() or any(each.reason for each in probe.updater.deployments.values()))
         (deployment,) = probe.updater.deployments.values()

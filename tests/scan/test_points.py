@@ -9,10 +9,11 @@ from ripelight.emulator.settings import EmulatorSettings
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight.notices import Notice
+from ripelight.notices import Code, Notice
 from ripelight.products.lanes import GradingSettings
 from ripelight.scan.commands import (
     CheckSample,
+    ClearName,
     CloseLot,
     Discard,
     NameFruit,
@@ -147,20 +148,20 @@ def test_a_double_press_takes_one_point(probe):
 
 
 @pytest.mark.parametrize("fault", ["hang", "unplug", "short_frame"])
-def test_a_spectrometer_fault_refuses_the_fruit_and_scanning_resumes(probe, fault):
+def test_a_spectrometer_fault_costs_a_press_but_not_the_fruit(probe, fault):
     probe.press(CLEAN)
-    probe.lines[LAMP].watchers.append(
-        lambda edge: edge.active and not probe.stored() and probe.rig.cause(fault)
-    )
+    watchers = probe.lines[LAMP].watchers
+    watchers.append(lambda edge: edge.active and probe.rig.cause(fault))
     probe.press()
+    watchers.pop()
     assert not probe.lines[LAMP].active()
-    assert [(each.status, each.code) for each in probe.stored()] == [("refused", "spectrometer_failed")]
+    assert probe.status.problem.text == Code.spectrometer_failed.value  # and none of the driver's words
     probe.rig.mend()
     probe.wait(20)
-    assert not probe.alarms.active()
-    probe.take_references()
-    probe.press(SPRAYED, times=4)
-    assert probe.stored()[-1].value == SUSPECTED
+    assert (probe.alarms.active(), probe.stored(), probe.status.point) == ([], [], 1)
+    probe.press(times=3)
+    (melon,) = probe.stored()
+    assert (melon.status != "refused", len(stored_scans(probe, melon)), probe.problem) == (True, 4, None)
 
 
 def test_a_lamp_cut_off_in_mid_scan_gives_no_reference(tmp_path):
@@ -182,12 +183,13 @@ def test_names_lots_and_temperatures_reach_the_right_fruit(probe):
     probe.do(StartLot("西坡 4"), NameFruit("A"), SetTemperature(21.5))
     probe.press(CLEAN, times=4)
     probe.press(CLEAN, times=4)  # a name is used once
-    probe.do(CloseLot(), NameFruit("forgotten"), SetTemperature(None))
+    probe.do(CloseLot(), NameFruit("withdrawn"), ClearName(), SetTemperature(None))
     probe.wait(125)
     probe.press(CLEAN, times=4)
+    probe.wait(60)
     probe.press(CLEAN)
-    probe.do(NameFruit("B"))  # late, but in time
-    probe.do(NameFruit("C"))  # another fruit
+    probe.do(NameFruit("B", barcode=True))  # late, but in time
+    probe.do(NameFruit("C", barcode=True))  # another fruit
     probe.press(CLEAN, times=4)
     stored = probe.stored()
     assert [(each.fruit, each.lot, each.temperature_c) for each in stored] == [
@@ -203,7 +205,7 @@ def test_names_lots_and_temperatures_reach_the_right_fruit(probe):
 def test_a_fruit_in_hand_stays_in_its_lot_and_is_not_mixed_with_the_next(probe):
     probe.do(StartLot("old"))
     probe.press(SPRAYED, times=2)
-    probe.do(StartLot("new"))
+    probe.do(StartLot("new", barcode=True))
     probe.press(CLEAN, times=4)
     assert [(each.lot, len(stored_scans(probe, each))) for each in probe.stored()] == [("old", 2), ("new", 4)]
 

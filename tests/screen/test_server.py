@@ -43,7 +43,7 @@ def test_a_verdict_goes_as_soon_as_anything_else_is_in_hand(client):
     client.scan_fruit("none")
     client.do("check")
     checked = client.press("check_sample", times=4)
-    assert (checked["verdict"], checked["checked"]) == (None, True)
+    assert (checked["verdict"], checked["check"]["code"]) == (None, "check_baseline")
 
 
 def test_no_verdict_shows_while_the_disk_holds_the_new_one_back(daemon, client):

@@ -65,11 +65,13 @@ def linked(folder, settings, name="dev", models=None, describe=None):
     alarms = Alarms()
     with ExitStack() as parts:
         store = parts.enter_context(open_store(folder, alarms, settings.sends, name))
-        updater = None if models is None else parts.enter_context(ModelUpdater(folder, models, alarms))
+        updater = None if models is None else parts.enter_context(ModelUpdater(folder, {"": models}, alarms))
 
         def state():
             running = (
-                [ModelInfo(model.bundle.name, model.digest) for model in updater.models] if updater else []
+                [ModelInfo(model.bundle.name, model.digest) for model in updater.models[""]]
+                if updater
+                else []
             )
             return DeviceState(emulated=False, models=running)
 

@@ -40,7 +40,7 @@ class _Player(Operator):
             self._source = replace(self._source, instrument=instrument)
             self._device.grader.bind(self._source)
         self._device.status.points = len(self._rows)
-        self._device.labels.offer_name(name)
+        self._device.labels.name = name
         self._device.labels.type_temperature(celsius)
         self.turn_fruit()
 

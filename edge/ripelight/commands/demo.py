@@ -45,7 +45,7 @@ def command(
     from msgspec.structs import replace
 
     from ripelight.clock import Clock, VirtualClock
-    from ripelight.daemon.demo import demo_config
+    from ripelight.daemon.demo import demo_config, with_products
     from ripelight.daemon.running import deliver, foreground, refuse_real_data, serve
     from ripelight.daemon.wiring import Daemon
     from ripelight.daemon.world import World
@@ -67,7 +67,8 @@ def command(
             log.info("Started Mosquitto. Listen with: mosquitto_sub -p %d -t 'ripelight/#'", mosquitto.port)
         elif not broker and not count:
             log.info("Mosquitto is not installed, so readings wait in the outbox.")
-        config = replace(demo_config(profile, data_dir, broker, hands_free=bool(count)), screen=screen)
+        config = with_products(demo_config(profile, data_dir, broker, hands_free=bool(count)))
+        config = replace(config, screen=screen)
         clock = VirtualClock() if count else Clock()
         if config.cubes:
             config.cubes.folder.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """A device's configuration: one TOML file, with a section for each part."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ripelight.hardware.pins import OutputPin, PinSettings, find_pins
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.spectrometer import SpectrometerSettings
 from ripelight.hardware.thermometer import ThermometerSettings
+from ripelight.lots.lot import Limits
 from ripelight.products.lanes import GradingSettings
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.bench.settings import BenchSettings
@@ -24,13 +26,23 @@ from ripelight.status import CycleName
 from ripelight.store.settings import StoreSettings
 from ripelight.telemetry.settings import MqttSettings, TopicName
 
+_PRODUCT_NAME = re.compile(r"\w([\w .\-]{0,38}\w)?")
 _PROBE_WARM_UP_S = 10  # the operator holds the probe still for this long at every point
+
+
+class ProductSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    models: list[Path]  # an empty list only collects spectra
+    scan: ScanSettings | None = None  # these two are the device's, unless given
+    grading: GradingSettings | None = None
+    specification: dict[str, Limits] = {}  # by target; each new lot starts with it
 
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     name: TopicName
     data_dir: Path
-    models: list[Path]  # an empty list only collects spectra
+    models: list[Path] | None = None  # of a device with one product, which needs no name
+    specification: dict[str, Limits] = {}
+    products: dict[str, ProductSettings] = {}
 
     points: PointSettings | None = None
     belt: BeltSettings | None = None
@@ -68,10 +80,40 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
             raise ValueError("barcode.names: only [points] takes fruit one at a time, and so can name them")
         if self.belt and self.emulator and self.emulator.fruit != "pomelo":
             raise ValueError("emulator.fruit: the emulated belt carries only pomelos")
+        self._check_products()
         users: dict[int, str] = {}
         for key, pin in find_pins(self):
             if users.setdefault(pin.line, key) != key:
                 raise ValueError(f"{key}: line {pin.line} is already used by {users[pin.line]}")
+
+    def _check_products(self) -> None:
+        if (self.models is None) == (not self.products):
+            raise ValueError("models: give either this, or a section [products.NAME] for each product")
+        if self.products and self.specification:
+            raise ValueError("specification: give each product its own")
+        spellings: dict[str, str] = {}
+        for name, product in self.products.items():
+            if not _PRODUCT_NAME.fullmatch(name):
+                raise ValueError(
+                    f"products: for the name {name!r}, use up to 40 letters, digits, spaces and _.-"
+                )
+            if spellings.setdefault(name.casefold(), name) != name:
+                raise ValueError(f"products: {name} and {spellings[name.casefold()]} differ only in case")
+            if self.cubes and product.scan:
+                raise ValueError(f"products.{name}.scan: this is for a spectrometer, and [cubes] has none")
+            if self.belt and product.grading and product.grading.fail_safe != self.grading.fail_safe:
+                raise ValueError(f"products.{name}.grading.fail_safe: a belt has one; name it in [grading]")
+
+    @property
+    def all_products(self) -> dict[str, ProductSettings]:
+        """By name, which is empty for the one product of a device with plain `models`."""
+        return self.products or {
+            "": ProductSettings(models=self.models or [], specification=self.specification)
+        }
+
+    @property
+    def model_files(self) -> dict[str, list[Path]]:
+        return {name: product.models for name, product in self.all_products.items()}
 
     @property
     def cycle(self) -> CycleName:
@@ -79,7 +121,19 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
 
 
 def load_config(path: Path) -> Config:
-    return convert_settings(read_toml(path), Config, path)
+    document = read_toml(path)
+    if isinstance(products := document.get("products"), dict):
+        del document["products"]  # to come last, so that a mistake in the device's own section is named there
+        document["products"] = {name: _inheriting(product, document) for name, product in products.items()}
+    return convert_settings(document, Config, path)
+
+
+def _inheriting(product: Any, document: dict[str, Any]) -> Any:
+    """A product's `scan` and `grading` hold only the keys in which it differs from the device."""
+    for section in ("scan", "grading") if isinstance(product, dict) else ():
+        if isinstance(product.get(section), dict) and isinstance(document.get(section), dict):
+            product = {**product, section: document[section] | product[section]}
+    return product
 
 
 def load_outputs(path: Path) -> tuple[PinSettings, list[OutputPin]]:

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ripelight.daemon.config import Config
+from ripelight.daemon.config import Config, ProductSettings
 from ripelight.emulator.settings import EmulatorSettings
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin
+from ripelight.lots.lot import Limits
+from ripelight.products.lanes import GradingSettings, LaneRule, Range
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight.scan.points.settings import PointSettings
 from ripelight.scan.settings import ScanSettings
@@ -47,3 +49,23 @@ def demo_config(profile: str, data_dir: Path, mqtt: MqttSettings | None, hands_f
         lamp=LampSettings(_LAMP, warm_up_s=2, longest_on_s=7 * 86400),  # a real one takes ten minutes
         emulator=EmulatorSettings(fruit="pomelo"),
     )
+
+
+def with_products(config: Config) -> Config:
+    """A demo's models as its first product, and a second one as far as the shipped bundles allow."""
+    first = ProductSettings(models=config.models or [])
+    if config.belt:
+        sweet = {"brix": Limits(low=10)}
+        by_sugar = GradingSettings([LaneRule("premium", {"brix": Range(min=11)}), LaneRule("juice")])
+        products = {
+            "table pomelo": replace(first, specification={"granulation": Limits(classes=("none",)), **sweet}),
+            "juice pomelo": ProductSettings(
+                models=[SHIPPED / "pomelo_brix.rlm"], grading=by_sugar, specification=sweet
+            ),
+        }
+    elif config.points:  # the second has an exposure of its own, and so asks for references
+        scan = ScanSettings(integration_ms=15, boxcar=4)
+        products = {"melon": first, "calibration set": ProductSettings(models=[], scan=scan)}
+    else:
+        products = {"pear": first, "calibration set": ProductSettings(models=[])}
+    return replace(config, models=None, products=products)

@@ -12,7 +12,8 @@ from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.cubes.envi import find_header, open_cube
 from ripelight.daemon.config import Config
-from ripelight.daemon.wiring import make_scanner
+from ripelight.daemon.products import Catalogue
+from ripelight.daemon.wiring import make_catalogue, make_scanner
 from ripelight.daemon.world import World
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME, LOCK_NAME
@@ -21,11 +22,8 @@ from ripelight.hardware.pin_drivers import open_pins
 from ripelight.hardware.pins import OutputPin, Pins, find_pins
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import read_celsius
-from ripelight.model.runtime import Model
 from ripelight.notices import Code
 from ripelight.products.deployment import ModelUpdater
-from ripelight.products.needs import check_models, check_quantity
-from ripelight.scan.belt.cycle import check_belt
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
 from ripelight.screen.settings import USUAL_PORT
@@ -62,12 +60,18 @@ def _try(part: str, check: Callable[[], str]) -> Finding:
         return Finding("FAIL", part, f"{error}. Install it: see pins.driver in docs/configuration.md")
 
 
+def _of(product: str, finding: Finding) -> Finding:
+    prefix = f"products.{product}: " if product else ""
+    return finding._replace(text=prefix + finding.text.removeprefix(prefix))
+
+
 class Doctor:
     def __init__(self, config: Config, clock: Clock) -> None:
         self._config, self._clock = config, clock
         self._world = World(config, clock) if config.emulator else None
         self._held = ExitStack()
-        self._models: list[Model] = []
+        self._catalogue: Catalogue | None = None
+        self._usable: list[str] = []  # the products whose models are in order
         self._pins: Pins | None = None
         self._scanner: Scanner | None = None
 
@@ -75,7 +79,7 @@ class Doctor:
         config = self._config
         with self._held:
             yield (lock := _try("daemon", self._take_locks))
-            yield _try("models", self._load_models)
+            yield from self._products()
             yield _try("storage", self._storage)
             if lock.result == "ok":  # even looking would disturb what a running daemon holds
                 yield from self._hardware()
@@ -95,8 +99,8 @@ class Doctor:
         if not config.cubes:
             yield _try("spectrometer", self._open_spectrometer)
         if scanner := self._scanner:
-            if self._models or not config.models:  # else they could not be loaded
-                yield _try("calibration", partial(self._fit, scanner))
+            for name in self._usable:
+                yield _of(name, _try("calibration", partial(self._fit, scanner, name)))
             if self._pins:
                 yield _try("lamp", partial(self._lamp, scanner, self._pins))
         ports = {"barcode": config.barcode, "gps": config.gps, "plc": config.belt and config.belt.plc}
@@ -111,14 +115,27 @@ class Doctor:
             self._held.enter_context(locked(self._config.data_dir))
         return "not running, so the hardware is free"
 
+    def _products(self) -> Iterator[Finding]:
+        if (loading := _try("models", self._load_models)).result != "ok":
+            yield loading
+            return
+        for name in self._config.all_products:
+            yield _of(name, _try("models", partial(self._check_models, name)))
+
     def _load_models(self) -> str:
-        config = self._config
-        with ModelUpdater(config.data_dir, config.models, Alarms()) as updater:
-            check_models(updater.models, config.grading, cubes=bool(config.cubes))
-            self._models = updater.models
-        if not self._models:
+        with ModelUpdater(self._config.data_dir, self._config.model_files, Alarms()) as updater:
+            self._catalogue = make_catalogue(self._config, updater, self._world)
+        return "loaded"
+
+    def _check_models(self, product: str) -> str:
+        assert self._catalogue
+        models = self._catalogue.updater.models[product]
+        with self._catalogue.blaming(product):
+            self._catalogue.check_models(product, models)
+        self._usable.append(product)
+        if not models:
             raise _Caution("there are none, so the device only collects spectra for a calibration")
-        named = (f"{model.bundle.name}{' (simulated)' * model.bundle.simulated}" for model in self._models)
+        named = (f"{model.bundle.name}{' (simulated)' * model.bundle.simulated}" for model in models)
         return f"{', '.join(named)}: right answers to their own test inputs"
 
     def _storage(self) -> str:
@@ -169,17 +186,21 @@ class Doctor:
         return found
 
     def _open_spectrometer(self) -> str:
-        scanner = make_scanner(self._config, self._models, self._clock, Alarms(), self._world)
+        scanner = make_scanner(self._config, self._clock, Alarms(), self._world)
         found = self._held.enter_context(closing(scanner)).connect()
         self._scanner = scanner
         span = f"{found.wavelengths[0]:.0f} to {found.wavelengths[-1]:.0f} nm"
         return f"{found.model}, serial {found.serial}, {span}{', emulated' * found.emulated}"
 
-    def _fit(self, scanner: Scanner) -> str:
-        check_quantity(self._models, scanner.settings.quantity)
-        if self._config.belt:
-            check_belt(self._config.belt, self._config.grading, scanner)
-        readers = [model.bind(scanner.source()) for model in self._models]
+    def _fit(self, scanner: Scanner, product: str) -> str:
+        catalogue = self._catalogue
+        assert catalogue
+        models = catalogue.updater.models[product]
+        with catalogue.blaming(product):
+            catalogue.check_scan(product, models)
+            scanner.use(catalogue.scan(product), catalogue.exposure_ms(product))
+            source = scanner.source()
+            readers = [model.bind(source) for model in models]
         for reader in readers:
             if doubt := reader.standing_doubt:
                 raise _Caution(

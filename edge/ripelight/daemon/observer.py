@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ripelight.daemon.products import Catalogue
 from ripelight.drift.watch import DriftWatch
 from ripelight.model.runtime import Model
 from ripelight.notices import Notice
 from ripelight.scan.device import Device
 from ripelight.scan.scanner import Scanner
-from ripelight.snapshot import LinkHealth, RunningModel, Snapshot, Verdict, WallClock
+from ripelight.snapshot import LinkHealth, ProductInfo, RunningModel, Snapshot, Verdict, WallClock
 from ripelight.store.records import StoredReading
 from ripelight.store.writer import Store
 
@@ -24,11 +25,11 @@ class Observer:
     """Any thread may ask it."""
 
     def __init__(
-        self, device: Device, store: Store, drift: DriftWatch, scanner: Scanner | None, fail_safe_lane: str
+        self, device: Device, store: Store, drift: DriftWatch, scanner: Scanner | None, catalogue: Catalogue
     ) -> None:
         self.link: Callable[[], LinkHealth | None] = lambda: None
         self._device, self._store, self._drift, self._scanner = device, store, drift, scanner
-        self._fail_safe_lane = fail_safe_lane
+        self._catalogue = catalogue
         self._stored = 0
         self._last: _LastFruit | None = None
         store.listeners.append(self._note)
@@ -42,16 +43,25 @@ class Observer:
             simulated=status.emulated or any(model.bundle.simulated for model in models),
             models=[self._describe(model) for model in models],
             verdict=Verdict(last.readings, now - last.at) if last and self._stands(last) else None,
-            checked=self._drift.checked_after == status.fruit,
-            name=device.labels.name(),
+            products=[self._describe_product(name) for name in self._catalogue.settings],
+            name=device.labels.name,
             temperature=device.labels.temperature(),
-            fail_safe_lane=self._fail_safe_lane,
+            fail_safe_lane=self._catalogue.grading(status.product).fail_safe,
             references_left_s=expire and expire - now,
             lamp_counts=self._scanner.whites.counts_per_ms if self._scanner else None,
             clock=WallClock(clock.wall(), clock.synchronised()),
             alarms=device.alarms.active(),
             store=self._store.health(),
             link=self.link(),
+        )
+
+    def _describe_product(self, name: str) -> ProductInfo:
+        catalogue, grading = self._catalogue, self._catalogue.grading(name)
+        return ProductInfo(
+            name=name,
+            models=[self._describe(model) for model in catalogue.updater.models[name]],
+            lanes=grading.lanes if grading.rules else [],
+            specification=catalogue.settings[name].specification,
         )
 
     def _describe(self, model: Model) -> RunningModel:
@@ -81,4 +91,4 @@ class Observer:
         if status.cycle != "points":
             return True
         in_hand = status.scanning or status.point or status.checking or status.problem is not last.problem
-        return not in_hand and last.number >= status.fruit != self._drift.checked_after
+        return not (in_hand or status.check) and last.number >= status.fruit

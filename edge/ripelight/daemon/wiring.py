@@ -1,7 +1,7 @@
 """The device process: its parts put together from a configuration, and taken apart in reverse."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Self
 
@@ -10,11 +10,11 @@ from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.daemon.config import Config
 from ripelight.daemon.observer import Observer
+from ripelight.daemon.products import Catalogue, ProductSwitch
 from ripelight.daemon.supervisor import Supervisor
 from ripelight.drift.watch import DriftWatch
 from ripelight.drift.white import watch_whites
 from ripelight.emulator.pins import EmulatedPins
-from ripelight.errors import InputError
 from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.lock import hardware_lock
 from ripelight.hardware.panel import Event, Panel
@@ -23,15 +23,14 @@ from ripelight.hardware.pins import OutputPin, Pins, find_pins
 from ripelight.hardware.serial_port import LineReader
 from ripelight.hardware.spectrometer import Spectrometer
 from ripelight.hardware.thermometer import Thermometer
-from ripelight.model.runtime import Model
 from ripelight.products.deployment import ModelUpdater
 from ripelight.products.grader import Grader
-from ripelight.products.needs import check_models, check_quantity, fixed_exposure_ms
-from ripelight.scan.commands import LONGEST_NAME, NameFruit, Scan, StartLot, Stop
+from ripelight.scan.commands import LONGEST_NAME, ClearName, Command, NameFruit, Scan, StartLot, Stop
 from ripelight.scan.cycle import Cycle
 from ripelight.scan.device import Device
 from ripelight.scan.labels import Labels
 from ripelight.scan.loop import ScanLoop
+from ripelight.scan.lots import LotKeeper, take_up_product
 from ripelight.scan.points.signals import result_signal
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
@@ -48,12 +47,14 @@ if TYPE_CHECKING:
 _REPAIR_S = 6 * 3600
 
 
-def make_scanner(
-    config: Config, models: list[Model], clock: Clock, alarms: Alarms, world: "World | None"
-) -> Scanner:
+def make_catalogue(config: Config, updater: ModelUpdater, world: "World | None") -> Catalogue:
+    return Catalogue(config, updater, world.rig.scan_settings if world else ScanSettings())
+
+
+def make_scanner(config: Config, clock: Clock, alarms: Alarms, world: "World | None") -> Scanner:
+    """It has yet to be given a product's settings."""
     spectrometer = world.rig.spectrometer if world else Spectrometer(config.spectrometer, clock)
-    settings = config.scan or (world.rig.scan_settings if world else ScanSettings())
-    return Scanner(spectrometer, settings, clock, alarms, fixed_exposure_ms(models))
+    return Scanner(spectrometer, ScanSettings(), clock, alarms)
 
 
 @contextmanager
@@ -93,16 +94,20 @@ class Daemon:
                 Store(config.data_dir, config.store, self.alarms, sends=sends, device=config.name)
             )
             self.updater = self._parts.enter_context(
-                ModelUpdater(config.data_dir, config.models, self.alarms)
+                ModelUpdater(config.data_dir, config.model_files, self.alarms)
             )
             self.device = self._make_device(pins)
             self.scanner = None if config.cubes else self._make_scanner()
+            self.products = ProductSwitch(
+                make_catalogue(config, self.updater, world), self.device, self.scanner
+            )
+            self.products.select(take_up_product(self.store, self.products.names, clock.wall()))
             with _opening(self.scanner):
                 self.drift = self._parts.enter_context(
                     closing(DriftWatch(self.device, self.store, self.scanner))
                 )
                 self.observer = Observer(
-                    self.device, self.store, self.drift, self.scanner, config.grading.fail_safe
+                    self.device, self.store, self.drift, self.scanner, self.products.catalogue
                 )
                 self._connect_broker()
             self.panel = self._open_panel()
@@ -110,12 +115,15 @@ class Daemon:
             if world:
                 self._parts.enter_context(world.running(self.device))
             self.cycle = self._parts.enter_context(closing(self._make_cycle()))
-            self.loop = ScanLoop(self.device, self.cycle, self.store, self._take_new_models)
+            self.products.on_grading = lambda grading: setattr(self.cycle, "grading", grading)
+            self.lots = LotKeeper(self.device, self.cycle, self.store, self.products)
+            self.loop = ScanLoop(self.device, self.cycle, self.lots, self.products.tend)
             self._open_serial_devices()
             self._parts.enter_context(
                 closing(Supervisor(self.loop, self.device, self.panel, self.lamp, self.scanner))
             )
-            self.cycle.step()  # opens the spectrometer, so that a model that cannot use it is refused now
+            self.products.try_all()
+            self.cycle.step()
             self.screen = self._open_screen()
             self._parts = self._parts.pop_all()
 
@@ -145,29 +153,21 @@ class Daemon:
             thermometer = Thermometer(config.thermometer, self.clock, self.alarms)
             self._parts.callback(thermometer.close)
         labels = Labels(self.clock, thermometer)
-        check_models(self.updater.models, config.grading, cubes=bool(config.cubes))
         return Device(
             clock=self.clock,
             pins=pins,
             alarms=self.alarms,
             status=Status(device=config.name, cycle=config.cycle, emulated=self.world is not None),
-            grader=Grader(self.updater.models, labels.temperature),
+            grader=Grader([], labels.temperature),
             labels=labels,
             store=self.store,
         )
 
-    def _take_new_models(self) -> None:
-        if self.device.grader.bound or self.config.cubes:  # until then a model cannot be tried on its source
-            self.updater.apply(self._swap_models)
-
-    def _swap_models(self, models: list[Model]) -> None:
-        check_models(models, self.config.grading, cubes=bool(self.config.cubes))
-        wanted = fixed_exposure_ms(models)
-        if wanted and self.scanner and not self.scanner.fixed_ms:
-            raise InputError(
-                f"it reads counts at {wanted:g} ms: set scan.integration_ms to that, and restart"
-            )
-        self.device.grader.swap(models)
+    def send(self, command: Command) -> bool:
+        """As `Device.send`, but a lot that cannot be started raises InputError."""
+        if isinstance(command, StartLot):
+            self.lots.check(command)
+        return self.device.send(command)
 
     def _connect_broker(self) -> None:
         if mqtt := self.config.mqtt:
@@ -185,32 +185,33 @@ class Daemon:
 
         panel = Panel(self.config.panel, self.device.pins, self.clock, tell)
         self._parts.callback(panel.close)
-        if self.config.points and panel.can_show:
-            self.store.listeners.append(lambda stored: panel.show(result_signal(stored, self.config.grading)))
         return panel
 
     def _make_scanner(self) -> Scanner:
-        scanner = make_scanner(self.config, self.updater.models, self.clock, self.alarms, self.world)
-        check_quantity(self.updater.models, scanner.settings.quantity)
+        scanner = make_scanner(self.config, self.clock, self.alarms, self.world)
         watch_whites(scanner.whites, self.device.grader, self.store, self.clock)
         return self._parts.enter_context(closing(scanner))
 
     def _make_cycle(self) -> Cycle:
         config, device = self.config, self.device
+        grading = self.products.catalogue.grading(device.status.product)
         if config.cubes:
             from ripelight.scan.bench.cycle import BenchCycle
 
-            return BenchCycle(config.cubes, device, config.data_dir)
+            return BenchCycle(config.cubes, grading, device, config.data_dir)
         assert self.lamp
         assert self.scanner
         if config.belt:
             from ripelight.scan.belt.cycle import BeltCycle
 
-            return BeltCycle(config.belt, config.grading, device, self.scanner, self.lamp)
+            return BeltCycle(config.belt, grading, device, self.scanner, self.lamp)
         from ripelight.scan.points.cycle import PointCycle
 
         assert config.points
-        return PointCycle(config.points, device, self.scanner, self.lamp, config.grading, self.panel.show)
+        cycle = PointCycle(config.points, device, self.scanner, self.lamp, grading, show := self.panel.show)
+        if self.panel.can_show:
+            self.store.listeners.append(lambda stored: show(result_signal(stored, cycle.last_grading)))
+        return cycle
 
     def _open_screen(self) -> "ScreenServer | None":
         if self.clock.virtual:  # nobody can watch such a run
@@ -223,21 +224,19 @@ class Daemon:
             from ripelight.screen.demo import Demo
 
             demo = Demo(world.rig, world.belt)
-        controls = Controls(self.observer.snapshot, self.device.send, self.store, self.drift, demo)
+        controls = Controls(self.observer.snapshot, self.send, self.store, self.drift, demo)
         return self._parts.enter_context(closing(ScreenServer(self.config.screen, controls)))
 
     def _open_serial_devices(self) -> None:
         config, device, labels = self.config, self.device, self.device.labels
         if config.barcode:
-            naming: Callable[[str], StartLot | NameFruit] = (
-                StartLot if config.barcode.names == "lot" else NameFruit
-            )
+            naming = StartLot if config.barcode.names == "lot" else NameFruit
 
             def heard(code: str) -> None:
-                device.send(naming(code[:LONGEST_NAME]))
+                device.send(naming(code[:LONGEST_NAME], barcode=True))
 
             def lost() -> None:
-                device.send(NameFruit(""))  # by the queue, so that it follows any code still waiting there
+                device.send(ClearName(barcode=True))  # by the queue, to follow any code still waiting there
 
             reader = LineReader("barcode", config.barcode, self.alarms, heard, lost)
             self._parts.callback(reader.close)

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
 FEWEST, MOST = 5, 10  # points in the baseline
@@ -15,20 +16,31 @@ class Limits(NamedTuple):
     reach: float  # to either side
 
 
-def set_limits(earliest: Sequence[float], tolerance: float) -> Limits | None:
-    """None until there are enough points. A change within `tolerance` is too small to matter."""
+def set_limits(earliest: Sequence[float], tolerance: float, widest: float = inf) -> Limits | None:
+    """None until enough points agree. A change within `tolerance` is too small to matter.
+
+    Limits that reached further than `widest` would pass a real fault, so such a baseline is refused.
+    """
     baseline: list[float] = []
     limits = None
-    for value in earliest:
-        if limits and abs(value - limits.centre) > limits.reach:
-            continue  # an outlier must not widen the limits that catch it
-        baseline.append(value)
-        if (count := len(baseline)) >= FEWEST:
-            reach = _T[count] * statistics.stdev(baseline) * (1 + 1 / count) ** 0.5
-            limits = Limits(statistics.fmean(baseline), max(reach, tolerance))
-        if count == MOST:
+    for count, value in enumerate(earliest, 1):
+        if not limits:
+            baseline = agreeing(earliest[:count], widest)
+        elif abs(value - limits.centre) <= limits.reach:  # an outlier must not widen the limits that catch it
+            baseline.append(value)
+        if (size := len(baseline)) >= FEWEST:
+            reach = _T[size] * statistics.stdev(baseline) * (1 + 1 / size) ** 0.5
+            if limits or reach <= widest:
+                limits = Limits(statistics.fmean(baseline), min(max(reach, tolerance), widest))
+        if limits and size == MOST:
             break
     return limits
+
+
+def agreeing(points: Sequence[float], widest: float) -> list[float]:
+    """Those of the latest points that lie near their median."""
+    median = statistics.median(latest := points[-MOST:])
+    return [value for value in latest if abs(value - median) <= widest / 2]
 
 
 def has_drifted(latest: Sequence[float], limits: Limits) -> bool:

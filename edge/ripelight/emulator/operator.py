@@ -26,7 +26,7 @@ class Operator:
                 self._rig.present("white")
             case "probe_first" | "bench_first":
                 self.take_fruit()
-            case "probe_next" | "bench_next" | "retake":
+            case "probe_next" | "bench_next" | "retake" | "finish_fruit":
                 self.turn_fruit()
             case code if code != "light_lamp":
                 return max(self._every_s, 0.05)

@@ -1,4 +1,4 @@
-"""Which models a device runs: its configured files, and the bundles deployed over them.
+"""Which models each product has: its configured files, and the bundles deployed over them.
 
 A change, be it a deployment or a new file, is loaded and checked on a thread of its own, waits for the
 scan loop to take it between two fruit, and is then noted in the data folder.
@@ -7,7 +7,7 @@ scan loop to take it between two fruit, and is then noted in the data folder.
 import logging
 import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +21,7 @@ from ripelight.files import replacing
 from ripelight.model.runtime import Model
 from ripelight.model.target_names import target_key, unit_in_name
 from ripelight.notices import Code, notice
-from ripelight.products.orders import Deployment, DeploymentState, Order
+from ripelight.products.orders import Deployment, DeploymentState, Order, check_addressed, slot_key
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _HISTORY = 5  # deployed bundles kept for each target
 
 
 class _Slot(msgspec.Struct, frozen=True):
-    """What was deployed for one target."""
+    """What was deployed for one target of one product."""
 
     last: Deployment
     over: list[str] = []  # the digests of the configured models that it replaces
@@ -40,6 +40,14 @@ class _Slot(msgspec.Struct, frozen=True):
 
 def _with_target(models: Sequence[Model], target: str) -> list[Model]:
     return [model for model in models if target_key(model.bundle.target) == target_key(target)]
+
+
+def _key(deployment: Deployment) -> str:
+    return slot_key(deployment.product, deployment.target)
+
+
+def _stands_over(slot: _Slot, configured: Sequence[Model]) -> bool:
+    return slot.over == [model.digest for model in _with_target(configured, slot.last.target)]
 
 
 def _respelt(model: Model, target: str) -> Model:
@@ -59,17 +67,19 @@ def _signature(path: Path) -> object:
 class ModelUpdater:
     """A daemon opens it only while it holds the data folder's lock."""
 
-    def __init__(self, data_dir: Path, paths: Sequence[Path], alarms: Alarms) -> None:
-        self._folder, self._paths, self._alarms = data_dir / "models", list(paths), alarms
-        self._seen = [_signature(path) for path in paths]
-        self._configured = [Model.load(path) for path in paths]
+    def __init__(self, data_dir: Path, paths: Mapping[str, Sequence[Path]], alarms: Alarms) -> None:
+        """`paths` are each product's configured files."""
+        self._folder, self._paths, self._alarms = data_dir / "models", paths, alarms
+        self._index = self._folder / "deployed.json"
+        self._seen = {name: [_signature(path) for path in files] for name, files in paths.items()}
+        self._configured = {name: [Model.load(path) for path in files] for name, files in paths.items()}
         self._slots = self._read()
-        if (current := self._not_overruled(self._slots, self._configured)) != self._slots:
+        if (current := self._not_overruled(self._rehomed(self._slots), self._configured)) != self._slots:
             self._write(current)
-        self.deployments = {target: slot.last for target, slot in self._slots.items()}
-        self.models: list[Model] = []  # those to run now
-        self.models = self._to_run(self._configured, self._slots)
-        self._staged: tuple[list[Model], Future[None]] | None = None
+        self.deployments = {key: slot.last for key, slot in self._slots.items()}
+        self.models: dict[str, list[Model]] = {name: [] for name in paths}  # as each product has them now
+        self.models = {name: self._to_run(name, self._configured[name], self._slots) for name in paths}
+        self._staged: tuple[str, list[Model], Future[None]] | None = None
         self._offers: queue.SimpleQueue[tuple[Order, bytes] | None] = queue.SimpleQueue()
         self._noting = threading.Lock()
         self._closed = False
@@ -84,18 +94,18 @@ class ModelUpdater:
         self._closed = True
         self._offers.put(None)
         if staged := self._staged:
-            staged[1].cancel()
+            staged[-1].cancel()
         self._thread.join()
 
-    def apply(self, swap: Callable[[list[Model]], None]) -> None:
-        """For the scan loop, between two fruit. `swap` takes all the models, or raises InputError."""
+    def apply(self, swap: Callable[[str, list[Model]], None]) -> None:
+        """For the scan loop, between two fruit. `swap` takes a product's models, or raises InputError."""
         if (staged := self._staged) is None:
             return
         self._staged = None
-        models, outcome = staged
+        product, models, outcome = staged
         try:
-            swap(models)
-            self.models = models
+            swap(product, models)
+            self.models = {**self.models, product: models}
             outcome.set_result(None)
         except InputError as error:
             outcome.set_exception(error)
@@ -106,29 +116,80 @@ class ModelUpdater:
             outcome.cancel()  # however this ends, the thread that waits for it is let go
 
     def is_new(self, order: Order) -> bool:
-        last = self.deployments.get(target_key(order.target))
-        return last is None or order.counter > last.counter
+        """An order that names no product must be newer than any for its target, as it may be an old one."""
+        product, target = self._product_of(order), target_key(order.target)
+        return all(
+            order.counter > last.counter
+            for last in self.deployments.values()
+            if target_key(last.target) == target and product in ("", last.product)
+        )
 
     def announce(self, order: Order) -> None:
         """Note that a genuine, new order is on its way."""
-        self._note_progress(_progress(order, "receiving"))
+        self._note_progress(self._progress(order, "receiving"))
 
     def offer(self, order: Order, content: bytes) -> None:
         self._offers.put((order, content))
 
+    def way_back(self, product: str) -> str:
+        """What to add to an error in a product's models, if some of them were deployed."""
+        digests = [s.bundles[-1] for s in self._slots.values() if s.bundles and s.last.product == product]
+        if not digests:
+            return ""
+        files = " or ".join(str(self._file(digest)) for digest in digests)
+        return f". If a deployed bundle is the cause, remove {files} to go back to the model before it"
+
+    def _file(self, digest: str) -> Path:
+        return self._folder / f"{digest}.rlm"
+
+    def _product_of(self, order: Order) -> str:
+        return order.product or (next(iter(self._paths)) if len(self._paths) == 1 else "")
+
+    def _progress(self, order: Order, state: DeploymentState, reason: str = "") -> Deployment:
+        return Deployment(
+            product=self._product_of(order),
+            target=order.target,
+            counter=order.counter,
+            bundle=order.bundle,
+            state=state,
+            reason=reason,
+        )
+
     def _read(self) -> dict[str, _Slot]:
-        path = self._folder / "deployed.json"
+        """Without the bundles whose files have been removed."""
+        path = self._index
         try:
             slots = msgspec.json.decode(path.read_bytes(), type=dict[str, _Slot]) if path.exists() else {}
         except msgspec.DecodeError as error:
             raise InputError(f"{path}: damaged ({error}); remove it to run the configured models") from error
-        in_order = sorted(slots.values(), key=lambda slot: slot.last.counter)
-        return {target_key(slot.last.target): slot for slot in in_order}
+        return {
+            _key(slot.last): msgspec.structs.replace(
+                slot, bundles=[digest for digest in slot.bundles if self._file(digest).exists()]
+            )
+            for slot in sorted(slots.values(), key=lambda slot: slot.last.counter)
+        }
+
+    def _rehomed(self, slots: dict[str, _Slot]) -> dict[str, _Slot]:
+        """When a product is given a name, or another, its deployments follow the files that they replace."""
+        moved = dict(slots)
+        for key, slot in slots.items():
+            if slot.last.product in self._paths or not slot.bundles:
+                continue
+            homes = [
+                name
+                for name, models in self._configured.items()
+                if (slot.over or len(self._paths) == 1) and _stands_over(slot, models)
+            ]
+            if len(homes) == 1:
+                last = msgspec.structs.replace(slot.last, product=homes[0])
+                if _key(last) not in moved:
+                    moved[_key(last)] = msgspec.structs.replace(moved.pop(key), last=last)
+        return moved
 
     def _write(self, slots: dict[str, _Slot]) -> None:
         self._slots = slots
         self._folder.mkdir(exist_ok=True)
-        with replacing(self._folder / "deployed.json") as scratch:
+        with replacing(self._index) as scratch:
             scratch.write_bytes(msgspec.json.encode(slots))
         needed = {digest for slot in slots.values() for digest in slot.bundles}
         for path in self._folder.glob("*.rlm"):
@@ -136,24 +197,31 @@ class ModelUpdater:
                 path.unlink()
 
     @staticmethod
-    def _not_overruled(slots: dict[str, _Slot], configured: list[Model]) -> dict[str, _Slot]:
+    def _not_overruled(slots: dict[str, _Slot], configured: dict[str, list[Model]]) -> dict[str, _Slot]:
         """A configured file that changed after a deployment is the later word, and overrules it."""
         return {
-            target: slot
-            if slot.over == [m.digest for m in _with_target(configured, target)]
-            else _Slot(slot.last)
-            for target, slot in slots.items()
+            key: _Slot(slot.last)
+            if slot.last.product in configured and not _stands_over(slot, configured[slot.last.product])
+            else slot
+            for key, slot in slots.items()
         }
 
-    def _to_run(self, configured: list[Model], slots: dict[str, _Slot], *fresh: Model) -> list[Model]:
-        loaded = {model.digest: model for model in (*self.models, *fresh)}
+    def _load_deployed(self, digest: str) -> Model:
+        try:
+            return Model.load(self._file(digest))
+        except InputError as error:
+            raise InputError(f"{error}. Remove that file to go back to the model before it") from error
+
+    def _to_run(
+        self, product: str, configured: list[Model], slots: dict[str, _Slot], *fresh: Model
+    ) -> list[Model]:
+        loaded = {model.digest: model for model in (*self.models[product], *fresh)}
         deployed = {
-            target: _respelt(
-                loaded.get(slot.bundles[-1]) or Model.load(self._folder / f"{slot.bundles[-1]}.rlm"),
-                slot.spelling,
+            target_key(slot.last.target): _respelt(
+                loaded.get(slot.bundles[-1]) or self._load_deployed(slot.bundles[-1]), slot.spelling
             )
-            for target, slot in slots.items()
-            if slot.bundles
+            for slot in slots.values()
+            if slot.bundles and slot.last.product == product
         }
         in_place = [deployed.pop(target_key(model.bundle.target), model) for model in configured]
         return in_place + list(deployed.values())
@@ -165,37 +233,37 @@ class ModelUpdater:
                     if offer := self._offers.get(timeout=_WATCH_S):
                         self._deploy(*offer)
                 except queue.Empty:
-                    self._watch_files()
+                    for product in self._paths:
+                        self._watch_files(product)
             except CancelledError:
                 return
             except Exception as error:  # most likely the disk; later changes must still be taken
                 log.exception("A change of model failed")
                 self._alarms.set(notice(Code.model_refused, cause=str(error)))
 
-    def _stage(self, models: list[Model]) -> None:
-        """Wait until the scan loop runs these models. Raises InputError if it cannot."""
-        if [model.digest for model in models] != [model.digest for model in self.models]:
+    def _stage(self, product: str, models: list[Model]) -> None:
+        """Wait until the scan loop has taken these models. Raises InputError if it cannot."""
+        if [model.digest for model in models] != [model.digest for model in self.models[product]]:
             outcome: Future[None] = Future()
-            self._staged = models, outcome
+            self._staged = product, models, outcome
             if self._closed:
                 outcome.cancel()
             outcome.result()
-            log.info(
-                "Now running: %s", ", ".join(f"{m.bundle.name} ({m.digest})" for m in models) or "no model"
-            )
+            listed = ", ".join(f"{m.bundle.name} ({m.digest})" for m in models) or "no model"
+            log.info("Now running%s: %s", product and f" for {product}", listed)
         self._alarms.clear(Code.model_refused)
 
-    def _watch_files(self) -> None:
-        for at, path in enumerate(self._paths):
-            if (signature := _signature(path)) in (None, self._seen[at]):
+    def _watch_files(self, product: str) -> None:
+        for at, path in enumerate(self._paths[product]):
+            if (signature := _signature(path)) in (None, self._seen[product][at]):
                 continue
-            self._seen[at] = signature
+            self._seen[product][at] = signature
             try:
-                model = Model.load(path)
-                _check_successor(self._configured[at], model)
-                configured = [*self._configured[:at], model, *self._configured[at + 1 :]]
+                old, model = self._configured[product], Model.load(path)
+                _check_successor(old[at], model)
+                configured = {**self._configured, product: [*old[:at], model, *old[at + 1 :]]}
                 slots = self._not_overruled(self._slots, configured)
-                self._stage(self._to_run(configured, slots))
+                self._stage(product, self._to_run(product, configured[product], slots))
             except InputError as error:  # also a file that is still being copied: it will change again
                 self._alarms.set(notice(Code.model_refused, cause=str(error)))
                 continue
@@ -204,60 +272,54 @@ class ModelUpdater:
                 self._write(slots)
 
     def _deploy(self, order: Order, content: bytes) -> None:
-        key = target_key(order.target)
-        slot = self._slots.get(key) or _Slot(_progress(order, "receiving"))
-        outcome = _progress(order, "withdrawn" if order.withdraw else "running")
+        outcome = self._progress(order, "withdrawn" if order.withdraw else "running")
+        key, product = _key(outcome), outcome.product
+        slot = self._slots.get(key) or _Slot(outcome)
         try:
+            check_addressed(product, list(self._paths))
+            configured, running = self._configured[product], _with_target(self.models[product], order.target)
             bundles = [digest for digest in slot.bundles if digest != order.bundle]
             fresh = []
             if not order.withdraw:
-                fresh = [self._save_bundle(order, content)]
+                fresh = [self._save_bundle(order, content, running)]
                 bundles = [*bundles, order.bundle][-_HISTORY:]
-            over = [model.digest for model in _with_target(self._configured, key)]
-            spelling = next((model.bundle.target for model in _with_target(self.models, key)), order.target)
-            changed = _Slot(outcome, over, bundles, spelling)
-            models = self._to_run(self._configured, {**self._slots, key: changed}, *fresh)
+            over = [model.digest for model in _with_target(configured, order.target)]
+            changed = _Slot(outcome, over, bundles, running[0].bundle.target if running else order.target)
+            models = self._to_run(product, configured, {**self._slots, key: changed}, *fresh)
             if order.withdraw and order.bundle in (model.digest for model in models):
                 raise InputError(
                     "it is the device's configured file, so there is no earlier model to go back to"
                 )
-            self._note_progress(_progress(order, "staged"))
-            self._stage(models)
+            self._note_progress(self._progress(order, "staged"))
+            self._stage(product, models)
         except (InputError, OSError) as error:
-            changed = msgspec.structs.replace(slot, last=_progress(order, "refused", str(error)))
+            changed = msgspec.structs.replace(slot, last=self._progress(order, "refused", str(error)))
             self._alarms.set(notice(Code.model_refused, cause=str(error)))
         try:
             self._write({**self._slots, key: changed})
         finally:
             self._note_progress(changed.last)
 
-    def _save_bundle(self, order: Order, content: bytes) -> Model:
+    def _save_bundle(self, order: Order, content: bytes, running: list[Model]) -> Model:
         model = Model.from_bytes(content, "the deployed bundle")
         if (model.digest, model.bundle.target) != (order.bundle, order.target):
             raise InputError("the bundle is not the one that its order names")
         if not model.bundle.validation.skilled:
             raise InputError("in validation it was no better than guessing")
-        running = _with_target(self.models, order.target)
         if len(running) > 1:
             raise InputError(f"more than one of the device's models has the target {order.target!r}")
         for old in running:
             _check_successor(old, model)
         self._folder.mkdir(exist_ok=True)
-        with replacing(self._folder / f"{model.digest}.rlm") as scratch:
+        with replacing(self._file(model.digest)) as scratch:
             scratch.write_bytes(content)
         return model
 
     def _note_progress(self, progress: Deployment) -> None:
         with self._noting:
-            last = self.deployments.get(key := target_key(progress.target))
+            last = self.deployments.get(key := _key(progress))
             if last is None or progress.counter >= last.counter:
                 self.deployments = {**self.deployments, key: progress}
-
-
-def _progress(order: Order, state: DeploymentState, reason: str = "") -> Deployment:
-    return Deployment(
-        target=order.target, counter=order.counter, bundle=order.bundle, state=state, reason=reason
-    )
 
 
 def _check_successor(old: Model, new: Model) -> None:

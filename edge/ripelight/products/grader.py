@@ -46,6 +46,12 @@ class Grader:
     def refuse(self, code: str, reason: str) -> list[Reading]:
         return [model.refusal(code, reason) for model in self.models]
 
+    def use(self, models: Sequence[Model], source: Source | None) -> None:
+        """Another product's models, and the source that its scan settings make, if that is known yet."""
+        self.models, self._source = list(models), None
+        if source:
+            self.bind(source)
+
     def swap(self, models: Sequence[Model]) -> None:
         """Run these from now on. If one cannot read the source, raise InputError and change nothing."""
         if self._source:

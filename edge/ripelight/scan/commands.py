@@ -29,7 +29,16 @@ class CheckSample(_Command, frozen=True, tag="check"):
 
 
 class StartLot(_Command, frozen=True):
-    name: Name
+    """A new lot, of the product that runs unless another is given. A blank name is made up."""
+
+    name: Name = ""
+    product: Name | None = None
+    grower: Name = ""
+    block: Name = ""
+    operator: Name = ""
+    note: Annotated[str, msgspec.Meta(max_length=500)] = ""
+    resume: Name = ""  # continue the lot of this id instead
+    barcode: bool = False  # continues that day's lot of this name, and ends the fruit in hand
 
 
 class CloseLot(_Command, frozen=True):
@@ -37,9 +46,14 @@ class CloseLot(_Command, frozen=True):
 
 
 class NameFruit(_Command, frozen=True):
-    """Name the fruit in hand, or else the next one. An empty name withdraws one that is still unused."""
+    """Name the fruit in hand, or else the next one. A blank name does nothing."""
 
     name: Name
+    barcode: bool = False  # another code means another fruit, whereas a typed name corrects the last
+
+
+class ClearName(_Command, frozen=True):
+    barcode: bool = False  # its reader has gone: only an unused code is forgotten
 
 
 class SetTemperature(_Command, frozen=True):
@@ -54,4 +68,15 @@ class Stop(_Command, frozen=True):
     cause: Literal["signal", "long_press", "low_battery", "stuck", "crashed"] = "signal"
 
 
-Command = Scan | Reference | Discard | CheckSample | StartLot | CloseLot | NameFruit | SetTemperature | Stop
+Command = (
+    Scan
+    | Reference
+    | Discard
+    | CheckSample
+    | StartLot
+    | CloseLot
+    | NameFruit
+    | ClearName
+    | SetTemperature
+    | Stop
+)

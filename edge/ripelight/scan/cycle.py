@@ -1,15 +1,30 @@
 """A cycle is one way of taking fruit through the device: points, belt or cubes."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from ripelight.products.lanes import GradingSettings
 from ripelight.scan.commands import Discard, Reference, Scan
 
 CycleCommand = Scan | Reference | Discard
 
 
+class Change(NamedTuple):
+    """Something that must fall between two fruit, such as a new lot."""
+
+    after_recording: Callable[[], object]
+    after_grading: Callable[[], object] | None = None  # puts another product to work
+
+    def make(self) -> None:
+        if self.after_grading:
+            self.after_grading()
+        self.after_recording()
+
+
 class Cycle(Protocol):
     """Built as `SomeCycle(its settings, device, ...)`, and called from the scan loop's thread alone."""
+
+    grading: GradingSettings  # of the product that runs
 
     @property
     def busy(self) -> bool:
@@ -23,8 +38,8 @@ class Cycle(Protocol):
 
     def handle(self, command: CycleCommand) -> None: ...
 
-    def in_turn(self, change: Callable[[], object]) -> None:
-        """Make a change of lot, once the fruit that belongs to the old lot is recorded."""
+    def in_turn(self, change: Change) -> None:
+        """Make a change once the fruit that came before it is done. Changes keep their order."""
 
     def close(self) -> None:
-        """Record any fruit in hand as refused, and let go of the hardware."""
+        """Record any fruit in hand as refused, make the changes that wait, and let go of the hardware."""

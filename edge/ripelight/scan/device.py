@@ -36,7 +36,8 @@ class Device:
     grader: Grader
     labels: Labels
     store: Sink
-    on_check: Callable[[Sequence[ScanRecord], list[Reading]], None] | None = None  # takes a check sample
+    # Takes a check sample, and returns whether it must be scanned again.
+    on_check: Callable[[Sequence[ScanRecord], list[Reading]], bool] = lambda scans, readings: False
     commands: queue.SimpleQueue[Command | None] = field(default_factory=queue.SimpleQueue)
 
     def send(self, command: Command) -> bool:
@@ -60,6 +61,10 @@ class Device:
         """Why nothing may be graded now. Ask before each fruit."""
         return self.store.obstacle()
 
+    def record_check(self, scans: Sequence[ScanRecord], readings: list[Reading]) -> None:
+        """A check that did not pass goes on, or the sample would next be taken for a fruit."""
+        self.status.checking = bool(self.on_check(scans, readings))
+
     def record(
         self,
         scans: Sequence[ScanRecord],
@@ -67,13 +72,10 @@ class Device:
         lane: str = "",
         name: str = "",
         source: str = "",
-        surely_fruit: bool = False,  # it was on the belt before the check sample
+        cause: str = "",  # why it is to be run again
     ) -> None:
         """Hand a finished fruit to the store, with all that is known of it."""
-        if self.status.checking and self.on_check and not surely_fruit:
-            self.status.checking = False
-            self.on_check(scans, readings)
-            return
+        self.status.check = None
         latitude, longitude = self.labels.gps.position() or (None, None)
         record = FruitRecord(
             time=self.clock.wall(),

@@ -7,6 +7,7 @@ from ripelight import systemd
 from ripelight.errors import InputError
 from ripelight.scan.commands import (
     CheckSample,
+    ClearName,
     CloseLot,
     Command,
     Discard,
@@ -16,19 +17,20 @@ from ripelight.scan.commands import (
     StartLot,
     Stop,
 )
-from ripelight.scan.cycle import Cycle
+from ripelight.scan.cycle import Change, Cycle
 from ripelight.scan.device import Device
-from ripelight.store import lots
-from ripelight.store.sqlite import Database
-from ripelight.store.writer import Store
+from ripelight.scan.lots import LotKeeper
 
 _PATIENCE_S = 3600 + 300  # for the next fruit of a counted run: the longest warm-up, and references
 
 
 class ScanLoop:
-    def __init__(self, device: Device, cycle: Cycle, store: Store, between_fruit: Callable[[], None]) -> None:
-        self._device, self._cycle, self._store = device, cycle, store
+    def __init__(
+        self, device: Device, cycle: Cycle, lots: LotKeeper, between_fruit: Callable[[], None]
+    ) -> None:
+        self._device, self._cycle, self._lots = device, cycle, lots
         self._between_fruit = between_fruit
+        self._code = ""  # the last name, if a barcode gave it
         self.turned_at: float | None = None  # when it last came round; None unless it is running
 
     def run(self, until: Callable[[], bool] = lambda: False) -> Stop | None:
@@ -74,34 +76,38 @@ class ScanLoop:
 
         return self.run(finished)
 
-    def _change_lot(self, job: Callable[[Database], object]) -> None:
-        self._cycle.in_turn(lambda: self._store.submit(job))
-
     def _obey(self, command: Command) -> None:
-        device, labels = self._device, self._device.labels
+        labels, status = self._device.labels, self._device.status
         match command:
-            case StartLot(name):
-                now = device.clock.wall()
-                self._change_lot(lambda db: lots.start(db, name, now))
+            case StartLot():
+                self._lots.start(command)
             case CloseLot():
-                now = device.clock.wall()
-                self._change_lot(lambda db: lots.close(db, now))
-            case NameFruit(name) if not name.strip():
-                labels.withdraw_name()
-            case NameFruit(name) if device.status.cycle == "points":
-                if self._cycle.busy and labels.name() not in ("", name.strip()):
-                    self._cycle.handle(Discard())  # another name: the operator has moved to another fruit
-                labels.offer_name(name.strip())
-                if self._cycle.busy:
-                    labels.hold_name()
+                self._lots.close()
+            case NameFruit(name, barcode) if name.strip() and status.cycle == "points":
+                if barcode and not status.checking and labels.name != name.strip():
+                    self._leave_fruit()
+                labels.name, self._code = name.strip(), name.strip() if barcode else ""
+            case ClearName(barcode) if not barcode or (labels.name == self._code and not self._cycle.busy):
+                labels.name = ""
             case SetTemperature(celsius):
                 labels.type_temperature(celsius)
-            case CheckSample():
-                self._cycle.handle(Discard())
-                device.status.checking = True
-            case Stop() | NameFruit():
+            case CheckSample() if not status.checking and status.cycle != "cubes":
+                if self._cycle.busy:
+                    self._cycle.in_turn(Change(self._begin_check))
+                else:
+                    self._begin_check()
+            case Stop() | NameFruit() | ClearName() | CheckSample():
                 pass
             case _:
-                if isinstance(command, Discard) and not self._cycle.busy:
-                    device.status.checking = False
                 self._cycle.handle(command)
+                if isinstance(command, Discard):
+                    status.checking = False
+
+    def _leave_fruit(self) -> None:
+        """A code that comes late still names the fruit in hand, unless that has a name already."""
+        if self._device.labels.name or self._device.status.stray:
+            self._cycle.handle(Discard())
+
+    def _begin_check(self) -> None:
+        status = self._device.status
+        status.checking, status.check, status.problem = True, None, None

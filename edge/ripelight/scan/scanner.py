@@ -23,6 +23,7 @@ from ripelight.store.records import ScanRecord, Setup
 T = TypeVar("T")
 
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 8.0
+_PING_S = 1.0  # also the longest wait before looking for one that is unplugged
 _LEAST_FILL = 0.25  # of full scale, by a white at the longest automatic exposure
 _DAYLIGHT = 0.005  # of the white
 _LEAST_REFLECTANCE, _MOST_REFLECTANCE = 0.02, 1.3
@@ -63,13 +64,18 @@ class Scanner:
         self._white: _Reference | None = None
         self._ready: _Ready | None = None
         self._failure: Refused | None = None
-        self._retry_at = 0.0
+        self._retry_at = self._pinged_at = 0.0
         self._retry_s = _FIRST_RETRY_S
 
     @property
     def stuck(self) -> bool:
         """A driver call has not come back. Only a restart of the process helps."""
         return self._spectrometer.stuck
+
+    @property
+    def instrument(self) -> Instrument | None:
+        """None until it has been opened once."""
+        return self._spectrometer.instrument
 
     @property
     def expires(self) -> float | None:
@@ -86,18 +92,45 @@ class Scanner:
             if self._failure:
                 self._alarms.clear(self._failure.code)
             self._failure = None
+        elif self.fixed_ms and self.fixed_ms != spectrometer.integration_ms:  # another product's
+            self._guarded(self._expose)
         assert spectrometer.instrument
         return spectrometer.instrument
 
+    def stand_by(self) -> Instrument:
+        """As `connect`, for the time between scans, when nothing else would notice a pulled cable."""
+        instrument, now = self.connect(), self._clock.monotonic()
+        if now - self._pinged_at >= _PING_S:
+            self._pinged_at = now
+            self._guarded(lambda: None)
+        return instrument
+
+    def use(self, settings: ScanSettings, fixed_ms: float | None) -> None:
+        """Take another product's settings. The references stay only if it would take the same ones."""
+
+        def taking(scan: ScanSettings, milliseconds: float | None) -> object:
+            exposure = milliseconds or ("at most", scan.longest_ms)
+            return exposure, scan.frames, scan.white_level, scan.dark_minutes, scan.white_minutes
+
+        if taking(settings, fixed_ms) != taking(self.settings, self.fixed_ms):
+            self.forget()
+        self.settings, self.fixed_ms = settings, fixed_ms
+        self._prepare()
+
     def source(self) -> Source:
         """What models are bound to."""
-        instrument = self.connect()
+        self.connect()
+        return self.source_for(self.settings, self.fixed_ms)
+
+    def source_for(self, settings: ScanSettings, fixed_ms: float | None) -> Source:
+        instrument = self.instrument
+        assert instrument
         return Source(
             wavelengths=instrument.wavelengths,
-            quantity=self.settings.quantity,
+            quantity=settings.quantity,
             instrument=None if instrument.emulated else instrument.serial,
             real=not instrument.emulated,
-            integration_ms=self.fixed_ms,
+            integration_ms=fixed_ms,
         )
 
     def needs(self, within: float = 0.0) -> Literal["dark", "white"] | None:
@@ -199,6 +232,9 @@ class Scanner:
 
     def _open(self) -> None:
         self._spectrometer.open()
+        self._expose()
+
+    def _expose(self) -> None:
         if self.fixed_ms and self._spectrometer.expose(self.fixed_ms) != self.fixed_ms:
             self._spectrometer.close()
             raise self._failed(Refused(Code.exposure_impossible, milliseconds=self.fixed_ms))
@@ -207,15 +243,15 @@ class Scanner:
         try:
             return work()
         except SpectrometerError as error:
-            raise self._failed(
-                Refused(Code[error.code], detail=error.detail and f" ({error.detail})")
-            ) from None
+            raise self._failed(Refused(Code[error.code], cause=error.detail)) from None
 
     def _failed(self, failure: Refused) -> Refused:
         now = self._clock.monotonic()
         if now > self._retry_at + 2 * _LAST_RETRY_S:  # it has worked for a while since the last fault
             self._retry_s = _FIRST_RETRY_S
         self._retry_at, self._retry_s = now + self._retry_s, min(2 * self._retry_s, _LAST_RETRY_S)
+        if failure.code is Code.spectrometer_missing:  # looking disturbs nothing
+            self._retry_at = min(self._retry_at, now + _PING_S)
         if self._failure and self._failure.code != failure.code:
             self._alarms.clear(self._failure.code)
         self._alarms.set(failure.notice)
@@ -266,7 +302,8 @@ class Scanner:
         )
 
     def _correction(self, quantity: Literal["counts"] | None = None) -> Correction:
-        instrument, settings = self.connect(), self.settings
+        instrument, settings = self.instrument, self.settings
+        assert instrument
         return Correction(
             quantity=quantity or settings.quantity,
             dark_pixels=instrument.dark_pixels,
@@ -278,7 +315,8 @@ class Scanner:
     def _prepare(self) -> None:
         if not (self._dark and self._white):
             return
-        instrument, correction = self.connect(), self._correction()
+        instrument, correction = self.instrument, self._correction()
+        assert instrument
         referencing = Referencing(correction, self._dark.raw, self._white.raw)
         white = bands(referencing.light(self._white.raw))
         setup = Setup(

@@ -65,12 +65,19 @@ class ModelInfo(msgspec.Struct, frozen=True):
     bundle: str  # its digest
 
 
+class ProductModels(msgspec.Struct, frozen=True):
+    name: str  # empty on a device with plain `models`
+    models: list[ModelInfo]
+
+
 class DeviceState(msgspec.Struct, frozen=True, kw_only=True):
     """What the daemon adds to a status message."""
 
     emulated: bool
     models: list[ModelInfo] = []
     details: dict[str, Any] = {}
+    product: str = ""  # whose `models` run now
+    products: list[ProductModels] = []
 
 
 class Health(DeviceState, frozen=True, kw_only=True):

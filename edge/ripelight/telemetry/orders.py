@@ -25,9 +25,12 @@ def group_address(group: str) -> str:
     return f"_groups/{group}"  # no device's name starts with an underscore
 
 
-def order_topic(prefix: str, to: str, target: str) -> str:
-    """Chunk n goes to this topic with "/n" added."""
-    return f"{prefix}/{to}/deploy/{quote(target, safe='')}"
+def order_topic(prefix: str, to: str, target: str, product: str = "") -> str:
+    """Chunk n goes to this topic with "/n" added.
+
+    A device of release 0.1.0 knows no products, and refuses an order on a topic that names one.
+    """
+    return f"{prefix}/{to}/deploy/" + ":".join(quote(part, safe="") for part in (product, target) if part)
 
 
 def chunk_digest(chunk: bytes) -> str:

@@ -28,6 +28,7 @@ from ripelight.telemetry.messages import (
     DeviceState,
     Health,
     ModelInfo,
+    ProductModels,
     ResendMessage,
     StatusMessage,
     topic,
@@ -48,6 +49,11 @@ def device_state(snapshot: Snapshot) -> DeviceState:
     return DeviceState(
         emulated=snapshot.emulated,
         models=[ModelInfo(model.name, model.digest) for model in snapshot.models],
+        product=snapshot.product,
+        products=[
+            ProductModels(product.name, [ModelInfo(model.name, model.digest) for model in product.models])
+            for product in snapshot.products
+        ],
         details={
             "cycle": snapshot.cycle,
             "instrument": snapshot.instrument,

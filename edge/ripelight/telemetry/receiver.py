@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
-from ripelight.model.target_names import target_key
 from ripelight.notices import Code, notice
 from ripelight.products.deployment import ModelUpdater
-from ripelight.products.orders import Order
+from ripelight.products.orders import Order, slot_key
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.orders import chunk_digest, claimed, group_address, order_topic, verify
 from ripelight.telemetry.settings import MqttSettings
@@ -27,7 +26,7 @@ class Receiver:
     def __init__(self, settings: MqttSettings, device: str, updater: ModelUpdater, alarms: Alarms) -> None:
         self._settings, self._updater, self._alarms = settings, updater, alarms
         self._addresses = [device, *map(group_address, settings.groups)]
-        self._downloads: dict[str, _Download] = {}  # by target
+        self._downloads: dict[str, _Download] = {}  # by slot
 
     def connect(self, link: Connection) -> None:
         for address in self._addresses:
@@ -58,19 +57,19 @@ class Receiver:
             if not self._updater.is_new(order := claimed(payload)):
                 return
             verify(payload, self._settings.deploy_keys)
-            if topic != order_topic(self._settings.prefix, order.to, order.target):
+            if topic != order_topic(self._settings.prefix, order.to, order.target, order.product):
                 raise InputError(f"it was signed for {order.to}")
         except InputError as error:
             self._alarms.set(notice(Code.order_refused, cause=str(error)))
             return
         self._updater.announce(order)
         self._alarms.clear(Code.order_refused)
-        if superseded := self._downloads.pop(target_key(order.target), None):
+        if superseded := self._downloads.pop(slot_key(order.product, order.target), None):
             link.unsubscribe(f"{superseded.topic}/+")
         if order.withdraw:
             self._updater.offer(order, b"")
         else:
-            self._downloads[target_key(order.target)] = _Download(order, topic)
+            self._downloads[slot_key(order.product, order.target)] = _Download(order, topic)
 
     def _take_chunk(
         self, link: Connection, download: _Download, place: str, chunk: bytes, now: float
@@ -82,6 +81,6 @@ class Receiver:
         download.chunks[number] = chunk
         download.ask_at = now + _STALLED_S
         if len(download.chunks) == len(order.chunks):
-            del self._downloads[target_key(order.target)]
+            del self._downloads[slot_key(order.product, order.target)]
             link.unsubscribe(f"{download.topic}/+")
             self._updater.offer(order, b"".join(chunk for _, chunk in sorted(download.chunks.items())))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 @click.argument("bundle", type=FILE)
 @click.option("--device", metavar="NAME", help="Send it to this device.")
 @click.option("--group", metavar="NAME", help="Send it to every device that lists this in mqtt.groups.")
+@click.option("--product", metavar="NAME", default="", help="Whose model it is, on a device with several.")
 @click.option("--sign-with", required=True, type=FILE, help="The key from `ripelight keygen`.")
 @click.option("--rollback", is_flag=True, help="Withdraw BUNDLE: devices go back to the model before it.")
 @click.option(
@@ -27,6 +28,7 @@ def command(
     bundle: Path,
     device: str | None,
     group: str | None,
+    product: str,
     sign_with: Path,
     rollback: bool,
     wait: float,
@@ -57,9 +59,12 @@ def command(
     key, to = load_key(sign_with), device or group_address(name)
     with Connection(broker) as link:
         counter = counter or time.time_ns() // 10**6
-        order, chunks = deploy.prepare(bundle, to, counter, withdraw=rollback, size=deploy.chunk_size(link))
+        order, chunks = deploy.prepare(
+            bundle, to, counter, withdraw=rollback, product=product, size=deploy.chunk_size(link)
+        )
         feed = StatusFeed(link, broker.prefix)
         deploy.check_known(feed, name, group=not device)
+        deploy.check_product(feed, order)
         deploy.send(link, broker.prefix, order, chunks, key)
         click.echo(f"Order {counter} for {order.target} ({order.bundle}) is on the broker.", err=True)
         outcomes = deploy.await_outcomes(feed, order, wait)

@@ -8,10 +8,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ripelight.errors import InputError, unknown_name
 from ripelight.model.runtime import Model
-from ripelight.model.target_names import target_key
-from ripelight.products.orders import MOST_CHUNKS, Order
+from ripelight.products.orders import MOST_CHUNKS, Order, check_addressed, slot_key
 from ripelight.telemetry.connection import Connection
-from ripelight.telemetry.messages import StatusMessage
+from ripelight.telemetry.messages import ModelInfo, StatusMessage
 from ripelight.telemetry.orders import CHUNK_BYTES, chunk_digest, group_address, order_topic
 from ripelight_tools.fleet.overview import StatusFeed
 from ripelight_tools.fleet.signing import sign
@@ -26,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 def prepare(
-    path: Path, to: str, counter: int, *, withdraw: bool, size: int = CHUNK_BYTES
+    path: Path, to: str, counter: int, *, withdraw: bool, product: str = "", size: int = CHUNK_BYTES
 ) -> tuple[Order, list[bytes]]:
     if path.stat().st_size > size * MOST_CHUNKS:
         raise InputError(f"{path}: a deployed bundle may have {size * MOST_CHUNKS / 1e6:.0f} MB at most")
@@ -41,6 +40,7 @@ def prepare(
         to=to,
         counter=counter,
         target=model.bundle.target,
+        product=product,
         bundle=model.digest,
         withdraw=withdraw,
         chunks=[chunk_digest(chunk) for chunk in chunks],
@@ -54,16 +54,25 @@ def chunk_size(link: Connection) -> int:
 
 def send(link: Connection, prefix: str, order: Order, chunks: list[bytes], key: Ed25519PrivateKey) -> None:
     """All is retained, for devices that are offline. The order goes last, when its chunks are in place."""
-    topic = order_topic(prefix, order.to, order.target)
+    topic = order_topic(prefix, order.to, order.target, order.product)
     for number, chunk in enumerate(chunks):
         link.confirm(link.publish(f"{topic}/{number}", chunk, retain=True), f"{topic}/{number}")
     link.confirm(link.publish(topic, sign(order, key), retain=True), topic)
 
 
+def _products(status: StatusMessage) -> dict[str, list[ModelInfo]]:
+    """A device of release 0.1.0 lists none, and has one."""
+    health = status.health
+    listed = {product.name: product.models for product in health.products} if health else {}
+    return listed or {"": health.models if health else []}
+
+
 def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
     health = status.health
-    key = target_key(order.target)
-    same = [d for d in health.deployments if target_key(d.target) == key] if health else []
+    products = _products(status)
+    product = order.product or next(iter(products))
+    key = slot_key(product, order.target)
+    same = [d for d in health.deployments if slot_key(d.product, d.target) == key] if health else []
     progress = max(same, key=lambda deployment: deployment.counter, default=None)
     if progress and progress.counter > order.counter:
         return Outcome("failed", f"it holds a later order; send again with --counter {progress.counter + 1}")
@@ -75,10 +84,11 @@ def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
         if progress.state == "refused":
             return Outcome("failed", f"refused: {progress.reason}")
         if progress.state in ("running", "withdrawn") and health:
-            runs = "runs " + (", ".join(f"{m.name} ({m.bundle})" for m in health.models) or "no model")
-            if not order.withdraw and order.bundle not in (model.bundle for model in health.models):
+            models = products.get(product, [])
+            runs = "runs " + (", ".join(f"{m.name} ({m.bundle})" for m in models) or "no model")
+            if not order.withdraw and order.bundle not in (model.bundle for model in models):
                 return Outcome("failed", f"it took the order, but {runs}")
-            return Outcome("done", runs)
+            return Outcome("done", f"{runs} for {product}" if product else runs)
     if not status.online or not health:
         return Outcome("later", "offline; it gets the order when it is back")
     if not health.takes_orders:
@@ -107,6 +117,16 @@ def check_known(feed: StatusFeed, name: str, *, group: bool) -> None:
         raise InputError(
             "nothing was sent: " + unknown_name("group" if group else "device", name, sorted(known))
         )
+
+
+def check_product(feed: StatusFeed, order: Order) -> None:
+    """Every addressee must be able to tell which product is meant. One that is offline tells for itself."""
+    for device, status in addressees(feed, order.to).items():
+        if status.health:
+            try:
+                check_addressed(order.product, list(_products(status)))
+            except InputError as error:
+                raise InputError(f"nothing was sent: {device}: {error}") from error
 
 
 def await_outcomes(feed: StatusFeed, order: Order, seconds: float) -> dict[str, Outcome]:

@@ -3,23 +3,21 @@
 import gc
 import sys
 from collections import deque
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ripelight.errors import InputError
 from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.serial_port import LineWriter
 from ripelight.notices import Code, Notice, notice
 from ripelight.products.lanes import GradingSettings
-from ripelight.scan.belt.settings import BeltSettings
+from ripelight.scan.belt.settings import BeltSettings, check_belt
 from ripelight.scan.belt.slip import SlipGauge
-from ripelight.scan.belt.sorter import Sorter
+from ripelight.scan.belt.sorter import QUIET_S, Sorter
 from ripelight.scan.belt.tracker import Passing
 from ripelight.scan.belt.upkeep import Upkeep
 from ripelight.scan.commands import Reference, Scan
-from ripelight.scan.cycle import CycleCommand
+from ripelight.scan.cycle import Change, CycleCommand
 from ripelight.scan.device import Device
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
@@ -34,6 +32,8 @@ _RIM = 0.1  # of a fruit's length at each end, where the beam is not wholly cove
 _WIDEST_HOLE = 0.5  # of its length, without a frame
 _OVERRUN_ALARM_S = 600
 _RATE_S = 30.0
+_RUN_OUT_S = 30.0  # fruit that still comes after this is not the feeder's
+_HALT_S = 1.0  # a belt that has stood this long has stopped
 _SWITCH_S = 0.0005  # Python lets a busy thread keep the interpreter for 5 ms, which is all that a gate has
 
 
@@ -49,8 +49,8 @@ class BeltCycle:
     def __init__(
         self, settings: BeltSettings, grading: GradingSettings, device: Device, scanner: Scanner, lamp: Lamp
     ) -> None:
-        check_belt(settings, grading, scanner)
-        self._settings, self._grading = settings, grading
+        check_belt(settings, grading, scanner.fixed_ms)
+        self._settings, self.grading = settings, grading
         self._device, self._status, self._scanner, self._lamp = device, device.status, scanner, lamp
         self._feed = device.pins.output(settings.feed) if settings.feed else None
         self._plc = LineWriter(settings.plc, device.alarms) if settings.plc else None
@@ -61,7 +61,10 @@ class BeltCycle:
         self._sorted_at: deque[float] = deque()
         self._hindrance: Notice | None = None
         self._awaits_check = False  # the belt has run empty, so the next thing on it is the check sample
+        self._changes: list[Change] = []  # waiting for the fed fruit to run out
         self._lot_waits_for: Passing | None = None
+        self._held_at: float | None = None
+        self._moved_at: float | None = None
         self._flooded = False
         self._unannounced = 0  # shadows in a row that the sensor had not seen coming
         self._status.lanes = dict.fromkeys(grading.lanes, 0)
@@ -75,13 +78,9 @@ class BeltCycle:
         elif isinstance(command, Reference):
             self._upkeep.renew()
 
-    def in_turn(self, change: Callable[[], object]) -> None:
-        """A lot begins at the photo-sensor, although fruit is stored only after its gate."""
-        if last := self._sorter.newest():
-            last.afterwards.append(change)
-            self._lot_waits_for = last
-        else:
-            change()
+    def in_turn(self, change: Change) -> None:
+        self._changes.append(change)
+        self._place_changes()
 
     def step(self) -> float:
         if self._sorter.failure:
@@ -89,7 +88,9 @@ class BeltCycle:
         self._hindrance = self._upkeep.step() or self._device.obstacle()
         checking = self._status.checking
         self._awaits_check = checking and (self._awaits_check or self._sorter.empty())
-        self._set_feed(not (self._hindrance or self._upkeep.wants_gap or self._plc_away() or checking))
+        self._set_feed(
+            not (self._hindrance or self._upkeep.wants_gap or self._plc_away() or checking or self._changes)
+        )
         if not self._hindrance:
             try:
                 self._scan()
@@ -102,22 +103,68 @@ class BeltCycle:
             self._grade_up_to(self._sorter.travel(now, now)[1])
         for fruit in self._sorter.finished():
             self._record(fruit)
+        if self._halted():
+            self._give_up(self._sorter.stranded(), Code.position_lost)
+        self._place_changes()
         self._show()
         return _STEP_S if self._hindrance else 0.0
 
     def close(self) -> None:
         self._set_feed(False)
         self._lamp.off()
-        for fruit in self._sorter.close():
-            if not (fruit.sorted and fruit.lane):
-                self._refuse(fruit, notice(Code.station_stopped))
-                fruit.lane = self._grading.fail_safe
-            self._record(fruit)
+        self._give_up(self._sorter.close(), Code.station_stopped)
+        for change in self._changes:
+            change.make()
         if self._plc:
             self._plc.close()
         self._scanner.close()
         sys.setswitchinterval(self._switch_s)
         gc.unfreeze()
+
+    def _halted(self) -> bool:
+        now = self._device.clock.monotonic()
+        if self._sorter.speed():
+            self._moved_at = now
+        return self._moved_at is not None and now - self._moved_at > _HALT_S
+
+    def _place_changes(self) -> None:
+        """A lot begins at the photo-sensor, although fruit is stored only after its gate.
+
+        Another product first lets the fed fruit run out, where the feed can be held: it may need references.
+        """
+        sorter, changes = self._sorter, self._changes
+        if self._feed and any(change.after_grading for change in changes):
+            if self._held_at is None:
+                self._held_at = self._device.clock.monotonic()
+            held_s = self._device.clock.monotonic() - self._held_at
+            if sorter.speed() and held_s < _RUN_OUT_S and not (held_s >= QUIET_S and sorter.empty()):
+                return
+        last, self._changes, self._held_at = sorter.newest(), [], None
+        for change in changes:
+            if not last or last.recorded:
+                change.make()
+                continue
+            last.afterwards.append(change)
+            self._lot_waits_for = last
+            if last.lane and change.after_grading:
+                change.after_grading()
+
+    def _give_up(self, on_belt: list[Passing], why: Code) -> None:
+        """Record fruit that will not reach its gate, so that its lot need not wait for it."""
+        for fruit in on_belt:
+            if fruit.lane is None:
+                self._refuse(fruit, notice(why))
+                self._decide(fruit, self.grading.fail_safe)
+            elif not fruit.sorted and fruit.lane != self.grading.fail_safe:
+                fruit.problem, fruit.lane = fruit.problem or why, self.grading.fail_safe
+            self._record(fruit)
+
+    def _decide(self, fruit: Passing, lane: str) -> None:
+        fruit.check = self._awaits_check
+        self._sorter.decide(fruit, self.grading.fail_safe if fruit.check else lane)
+        for change in fruit.afterwards:
+            if change.after_grading:
+                change.after_grading()
 
     def _scan(self) -> None:
         beam, spacing = self._settings.beam_mm, self._settings.longest_mm / _MOST_FRAMES
@@ -145,7 +192,7 @@ class BeltCycle:
 
     def _grade_up_to(self, position: float) -> None:
         while fruit := self._sorter.to_grade(position):
-            lane = self._grading.fail_safe
+            lane = self.grading.fail_safe
             if fruit.problem != Code.position_lost:  # slip also makes fruit seem too short or too long
                 self._gauge.expect(fruit)
             if fruit.problem and fruit.problem != Code.late:
@@ -154,7 +201,7 @@ class BeltCycle:
                 self._refuse(fruit, self._hindrance)
             else:
                 lane = self._grade(fruit)
-            self._sorter.decide(fruit, self._grading.fail_safe if self._awaits_check else lane)
+            self._decide(fruit, lane)
 
     def _grade(self, fruit: Passing) -> str:
         try:
@@ -162,13 +209,13 @@ class BeltCycle:
         except Refused as refused:
             fruit.scans = [refused.scan] if refused.scan else []
             self._refuse(fruit, refused.notice)
-            return self._grading.fail_safe
+            return self.grading.fail_safe
         if not scan or scan.spectrum is None:
             self._refuse(fruit, notice(Code.too_few_frames))
-            return self._grading.fail_safe
+            return self.grading.fail_safe
         fruit.scans, fruit.readings = [scan], self._device.grader.read(scan.spectrum[None])
         self._status.spectrum = Spectrum(scan.setup.wavelengths, scan.spectrum, scan.setup.quantity)
-        lane = self._grading.lane(fruit.readings)
+        lane = self.grading.lane(fruit.readings)
         if self._plc_away() and lane not in (gate.lane for gate in self._settings.gates):
             fruit.problem = Code.plc_away
         return lane
@@ -191,26 +238,29 @@ class BeltCycle:
 
     def _record(self, fruit: Passing) -> None:
         assert fruit.lane
-        self._status.problem = fruit.refusal or (notice(fruit.problem) if fruit.problem else None)
-        if self._awaits_check:
-            self._awaits_check = False
-            self._device.record(fruit.scans, fruit.readings, fruit.lane)
-        else:
+        if fruit.recorded:
+            return
+        fruit.recorded, device = True, self._device
+        why = self._status.problem = fruit.refusal or (notice(fruit.problem) if fruit.problem else None)
+        if not fruit.check:
             self._count(fruit, fruit.lane)
             # Refusals must not pile up behind a store that takes nothing.
-            if fruit.scans or not self._device.obstacle():
-                self._device.record(fruit.scans, fruit.readings, fruit.lane, surely_fruit=True)
+            if fruit.scans or not device.obstacle():
+                device.record(fruit.scans, fruit.readings, fruit.lane, cause=why.code if why else "")
+        elif self._status.checking:  # else the check was called off meanwhile
+            self._awaits_check = False
+            device.record_check(fruit.scans, fruit.readings)
         for change in fruit.afterwards:
-            change()
+            change.after_recording()
         if fruit is self._lot_waits_for:
             self._lot_waits_for = None
 
     def _count(self, fruit: Passing, lane: str) -> None:
         status, why = self._status, self._status.problem
-        if lane == self._grading.fail_safe:
+        if lane == self.grading.fail_safe:
             cause = why.code if why else next((r.code for r in fruit.readings if r.code), "no_rule")
             status.fail_safe = {**status.fail_safe, cause: status.fail_safe.get(cause, 0) + 1}
-        status.lanes = {**status.lanes, lane: status.lanes[lane] + 1}
+        status.lanes = {**status.lanes, lane: status.lanes.get(lane, 0) + 1}
         self._sorted_at.append(self._device.clock.monotonic())
 
     def _show(self) -> None:
@@ -221,7 +271,8 @@ class BeltCycle:
         status.fruit_per_minute = 60 * (len(times) - 1) / max(now - times[0], 1.0) if times else 0.0
         status.belt_mm_per_s = speed = sorter.speed()
         usual = Code.belt_grading if speed else Code.belt_stopped
-        if self._lot_waits_for:
+        status.lot_waits = bool(self._lot_waits_for or self._changes)
+        if status.lot_waits:
             usual = Code.belt_lot_waits
         elif status.checking:
             usual = Code.belt_check_sample if self._awaits_check else Code.belt_check_clear
@@ -229,7 +280,9 @@ class BeltCycle:
         self._alarm(Code.sensor_blocked, sorter.blocked_for() > 10 * self._settings.longest_mm)
         self._alarm(Code.gate_overran, now - sorter.overran_at < _OVERRUN_ALARM_S)
         self._alarm(Code.sensor_silent, self._unannounced >= 5)
-        self._alarm(Code.motion_silent, sorter.unexplained_edges() >= 10 and not speed)
+        self._alarm(Code.motion_silent, silent := sorter.unexplained_edges() >= 10 and not speed)
+        asked = status.prompt.code in ("belt_dark_due", "belt_white_due")
+        self._alarm(Code.belt_halted, self._halted() and not (silent or asked))
         measured, expected = round(self._gauge.beam_mm), self._settings.beam_mm
         self._alarm(Code.belt_slipping, sorter.slipping, measured=measured, expected=expected)
 
@@ -249,18 +302,3 @@ class BeltCycle:
 
     def _plc_away(self) -> bool:
         return bool(self._plc and self._plc.away)
-
-
-def check_belt(settings: BeltSettings, grading: GradingSettings, scanner: Scanner) -> None:
-    if not scanner.fixed_ms:
-        raise InputError("scan.integration_ms: a belt needs a fixed exposure")
-    gated = [gate.lane for gate in settings.gates]
-    if grading.fail_safe in gated:
-        raise InputError(
-            f"belt.gates: {grading.fail_safe!r} is the fail-safe lane, the path with every gate off"
-        )
-    for lane in grading.lanes:
-        if lane not in (*gated, grading.fail_safe) and not settings.plc:
-            raise InputError(
-                f"grading.rules: the lane {lane!r} has no gate in belt.gates, and there is no belt.plc"
-            )

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import msgspec
 
+from ripelight.errors import InputError
 from ripelight.hardware.pins import InputPin, OutputPin
 from ripelight.hardware.serial_port import SerialSettings
-from ripelight.products.lanes import LaneName
+from ripelight.products.lanes import GradingSettings, LaneName
 
 Distance = Annotated[float, msgspec.Meta(ge=0, le=100_000)]
 Length = Annotated[float, msgspec.Meta(ge=10, le=1000)]
@@ -71,3 +72,18 @@ class BeltSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_o
     def exits_mm(self) -> list[float]:
         """Every place at which a verdict is acted on."""
         return [gate.at_mm for gate in self.gates] + ([self.plc.at_mm] if self.plc else [])
+
+
+def check_belt(settings: BeltSettings, grading: GradingSettings, exposure_ms: float | None) -> None:
+    if not exposure_ms:
+        raise InputError("scan.integration_ms: a belt needs a fixed exposure")
+    gated = [gate.lane for gate in settings.gates]
+    if grading.fail_safe in gated:
+        raise InputError(
+            f"belt.gates: {grading.fail_safe!r} is the fail-safe lane, the path with every gate off"
+        )
+    for lane in grading.lanes:
+        if lane not in (*gated, grading.fail_safe) and not settings.plc:
+            raise InputError(
+                f"grading.rules: the lane {lane!r} has no gate in belt.gates, and there is no belt.plc"
+            )

@@ -126,6 +126,12 @@ class Sorter:
                 done.append(fruit.popleft())
         return done
 
+    def stranded(self) -> list[Passing]:
+        """Give up the places of the fruit on a standing belt, and return them."""
+        with self._lock:
+            self._tracker.lose_track()
+            return list(self._tracker.fruit)
+
     def close(self) -> list[Passing]:
         """Shut every gate, and return the fruit still on the belt."""
         self._stop()

@@ -1,7 +1,6 @@
 """Fruit from the photo-sensor's edges, each known by its place on the belt."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ripelight.hardware.pins import Edge
@@ -9,6 +8,7 @@ from ripelight.model.reading import Reading
 from ripelight.notices import Code, Notice
 from ripelight.scan.belt.odometer import Odometer
 from ripelight.scan.belt.settings import BeltSettings
+from ripelight.scan.cycle import Change
 from ripelight.store.records import ScanRecord
 
 
@@ -26,7 +26,9 @@ class Passing:
     scans: list[ScanRecord] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     refusal: Notice | None = None
-    afterwards: list[Callable[[], object]] = field(default_factory=list)  # done once it is recorded
+    check: bool = False  # it is the check sample
+    recorded: bool = False  # at a stop, that is before it has gone its way
+    afterwards: list[Change] = field(default_factory=list)
 
     @property
     def middle(self) -> float:

@@ -28,9 +28,9 @@ class Upkeep:
         self._shutter = device.pins.output(settings.shutter) if settings.shutter else None
         self._standard = device.pins.output(settings.standard) if settings.standard else None
         self._settle_s = settings.settle_ms / 1000
-        self._early_s = _EARLY * 60 * min(scanner.settings.dark_minutes, scanner.settings.white_minutes)
         self._asked: list[str] = []
         self._pressed = self._burning = self._dead = False
+        self._streaming = False  # frames are being read, and would show a pulled cable
         self._retry_at = 0.0
         self._answered_at = self._clock.monotonic()
         self._unlit_since: float | None = None
@@ -48,7 +48,8 @@ class Upkeep:
         """Do what is due. Returns why fruit cannot be graded now."""
         self.wants_gap, self.reminder = False, None
         try:
-            return self._tend()
+            self._streaming = not (hindrance := self._tend())
+            return hindrance
         except Refused as refused:
             self._status.instrument = None
             if self._clock.monotonic() - self._answered_at > SPECTROMETER_AWAY_S:
@@ -76,7 +77,7 @@ class Upkeep:
 
     def _tend(self) -> Notice | None:
         scanner, lamp = self._scanner, self._lamp
-        self._status.instrument = scanner.connect().serial
+        self._status.instrument = (scanner.connect() if self._streaming else scanner.stand_by()).serial
         self._answered_at = self._clock.monotonic()
         if not self._device.grader.bound:
             self._device.grader.bind(scanner.source())
@@ -102,7 +103,9 @@ class Upkeep:
         return None
 
     def _due(self) -> str | None:
-        return self._scanner.needs() or next(iter(self._asked), None) or self._scanner.needs(self._early_s)
+        scanner = self._scanner
+        early_s = _EARLY * 60 * min(scanner.settings.dark_minutes, scanner.settings.white_minutes)
+        return scanner.needs() or next(iter(self._asked), None) or scanner.needs(early_s)
 
     def _quiet(self) -> bool:
         return not self._sorter.speed() or (self._sorter.clear_for() or 0.0) >= QUIET_S

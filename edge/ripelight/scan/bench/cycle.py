@@ -17,11 +17,12 @@ from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Source
 from ripelight.notices import Code, notice
+from ripelight.products.lanes import GradingSettings
 from ripelight.products.needs import cube_settings
 from ripelight.scan.bench.folder import CubeFolder, Entry, ends_blank, identity, stamp
 from ripelight.scan.bench.grading import model_source
 from ripelight.scan.bench.settings import BenchSettings
-from ripelight.scan.cycle import CycleCommand
+from ripelight.scan.cycle import Change, CycleCommand
 from ripelight.scan.device import Device
 from ripelight.spectra.white import White
 from ripelight.status import Spectrum
@@ -48,13 +49,17 @@ class _Tray:
 
 
 class BenchCycle:
-    def __init__(self, settings: BenchSettings, device: Device, data_dir: Path) -> None:
+    def __init__(
+        self, settings: BenchSettings, grading: GradingSettings, device: Device, data_dir: Path
+    ) -> None:
+        self.grading = grading
         self._settings, self._device, self._data_dir = settings, device, data_dir
         references = [find_header(path) or path for path in (settings.white, settings.dark) if path]
         self._folder = CubeFolder(settings.folder, references, settings.settle_s)
         self._ready: deque[Entry] = deque()
         self._work: tuple[Entry, Future[_Tray | None]] | None = None
         self._recorded: deque[str] = deque(maxlen=1000)  # these may not have reached the database yet
+        self._changes: deque[tuple[set[Path], Change]] = deque()  # each after these cubes
         self._rest_until = 0.0
         cube_settings(device.grader.models)
 
@@ -65,20 +70,40 @@ class BenchCycle:
     def handle(self, command: CycleCommand) -> None:
         """The camera takes the pictures, so a press has nothing to start."""
 
-    def in_turn(self, change: Callable[[], object]) -> None:
-        change()
+    def in_turn(self, change: Change) -> None:
+        """Cubes that are in the folder by now belong to the lot and the product before."""
+        self._rest_until = 0.0
+        self._look()
+        self._changes.append((self._ungraded(), change))
+        self._make_changes()
 
     def close(self) -> None:
         """A cube in hand is not stored, and so is graded after the next start."""
+        for _, change in self._changes:
+            change.after_recording()
+
+    def _ungraded(self) -> set[Path]:
+        entries = self._folder.entries.values()
+        return {
+            entry.header for entry in entries if entry.stamp and entry.due is not None and not entry.fault
+        }
+
+    def _make_changes(self) -> None:
+        while self._changes and not self.busy and not self._changes[0][0] & self._ungraded():
+            self._changes.popleft()[1].make()
+        self._device.status.lot_waits = bool(self._changes)
 
     def step(self) -> float:
         device = self._device
+        self._make_changes()
         if obstacle := device.obstacle():
             device.status.prompt = obstacle
             return _LOOK_S
         if self._work is None:
             if not self._ready:
                 self._look()
+            if self._changes:
+                self._ready = deque(entry for entry in self._ready if entry.header in self._changes[0][0])
             if not self._ready:
                 device.status.prompt = notice(Code.bench_waiting, folder=str(self._settings.folder))
                 return _LOOK_S
@@ -98,7 +123,8 @@ class BenchCycle:
                 waited = device.clock.monotonic() - entry.since
                 entry.due = device.clock.monotonic() + max(_RETRY_S, min(waited / 10, 60))
                 if not isinstance(error, _Unfinished) or waited >= _PATIENCE_S:
-                    entry.fault = str(error) or f"{entry.header}: too little memory"
+                    memory = isinstance(error, MemoryError)
+                    entry.fault = f"{entry.header}: too little memory" if memory else str(error)
         return 0.0
 
     def _look(self) -> None:
@@ -106,7 +132,8 @@ class BenchCycle:
         if (began := clock.monotonic()) < self._rest_until:
             return
         try:
-            self._ready.extend(self._folder.look(began))
+            in_hand = self._work and self._work[0]
+            self._ready = deque(entry for entry in self._folder.look(began) if entry is not in_hand)
             alarms.clear(Code.cube_folder)
         except (InputError, OSError) as error:
             alarms.set(notice(Code.cube_folder, cause=str(error)))
@@ -189,5 +216,6 @@ class BenchCycle:
             device.status.problem = problem
         device.status.instrument, device.status.emulated = source.instrument or "camera", not source.real
         for key, one, scans, readings in graded:
-            device.record(scans, readings, name=one.name if one else tray.name, source=key)
+            lane = self.grading.lane(readings) if self.grading.rules else ""
+            device.record(scans, readings, lane, one.name if one else tray.name, source=key)
         self._recorded.append(tray.identity)

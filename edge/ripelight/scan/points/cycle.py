@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from ripelight.model.reading import SUSPECTED, Reading
 from ripelight.notices import Code, Notice, notice
 from ripelight.products.lanes import GradingSettings
 from ripelight.scan.commands import Discard, Reference, Scan
-from ripelight.scan.cycle import CycleCommand
+from ripelight.scan.cycle import Change, CycleCommand
 from ripelight.scan.device import Device
 from ripelight.scan.points.settings import PointSettings
 from ripelight.scan.refusals import Refused
@@ -21,6 +22,9 @@ from ripelight.status import Spectrum
 from ripelight.store.records import ScanRecord
 
 Next = Literal["light", "warm", "dark", "white", "point"]
+
+_STRAY_S = 30.0  # a first press this soon after a fruit's last may still be on that fruit
+_AWAY_S = 1.0  # a spectrometer that is back sooner only stumbled, and the operator must still be told
 
 
 def _positive(reading: Reading) -> bool:
@@ -43,13 +47,16 @@ class PointCycle:
         self._status = device.status
         self._scanner = scanner
         self._lamp = lamp
-        self._grading = grading
+        self.grading = grading
+        self.last_grading = grading  # by which the last fruit got its lane
         self._signal = signal
         self._probe = settings.kind == "probe"
         self._next: Next | None = None  # what the prompt asks for, and so what a press does
         self._points: list[ScanRecord] = []
         self._refusals = 0  # of the point in hand
-        self._pressed_at = self._answered_at = device.clock.monotonic()
+        self._pressed_at = self._answered_at = self._told_at = device.clock.monotonic()
+        self._changes: list[Change] = []  # waiting for the fruit in hand
+        self._last_end = -inf, False  # when the last fruit ended, and whether it had a residue
         self._paused = False  # the lamp is off until the spectrometer is back
         self._status.points = settings.count
         if not self._probe:
@@ -63,9 +70,12 @@ class PointCycle:
         status = self._status
         if self.busy and self._device.clock.monotonic() - self._pressed_at > self._settings.give_up_s:
             self.handle(Discard())
+        self._make_changes()
         connected = self._connect()
         if not self._probe:
             self._tend_lamp(connected)
+        if connected:
+            self._answered_at = self._device.clock.monotonic()
         before, self._next = self._next, self._what_next()
         if self._next != before and self._next in ("dark", "white"):
             self._signal(self._next)
@@ -84,20 +94,30 @@ class PointCycle:
             case Discard() if self.busy:
                 self._give_up(self._status.problem or notice(Code.incomplete))
 
-    def in_turn(self, change: Callable[[], object]) -> None:
-        self.handle(Discard())  # the next press is on a fruit of another lot
-        change()
+    def in_turn(self, change: Change) -> None:
+        self._changes.append(change)
+        self._make_changes()
 
     def close(self) -> None:
         self._lamp.off()
         self.handle(Discard())
+        self._make_changes()
         self._scanner.close()
 
+    def _make_changes(self) -> None:
+        while self._changes and not self.busy:
+            self._changes.pop(0).make()
+        self._status.lot_waits = bool(self._changes)
+
     def _connect(self) -> bool:
+        status = self._status
         try:
-            self._status.instrument = self._scanner.connect().serial
-        except Refused:  # the scanner has raised an alarm
-            self._status.instrument = None
+            status.instrument = self._scanner.stand_by().serial
+        except Refused:  # the scanner has raised an alarm, which says it all
+            status.instrument = None
+            away = self._device.clock.monotonic() - max(self._answered_at, self._told_at) > _AWAY_S
+            if away and status.problem and status.problem.code.startswith("spectrometer_"):
+                status.problem = None
             return False
         if not self._device.grader.bound:
             self._device.grader.bind(self._scanner.source())
@@ -109,7 +129,6 @@ class PointCycle:
         if connected:
             if self._paused:
                 self._relight()
-            self._answered_at = now
         elif self._lamp.lit and now - self._answered_at > SPECTROMETER_AWAY_S:
             self._lamp.off()
             self._paused = True
@@ -141,12 +160,16 @@ class PointCycle:
         if not self.busy:
             return notice(Code.check_sample if self._status.checking else Code[f"{kind}_first"])
         code = Code.retake if self._refusals else Code[f"{kind}_next"]
+        if self._changes:
+            code = Code.finish_fruit
         return notice(code, point=len(self._points) + 1, points=points, degrees=360 / points)
 
     def _press(self) -> None:
         self._pressed_at = self._device.clock.monotonic()
         self._signal(None)
-        if self._next == "point":
+        if self._status.instrument is None:
+            self._signal("refused")
+        elif self._next == "point":
             self._take_point()
         elif self._next == "light":
             self._relight()
@@ -216,7 +239,7 @@ class PointCycle:
         if refused and not keep:
             self._refuse(Notice(refused.code, refused.reason), scan)
             return
-        device.labels.hold_name()
+        self._note_press(any(map(_positive, readings)))
         self._points.append(scan)
         self._refusals = 0
         if last:
@@ -240,35 +263,68 @@ class PointCycle:
     def _may_retake(self) -> bool:
         return self._refusals < self._settings.retakes
 
+    def _note_press(self, positive: bool) -> None:
+        ended_at, had_residue = self._last_end
+        soon = self._pressed_at - ended_at < _STRAY_S
+        announced = self._device.labels.name or self._status.checking
+        self._status.stray = soon and not (self.busy or announced) and (had_residue or not positive)
+        self._status.check = None
+
     def _refuse(self, why: Notice, scan: ScanRecord | None) -> None:
-        if why.code in ("dark_expired", "white_expired"):  # no fault of this fruit
+        not_the_fruit = why.code in ("dark_expired", "white_expired") or why.code.startswith("spectrometer_")
+        if not_the_fruit or (why.code == "no_fruit" and not self.busy):
             self._tell(why)
             return
-        self._device.labels.hold_name()
-        if self._may_retake() and not why.code.startswith("spectrometer_"):
+        self._note_press(positive=False)
+        if self._may_retake():
             self._refusals += 1
             self._tell(why)
         else:
-            self._give_up(why, scan)
+            self._status.problem = why
+            self._finish([*self._points, scan] if scan else self._points, self._refused(why))
 
-    def _give_up(self, why: Notice, scan: ScanRecord | None = None) -> None:
+    def _give_up(self, why: Notice) -> None:
+        """Half a check sample, or one stray press, is no fruit."""
+        status = self._status
+        if status.checking or (status.stray and not self._device.labels.name):
+            self._tell(None)
+            self._put_down()
+            return
+        readings, status.problem = self._refused(why), why
+        # A fruit that was only left unfinished says nothing of its lot, unless it showed a residue.
+        unfinished = why.code == "incomplete" and not any(map(_positive, readings))
+        self._finish(self._points, readings, cause=why.code if unfinished else "")
+
+    def _refused(self, why: Notice) -> list[Reading]:
         readings = self._device.grader.refuse(why.code, why.text)
-        if self._points:  # one positive point makes the fruit suspect, whatever became of the others
-            partial = self._read_points()
-            readings = [seen if _positive(seen) else no for seen, no in zip(partial, readings, strict=True)]
-        self._status.problem = why
-        self._finish([*self._points, scan] if scan else self._points, readings)
+        if not self._points:
+            return readings
+        partial = self._read_points()  # one positive point makes it suspect, whatever became of the others
+        return [seen if _positive(seen) else no for seen, no in zip(partial, readings, strict=True)]
 
     def _read_points(self) -> list[Reading]:
         return self._device.grader.read(np.array([point.spectrum for point in self._points]))
 
-    def _finish(self, scans: list[ScanRecord], readings: list[Reading]) -> None:
-        if self._status.checking:  # a fruit's result is signalled by the store, once it is committed
-            self._signal("refused" if self._status.problem else "stored")
-        self._points, self._refusals, self._status.point = [], 0, 0
-        lane = self._grading.lane(readings) if self._grading.rules else ""
-        self._device.record(scans, readings, lane, self._device.labels.take_name())
+    def _put_down(self) -> None:
+        self._points, self._refusals, self._status.point, self._status.stray = [], 0, 0, False
+
+    def _finish(self, scans: list[ScanRecord], readings: list[Reading], cause: str = "") -> None:
+        device, status = self._device, self._status
+        self._put_down()
+        if status.checking:  # a fruit's result is signalled by the store, once it is committed
+            device.record_check(scans, readings)
+            self._signal("refused" if status.checking else "stored")
+            return
+        self.last_grading = grading = self.grading
+        device.record(
+            scans, readings, grading.lane(readings) if grading.rules else "", device.labels.name, cause=cause
+        )
+        unread = status.problem or (readings and all(each.status == "refused" for each in readings))
+        if not unread:  # else it is scanned again, under the same name
+            device.labels.name = ""
+        self._last_end = -inf if unread else device.clock.monotonic(), any(map(_positive, readings))
 
     def _tell(self, problem: Notice | None) -> None:
         self._status.problem = problem
+        self._told_at = self._device.clock.monotonic()
         self._signal("refused" if problem else "next")
