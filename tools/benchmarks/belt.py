@@ -75,11 +75,13 @@ class BeltWorld(World):
 def configure(line: Line, folder: Path) -> Config:
     """The demo's station. A shorter frame gets a stronger lamp, so the same models fit once they say so."""
     config = demo_config("station", folder / "data", None, hands_free=True)
-    for path in config.models:
+    for path in config.model_files[""]:
         bundle = Model.load(path).bundle
         conditions = replace(bundle.conditions, integration_ms=line.frame_ms)
         (folder / path.name).write_bytes(pack(replace(bundle, conditions=conditions)))
-    return replace(config, belt=line.belt, scan=None, models=[folder / path.name for path in config.models])
+    return replace(
+        config, belt=line.belt, scan=None, models=[folder / path.name for path in config.model_files[""]]
+    )
 
 
 def run(line: Line, seconds: float, folder: Path) -> str:

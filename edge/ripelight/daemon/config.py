@@ -81,7 +81,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
         if self.belt and self.emulator and self.emulator.fruit != "pomelo":
             raise ValueError("emulator.fruit: the emulated belt carries only pomelos")
         self._check_products()
-        users: dict[int, str] = {}
+        users: dict[int | str, str] = {}
         for key, pin in find_pins(self):
             if users.setdefault(pin.line, key) != key:
                 raise ValueError(f"{key}: line {pin.line} is already used by {users[pin.line]}")

@@ -94,7 +94,7 @@ class ProductSwitch:
 
     def _source(self, name: str) -> Source | None:
         scanner, catalogue = self._scanner, self.catalogue
-        return scanner and scanner.source_for(catalogue.scan(name), catalogue.exposure_ms(name))
+        return scanner.source_for(catalogue.scan(name), catalogue.exposure_ms(name)) if scanner else None
 
     def _try(self, name: str, models: Sequence[Model]) -> None:
         if source := self._source(name):

@@ -102,7 +102,7 @@ class Scanner:
         instrument, now = self.connect(), self._clock.monotonic()
         if now - self._pinged_at >= _PING_S:
             self._pinged_at = now
-            self._guarded(lambda: None)
+            self._guarded(self._spectrometer.ping)
         return instrument
 
     def use(self, settings: ScanSettings, fixed_ms: float | None) -> None:
