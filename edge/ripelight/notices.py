@@ -233,6 +233,18 @@ class Code(Enum):
         "They stay on the device. Raise the broker's limit, and mqtt.max_kb."
     )
 
+    # A lot or a laboratory value is turned down
+    not_a_class = "{value} is not a class of {target}. Give one of these: {classes}."
+    wrong_unit = "Give {target} in {unit}."
+    impossible_value = "{value} cannot be right for {target}, which lies between {low} and {high}."
+    two_readings = "{value} can be read two ways. Use a decimal point, and no other separator."
+    not_a_target = "A laboratory value cannot be called {target}. Name what was measured, such as brix."
+    no_lab_value = "Enter a value. The one that is stored was left as it is."
+    several_fruit = "{count:.0f} fruit are called {name}. Pick the one that is meant from the history."
+    no_such_lot = "There is no such lot."
+    lot_needs_name = "A lot needs a name."
+    other_product = "That lot is of {other}, not {product}."
+
     # The screen turns a request down
     not_admitted = "This page needs the device's link. Scan its QR code, or run `ripelight link` on it."
     not_done = "That was not done: {cause}."

@@ -87,7 +87,11 @@ def test_typed_values(data):
             return store.call(lambda db: lab.values_of(db, lab.enter(db, *typed)))
 
         assert enter("F3", "brix", " 9,5") == {"brix": "9.5"}
-        assert enter("F3", "Brix", "") == {}
+        assert enter("F2", "糖度", "11.2 °Brix") == {"brix": "11.2"}  # its name is A2
+        third = store.call(lambda db: lab.candidates(db, "F3")[0].fruit_id)
+        with pytest.raises(InputError, match="left as it is"):
+            enter("F3", "Brix", "")
+        assert store.call(lambda db: (lab.withdraw(db, third, "Brix"), lab.values_of(db, third))[1]) == {}
         for typed in (("1", "brix", "9"), ("F3", "lot", "9"), ("F3", "brix", "1,250"), ("x-F3", "brix", "9")):
             with pytest.raises(InputError):
                 enter(*typed)

@@ -118,8 +118,8 @@ def test_a_typed_day_is_read_rightly_or_refused(day, pattern):
 def test_a_lot_is_found_in_any_letter_case_unless_that_tells_two_apart(tmp_path):
     with open_store(tmp_path) as store:
         for name in ("North", "aB", "Ab"):
-            store.call(lambda db, name=name: lots.start(db, name, NOON))
-        assert store.call(lambda db: [lots.named(db, n).name for n in ("north", "Ab")]) == ["North", "Ab"]
+            store.call(lambda db, name=name: (lots.close(db, NOON), lots.start(db, name, NOON)))
+        assert store.call(lambda db: [lots.named(db, n)[0].name for n in ("north", "Ab")]) == ["North", "Ab"]
         with pytest.raises(InputError):
             store.call(lambda db: lots.named(db, "ab"))
 

@@ -29,5 +29,5 @@ def test_a_device_goes_on_with_it(tmp_path):
         assert scan.counts.shape == scan.setup.dark.shape == (2048,)
         assert lab.values_of(db, "bvjhrws8vx-F2") == {"brix": "11.2"}
         assert checks.history(db, "example", 9)[0].value == 1.5
-        sugar = next(s for s in lots.summaries(db, lots.current(db)) if s.model == "pomelo_brix")
+        sugar = next(s for s in lots.summary(db, lots.current(db)).models if s.model == "pomelo_brix")
     assert (sugar.mean.value, sugar.within.value) == pytest.approx((10.737, 2 / 3), abs=1e-3)

@@ -75,7 +75,7 @@ def test_a_bad_record_or_job_takes_no_other_with_it_and_leaves_no_gap(tmp_path):
     with open_store(tmp_path, alarms) as store:
         store.submit(lambda db: gate.wait())
         store.add(fruit(1.0))
-        failing = store.submit(lambda db: lots.rename(db, "none", "other"))
+        failing = store.submit(lambda db: lots.named(db, "none"))
         store.add(fruit(2.0, time=1e30))
         store.add(fruit(3.0))
         gate.set()

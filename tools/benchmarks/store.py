@@ -16,7 +16,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from benchmarks.fruit import records, scratch_folder
 from ripelight.alarms import Alarms
-from ripelight.store import lots, outbox, queries
+from ripelight.store import fruit, lots, outbox, queries
 from ripelight.store.database import reading, write_database
 from ripelight.store.settings import StoreSettings
 from ripelight.store.sqlite import Database
@@ -116,9 +116,11 @@ def main(backlog: int = 100_000, stored: int = 1_000_000) -> None:
         actions = {
             "open and close the store": _start,
             "history of 50 fruit": _query(queries.history),
-            "history of a lot": _query(lambda db: queries.history(db, lot="all")),
+            "history of a lot": _query(
+                lambda db: fruit.search(db, lot=lots.named(db, "all")[0].id, limit=50)
+            ),
             "summary of a lot that holds them all": _query(
-                lambda db: lots.summaries(db, lots.named(db, "all"))
+                lambda db: lots.summary(db, lots.named(db, "all")[0])
             ),
         }
         print(f"| ms | 100 stored | {stored} stored | ratio |\n|---|---|---|---|")

@@ -174,8 +174,11 @@ def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) 
     if path.name != DATABASE_NAME:
         raise InputError(f"{place}: to add to a backup, put it in a folder of its own as {DATABASE_NAME}")
     with reading(path) as db:
+        # A laboratory may number its own samples F1, F2, so a named fruit goes only by its name or id.
         stored = Stored(
-            lab.names(db), lambda names: {name: lab.candidates(db, name) for name in names}, False
+            lab.names(db),
+            lambda names: {name: lab.candidates(db, name, any_number=False) for name in names},
+            False,
         )
         joined = join(sheet, stored, lot, device)
     letter = lab.post(path.parent, joined.values)

@@ -7,13 +7,24 @@ from ripelight.commands._data_dir import data_dir_option
 
 @click.command()
 @data_dir_option
-@click.option("--lot", metavar="NAME", help="Only this lot.")
+@click.option("--lot", metavar="NAME", help="Only the lots of this name, or the one with this id.")
 @click.option("--since", metavar="TIME", help="From this date or time; local unless it has a zone.")
 @click.option("--until", metavar="TIME", help="Up to this time, or to the end of this date.")
 @click.option("--spectra", is_flag=True, help="One row a scan, with its spectrum, as `train` reads it.")
+@click.option(
+    "--fruit", is_flag=True, help="One row a fruit, with its lot's details and each model's answer."
+)
+@click.option("--all", "everything", is_flag=True, help="Voided fruit too; with --fruit, also the diverted.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, which Excel opens.")
 def command(
-    data_dir: Path, lot: str | None, since: str | None, until: str | None, spectra: bool, out: Path | None
+    data_dir: Path,
+    lot: str | None,
+    since: str | None,
+    until: str | None,
+    spectra: bool,
+    fruit: bool,
+    everything: bool,
+    out: Path | None,
 ) -> None:
     """Write stored readings as CSV, also while the daemon runs.
 
@@ -21,12 +32,14 @@ def command(
     """
     from ripelight.csv_output import write_csv
     from ripelight.store.database import reading
-    from ripelight.store.export import Scans, Selection, reading_rows, spectrum_rows
+    from ripelight.store.export import Scans, Selection, fruit_rows, reading_rows, spectrum_rows
 
-    selection = Selection(lot=lot, since=since, until=until)
+    if spectra and fruit:
+        raise click.UsageError("give --spectra or --fruit, not both")
+    selection = Selection(lot=lot, since=since, until=until, everything=everything)
     with reading(data_dir) as db:
         if not spectra:
-            write_csv(out, reading_rows(db, selection))
+            write_csv(out, (fruit_rows if fruit else reading_rows)(db, selection))
             return
         scans = Scans(db, *selection.condition(db))
         if scans.emulated_left_out:

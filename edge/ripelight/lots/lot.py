@@ -1,8 +1,12 @@
 """A lot, and what its buyer accepts."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
+
+from ripelight.model.target_names import target_key
+
+Text = Annotated[str, msgspec.Meta(max_length=500)]
 
 
 class Limits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -29,10 +33,44 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return not self.classes and above_low and (self.high is None or value <= self.high)
 
 
-class Lot(msgspec.Struct, frozen=True, kw_only=True):
-    number: int
-    name: str
+class Specification(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Either so large a share of the fruit must be within all the limits, or each target's mean must.
+
+    Classes have no mean, so the share applies to them on either basis.
+    """
+
+    limits: dict[str, Limits] = {}  # by target
+    basis: Literal["share", "mean"] = "share"
+    share: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.9
+
+    def of(self, target: str) -> Limits:
+        if target in self.limits:
+            return self.limits[target]
+        key = target_key(target)
+        return next((limits for name, limits in self.limits.items() if target_key(name) == key), Limits())
+
+    @property
+    def restricted(self) -> dict[str, Limits]:
+        return {target: limits for target, limits in self.limits.items() if limits.restrict}
+
+
+class Details(msgspec.Struct, frozen=True, kw_only=True):
+    """What the operator says of a lot."""
+
+    product: Text = ""
+    grower: Text = ""
+    block: Text = ""
+    operator: Text = ""
+    note: Text = ""
+
+
+class Lot(Details, frozen=True, kw_only=True):
+    id: str  # unique across devices
+    name: str  # need not be unique
     started: str
-    closed: str | None
-    fruit: int
-    specification: dict[str, Limits]  # by target
+    closed: str | None = None
+    specification: Specification = Specification()
+    merged_into: str = ""  # the id of the lot that now holds its fruit
+    fruit: int = 0  # that count: neither voided nor diverted
+    number: int = 0  # in its device's database
+    device: str = ""  # known to a collector only

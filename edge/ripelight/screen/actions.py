@@ -1,6 +1,7 @@
 """What the page can ask for: the device's own commands, changes to what is stored, and the demo's levers."""
 
 import re
+import time
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -86,9 +87,11 @@ def act(controls: Controls, body: bytes) -> None:
     demo = controls.demo
     match action:
         case RenameLot(lot, name):
-            controls.store.call(lambda db: lots.rename(db, lot, name))
-        case Specify(lot, target, limits):
-            controls.store.call(lambda db: lots.specify(db, lot, target, limits))
+            controls.store.call(
+                lambda db: lots.describe(db, lots.named(db, lot)[0].id, time.time(), name=name)
+            )
+        case Specify():
+            controls.store.call(lambda db: _specify(db, action))
         case EnterLab():
             _enter(controls, action)
         case RestartChart(subject):
@@ -101,6 +104,12 @@ def act(controls: Controls, body: bytes) -> None:
             raise InputError("this device is not emulated")
         case _ if not controls.send(action):
             raise Declined(409, Code.device_busy)
+
+
+def _specify(db: Database, action: Specify) -> None:
+    lot = lots.named(db, action.lot)[0]
+    limits = {**lot.specification.limits, action.target: action.limits}
+    lots.specify(db, lot.id, msgspec.structs.replace(lot.specification, limits=limits), time.time())
 
 
 def _enter(controls: Controls, entry: EnterLab) -> None:

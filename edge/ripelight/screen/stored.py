@@ -49,13 +49,13 @@ class Stored:
 
 
 def _records(db: Database, name: str | None) -> dict[str, Any]:
-    recent, current = lots.recent(db, _LOTS), lots.current(db)
+    recent, current = lots.search(db, limit=_LOTS), lots.current(db)
     lot = next((lot for lot in recent if lot.name == name), current)
     fruit = itertools.groupby(queries.history(db, HISTORY), lambda reading: reading.fruit_id)
     return {
         "lots": [each.name for each in recent],
         "open": current and current.name,
         "lot": lot,
-        "summaries": lots.summaries(db, lot) if lot else [],
+        "summaries": lots.summary(db, lot).models if lot else [],
         "history": [{"readings": list(readings), "lab": lab.values_of(db, key)} for key, readings in fruit],
     }

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import msgspec
 
+from ripelight.lots.lot import Lot
 from ripelight.model.reading import Reading
 from ripelight.notices import Code
-from ripelight.store import lots, runs
+from ripelight.store import changes, figures, lots, runs
 from ripelight.store.encoding import WAVELENGTHS, iso_time, pack
 from ripelight.store.records import FruitRecord, Setup, StoredReading
 from ripelight.store.sqlite import Database, insert
@@ -33,12 +34,14 @@ class Appender:
     def __init__(self, db: Database, device: str) -> None:
         self._db, self._device = db, device
         runs.name_unnamed(db, device)
+        changes.name_device(db, device)
         self._token = "".join(secrets.choice(runs.TOKEN_LETTERS) for _ in range(runs.TOKEN_LENGTH))
         self.forget()
 
     def forget(self) -> None:
         self._run: int | None = None
         self._setup: tuple[Setup, int] | None = None
+        self._models: set[tuple[str, str]] = set()
 
     def append(self, records: Sequence[FruitRecord]) -> list[StoredReading]:
         db, run = self._db, self._run_number()
@@ -52,14 +55,16 @@ class Appender:
             number += 1
             for reading in record.readings or [NO_MODEL]:
                 seq += 1
-                r = self._stored(record, reading, number, seq, lot.name if lot else "")
+                r = self._stored(record, reading, number, seq, lot)
                 stored.append(r)
                 plausible = msgspec.json.encode(r.plausible).decode()
                 answer = (r.status, r.value, r.low, r.high, plausible, r.code, r.reason, r.simulated)
                 readings.append((seq, number, r.model, r.bundle, r.target, r.unit, *answer))
             when = (r.time, r.clock_ok, float(record.monotonic))
             where = (r.lane, r.temperature_c, r.latitude, r.longitude, r.instrument, r.emulated)
-            fruit.append((number, run, *when, lot and lot.number, record.name, *where, record.source))
+            standing = (record.source, record.cause, False)
+            fruit.append((number, run, *when, lot and lot.number, record.name, *where, *standing))
+            self._note_models(record, r.instrument)
             scans += [
                 (None, number, self._setup_number(s.setup), pack(s.colour), pack(s.spectrum), pack(s.counts))
                 for s in record.scans
@@ -73,16 +78,24 @@ class Appender:
             "UPDATE store SET last_fruit = ?, last_seq = ?, backlog = backlog + ?", [number, seq, len(stored)]
         )
         if lot:
-            lots.count_in(db, lot, len(records), stored)
+            figures.count(db, lot, "number > ?", [number - len(records)])
         return stored
 
+    def _note_models(self, record: FruitRecord, instrument: str) -> None:
+        for calibration in record.calibrations:
+            if (key := (calibration.bundle, instrument)) not in self._models:
+                figures.note_model(
+                    self._db, msgspec.structs.replace(calibration, instrument=instrument), record.time
+                )
+                self._models.add(key)
+
     def _stored(
-        self, record: FruitRecord, reading: Reading, number: int, seq: int, lot: str
+        self, record: FruitRecord, reading: Reading, number: int, seq: int, lot: Lot | None
     ) -> StoredReading:
         return StoredReading(
             id=f"{self._token}-{seq}",
             time=iso_time(record.time),
-            lot=lot,
+            lot=lot.name if lot else "",
             fruit=record.name or f"F{number}",
             model=reading.model,
             status=reading.status,
@@ -105,6 +118,8 @@ class Appender:
             clock_ok=bool(record.clock_ok),
             emulated=bool(record.emulated),
             simulated=bool(reading.simulated),
+            lot_id=lot.id if lot else "",
+            cause=record.cause,
         )
 
     def _run_number(self) -> int:

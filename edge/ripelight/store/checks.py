@@ -4,6 +4,8 @@ from datetime import datetime
 
 import msgspec
 
+from ripelight.lots.changes import Charted
+from ripelight.store import changes
 from ripelight.store.encoding import iso_time
 from ripelight.store.records import Check
 from ripelight.store.sqlite import Database
@@ -17,6 +19,7 @@ def add(db: Database, check: Check) -> None:
         msgspec.json.encode(check.details).decode(),
     ]
     db.execute("INSERT INTO checks (series, value, time, details) VALUES (?, ?, ?, ?)", row)
+    changes.record(db, Charted(check.series, float(check.value), check.details), iso_time(check.time))
 
 
 def history(db: Database, series: str, limit: int, *, earliest: bool = False) -> list[Check]:

@@ -44,7 +44,12 @@ def database_path(place: Path) -> Path:
 
 def read_database(place: Path) -> Database:
     """A read-only connection for one thread at a time. It never holds up the daemon."""
-    return connect(database_path(place), schema.APPLICATION_ID, schema.VERSION)
+    path = database_path(place)
+    with ExitStack() as opened, explained(path):
+        db = opened.enter_context(closing(connect(path, schema.APPLICATION_ID, schema.VERSION)))
+        schema.show_as_newest(db)
+        opened.pop_all()
+    return db
 
 
 def _has_damaged_log(path: Path) -> bool:

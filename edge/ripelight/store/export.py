@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 
 import msgspec
 
@@ -19,10 +20,16 @@ from ripelight.store.sqlite import Database
 
 # What describes a scan, under the names that `train` knows. `fruit` is unique over lots and devices.
 SCAN_COLUMNS = ("fruit", "name", "lot", "time", "temperature_c", "latitude", "longitude", "simulated")
+LOT_COLUMNS = ("product", "grower", "block")  # these follow, where any lot has them
 _SCAN_SQL = "fruit_id, f.fruit, lot, time, temperature_c, latitude, longitude, {}"
+_FRUIT_COLUMNS = (
+    *("fruit_id", "fruit", "time", "lot", *LOT_COLUMNS, "operator", "lane", "temperature_c", "latitude"),
+    *("longitude", "instrument", "clock_ok", "emulated", "simulated", "lot_id", "cause", "void"),
+)
+_ANSWER_COLUMNS = ("reading", "status", "low", "high")
 _AS_WORD = "iif({}, 'true', 'false')"
 _SPECIAL = {
-    **{flag: _AS_WORD.format(flag) for flag in ("clock_ok", "emulated", "simulated")},
+    **{flag: _AS_WORD.format(flag) for flag in ("clock_ok", "emulated", "simulated", "void")},
     "plausible": "iif(plausible = '[]', '', (SELECT group_concat(c.value, '|') FROM json_each(plausible) c))",
 }
 
@@ -32,6 +39,7 @@ class Selection:
     lot: str | None = None
     since: str | None = None  # a date or a time, as a person types it; local unless it has a zone
     until: str | None = None  # a date includes its whole day or month
+    everything: bool = False  # voided fruit too
 
     def condition(self, db: Database) -> tuple[str, list[object]]:
         """As SQL over the views `results` and `named_fruit`."""
@@ -39,11 +47,11 @@ class Selection:
         until = self.until and read_moment(self.until, end=True)
         if since and until and since >= until:
             raise InputError(f"the period ends ({self.until}) before it starts ({self.since})")
-        terms = {"lot_number = ?": self.lot and lots.named(db, self.lot).number}
-        given = {
-            sql: value for sql, value in {**terms, "time >= ?": since, "time < ?": until}.items() if value
-        }
-        return " AND ".join(given) or "1", list(given.values())
+        given = {sql: value for sql, value in {"time >= ?": since, "time < ?": until}.items() if value}
+        terms = [*given, "1" if self.everything else "NOT void"]
+        if self.lot:
+            terms.append(f"lot_number IN ({', '.join(str(lot.number) for lot in lots.named(db, self.lot))})")
+        return " AND ".join(terms), list(given.values())
 
 
 def _lab_cells(targets: Sequence[str]) -> list[str]:
@@ -62,6 +70,32 @@ def reading_rows(db: Database, selection: Selection) -> Iterator[Sequence[object
     return chain([(*queries.FIELDS, *targets)], rows)
 
 
+def fruit_rows(db: Database, selection: Selection) -> Iterator[Sequence[object]]:
+    """A header, then one row for each fruit that counts, with four columns for each target."""
+    where, parameters = selection.condition(db)
+    where += "" if selection.everything else " AND cause = ''"
+    targets = f"SELECT DISTINCT target FROM results WHERE {where} AND target != ''"
+    read = [target for (target,) in db.execute(targets, parameters)]
+    measured = lab.targets(db)
+    columns = [name for name in _FRUIT_COLUMNS if name not in map(str.lower, measured)]
+    yield *columns, *(f"{target}_{part}" for target in read for part in _ANSWER_COLUMNS), *measured
+    cells = ", ".join([*(_SPECIAL.get(name, name) for name in columns), *_lab_cells(measured)])
+    rows = db.execute(
+        f"SELECT number, target, value, status, low, high, {cells} FROM results "
+        f"WHERE {where} ORDER BY number, seq",
+        measured + parameters,
+    )
+    blank = (None,) * len(_ANSWER_COLUMNS)
+    for _, own in groupby(rows, itemgetter(0)):
+        readings = list(own)
+        answers = {row[1]: row[2:6] for row in reversed(readings)}
+        described = max(
+            (row[6:] for row in readings), key=lambda row: row.count("true")
+        )  # any simulated model
+        values = (cell for target in read for cell in answers.get(target, blank))
+        yield *described[: len(columns)], *values, *described[len(columns) :]
+
+
 class Scans:
     """The usable scans that meet a condition. Where real and emulated ones do, only the real are taken."""
 
@@ -75,12 +109,21 @@ class Scans:
         self.emulated_left_out: int = kinds[1] if len(kinds) > 1 else 0
         self._from += " AND NOT emulated" * bool(self.emulated_left_out)
         self._targets = lab.targets(db)
-        self.columns = (*SCAN_COLUMNS, *self._targets)
+        self._of_lots = [
+            name
+            for name in LOT_COLUMNS
+            if name not in map(str.lower, self._targets)
+            and db.execute(f"SELECT 1 FROM lots WHERE {name} != ''").fetchone()
+        ]
+        self.described = (*SCAN_COLUMNS, *self._of_lots)
+        self.columns = (*self.described, *self._targets)
 
     def __iter__(self) -> Iterator[tuple[Sequence[object], ScanRecord]]:
         """Each scan's cells for `columns`, and the scan without its raw counts."""
         setup = lru_cache(8)(partial(queries.setup, self._db))
-        cells = ", ".join([_SCAN_SQL.format(_AS_WORD.format("emulated")), *_lab_cells(self._targets)])
+        cells = ", ".join(
+            [_SCAN_SQL.format(_AS_WORD.format("emulated")), *self._of_lots, *_lab_cells(self._targets)]
+        )
         query = f"SELECT setup, spectrum, colour, {cells} {self._from} ORDER BY number, scan"
         for number, spectrum, colour, *described in self._db.execute(query, self._targets + self._parameters):
             yield (

@@ -15,8 +15,10 @@ import msgspec
 
 from ripelight.errors import InputError
 from ripelight.files import replacing
-from ripelight.non_detects import non_detect
-from ripelight.store import queries
+from ripelight.lots import lab_values
+from ripelight.lots.rejected import Rejected
+from ripelight.notices import Code
+from ripelight.store import figures, lots, queries
 from ripelight.store.records import LabValue
 from ripelight.store.sqlite import Database
 
@@ -26,6 +28,7 @@ INBOX = "inbox"
 SOUND_TRY = "(status != 'refused' OR code = 'no_model')"  # SQL over a reading
 # The columns of `export`, which a laboratory's column must not hide.
 _RESERVED = {*queries.FIELDS, "name", "device", "quantity", "integration_ms"}
+_OF_A_READING = re.compile(r".+_(reading|status|low|high)")  # in the export with one row a fruit
 _WAVELENGTH = re.compile(r"[\d.,]+ ?(nm)?")
 _LONGEST = 200  # characters, so that any value fits a message
 _NUMBERED = re.compile(r"(\w+-)?F(\d{1,15})", re.IGNORECASE | re.ASCII)
@@ -35,14 +38,15 @@ class Candidate(NamedTuple):
     fruit_id: str
     lot: str
     time: str
-    failed: bool  # no model read it, and it left no spectrum
+    failed: bool  # it was voided or diverted; or no model read it, and it left no spectrum
     device: str = ""  # known to a collector only
 
 
 def is_target(name: str) -> bool:
     """Whether a column can name what was measured. A sheet may be an export with columns added."""
     name = name.lower()
-    return 0 < len(name) <= _LONGEST and name not in _RESERVED and not _WAVELENGTH.fullmatch(name)
+    taken = name in _RESERVED or _WAVELENGTH.fullmatch(name) or _OF_A_READING.fullmatch(name)
+    return 0 < len(name) <= _LONGEST and not taken
 
 
 def check_length(value: str) -> None:
@@ -55,19 +59,19 @@ def names(db: Database) -> list[str]:
     return [name for (name,) in db.execute("SELECT DISTINCT name FROM fruit WHERE name != ''")]
 
 
-def candidates(db: Database, name: str) -> list[Candidate]:
-    """The fruit with this name, F number or id."""
+def candidates(db: Database, name: str, *, any_number: bool = True) -> list[Candidate]:
+    """The fruit with this name or id; or else the one with this F number, although it has a name."""
     numbered = _NUMBERED.fullmatch(name := name.strip())
     rows = db.execute(
-        "SELECT fruit_id, lot, time, "
+        "SELECT ?1 COLLATE NOCASE IN (fruit, fruit_id), fruit_id, lot, time, void OR cause != '' OR "
         "NOT EXISTS (SELECT 1 FROM scans s WHERE s.fruit = number AND spectrum NOT NULL) "
         f"AND NOT EXISTS (SELECT 1 FROM readings r WHERE r.fruit = number AND {SOUND_TRY}) "
         "FROM named_fruit "
         "WHERE number IN (SELECT number FROM fruit WHERE name = ?1 AND name != '' UNION SELECT ?2) "
-        "AND (fruit = ?1 COLLATE NOCASE OR fruit_id = ?1 COLLATE NOCASE)",
+        "AND ?1 COLLATE NOCASE IN (fruit, fruit_id, 'F' || number)",
         [name, numbered and int(numbered[2])],
-    )
-    return [Candidate(*row) for row in rows]
+    ).fetchall()
+    return [Candidate(*row[1:]) for row in [row for row in rows if row[0]] or rows * any_number]
 
 
 def choose(name: str, found: Sequence[Candidate], lot: str | None = None) -> str:
@@ -88,27 +92,36 @@ def choose(name: str, found: Sequence[Candidate], lot: str | None = None) -> str
 
 
 def enter(db: Database, name: str, target: str, value: str, lot: str | None = None) -> str:
-    """Store one typed value, and return its fruit's id."""
+    """Check and store one typed value, and return its fruit's id."""
     target, value = target.strip(), value.strip()
     check_length(value)
     if not is_target(target):
-        raise InputError(
-            f"a laboratory value cannot be called {target!r}; name what was measured, such as brix"
-        )
+        raise Rejected(Code.not_a_target, target=target)
+    if not value:
+        raise Rejected(Code.no_lab_value)
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", value):
-        raise InputError(f"{value!r} can be read two ways; use a decimal point, and no other separator")
-    if re.fullmatch(r"-?\d*,\d+", value):
-        value = value.replace(",", ".")
-    fruit_id = choose(name, candidates(db, name), lot)
-    put(db, [LabValue(fruit_id, target, non_detect(value) or value)])
+        raise Rejected(Code.two_readings, value=value)
+    target, value = lab_values.checked(target, value, figures.calibrations(db), targets(db))
+    if not (found := candidates(db, name)):
+        raise Rejected(Code.no_such_fruit, name=name)
+    try:
+        fruit_id = choose(name, found, lot)
+    except InputError:
+        raise Rejected(Code.several_fruit, name=name, count=len(found)) from None
+    put(db, [LabValue(fruit_id, target, value)])
     return fruit_id
 
 
+def withdraw(db: Database, fruit_id: str, target: str) -> None:
+    put(db, [LabValue(fruit_id, target, "")])
+
+
 def put(db: Database, values: Iterable[LabValue]) -> None:
+    touched = set()
     for entry in values:
         number = queries.fruit_number(entry.fruit_id)
         old = db.execute(
-            "SELECT coalesce((SELECT value FROM lab WHERE lab.fruit = number AND target = ?), '') "
+            "SELECT coalesce((SELECT value FROM lab WHERE lab.fruit = number AND target = ?), ''), lot_id "
             "FROM named_fruit WHERE number = ? AND fruit_id = ?",
             [entry.target, number, entry.fruit_id],
         ).fetchone()
@@ -118,6 +131,9 @@ def put(db: Database, values: Iterable[LabValue]) -> None:
         if entry.value:
             db.execute("INSERT INTO lab VALUES (?, ?, ?)", [number, entry.target, entry.value])
         db.execute("INSERT INTO lab_changes VALUES (NULL, ?, ?, ?)", msgspec.structs.astuple(entry))
+        touched.add(old[1])
+    for lot_id in touched - {""}:
+        figures.note_verdict(db, lots.get(db, lot_id))
 
 
 def changes(db: Database, after: int, limit: int) -> list[LabValue]:

@@ -17,7 +17,7 @@ def stored_reading(row: Sequence[Any]) -> StoredReading:
     """From a row that holds FIELDS, in order."""
     fields = dict(zip(FIELDS, row, strict=True))
     fields["plausible"] = _classes.decode(fields["plausible"])
-    for flag in ("clock_ok", "emulated", "simulated"):
+    for flag in ("clock_ok", "emulated", "simulated", "void"):
         fields[flag] = bool(fields[flag])
     return StoredReading(**fields)
 
@@ -32,11 +32,10 @@ def fruit_number(fruit_id: str) -> int:
     return int(fruit_id.rpartition("F")[2])
 
 
-def history(db: Database, limit: int = 50, lot: str | None = None) -> list[StoredReading]:
-    """The readings of the last `limit` fruit, in one lot or in all. The newest fruit comes first."""
-    within = "1" if lot is None else "lot = (SELECT lot FROM lots WHERE name = ?2)"
-    newest = f"number IN (SELECT number FROM fruit WHERE {within} ORDER BY number DESC LIMIT ?1)"
-    return list(results(db, f"{newest} ORDER BY number DESC, seq", [limit] if lot is None else [limit, lot]))
+def history(db: Database, limit: int = 50) -> list[StoredReading]:
+    """The readings of the last `limit` fruit. The newest fruit comes first."""
+    newest = "number IN (SELECT number FROM fruit ORDER BY number DESC LIMIT ?)"
+    return list(results(db, f"{newest} ORDER BY number DESC, seq", [limit]))
 
 
 def has_source(db: Database, source: str) -> bool:

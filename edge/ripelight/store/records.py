@@ -1,10 +1,12 @@
 """What the scan loop hands to the store. Nothing may change an array once it is in a record."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from numpy.typing import NDArray
 
+from ripelight.lots.calibration import Calibration
 from ripelight.model.reading import Reading, ReadingStatus
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.quantity import Quantity
@@ -44,6 +46,8 @@ class FruitRecord(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     latitude: float | None = None
     longitude: float | None = None
     source: str = ""  # identifies the file a fruit came from, so that it is graded only once
+    cause: str = ""  # the code of why it was diverted or given up. It will be run again, so it does not count
+    calibrations: Sequence[Calibration] = ()  # of the models that read it
 
 
 class StoredReading(msgspec.Struct, frozen=True, kw_only=True):
@@ -74,6 +78,10 @@ class StoredReading(msgspec.Struct, frozen=True, kw_only=True):
     clock_ok: bool
     emulated: bool  # the instrument was emulated
     simulated: bool  # the model was trained on simulated fruit
+    # Release 0.1.0 has none of these.
+    lot_id: str = ""
+    cause: str = ""  # why the fruit was diverted or given up; it does not count in its lot
+    void: bool = False
 
 
 class LabValue(msgspec.Struct, frozen=True):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ripelight.files import SQLITE_MARK
-from ripelight.store import schema, wal
+from ripelight.store import figures, lots, schema, wal
 from ripelight.store.sqlite import Database, is_damage
 
 # Stands for a page that is lost. SQLite takes it for no table, and as a spectrum it is not a number.
@@ -16,12 +16,11 @@ _LOST_PAGE = b"\xff" * wal.PAGE
 
 # What survives must not be hidden by a lost parent, nor be adopted by a new row that takes its number.
 _MEND = """
-INSERT INTO store (stream) SELECT '' WHERE NOT EXISTS (SELECT 1 FROM store);
 INSERT OR IGNORE INTO runs (run, token, boot, first_seq)
     SELECT run, 'lost' || lower(hex(randomblob(3))), '', min(seq) FROM fruit JOIN readings ON fruit = number
     WHERE run NOT IN (SELECT run FROM runs) GROUP BY run;
-INSERT OR IGNORE INTO lots (lot, name, started, fruit)
-    SELECT lot, 'Lot ' || lot || ' (name lost)', min(time), count(*)
+INSERT OR IGNORE INTO lots (lot, name, started, fruit, id)
+    SELECT lot, 'Lot ' || lot || ' (name lost)', min(time), count(*), lower(hex(randomblob(8)))
     FROM fruit WHERE lot NOT NULL GROUP BY lot;
 UPDATE store SET lot = (SELECT lot FROM lots WHERE lots.lot = store.lot),
     last_fruit = max(last_fruit, (SELECT coalesce(max(number), 0) FROM fruit)),
@@ -47,9 +46,18 @@ def salvage(damaged: Path, out: Path) -> None:
             if wal.is_damaged(damaged):  # a page that is lost from the log may have an older self
                 _replay(damaged, image, skip_damage=False)
                 _copy_tables(image, saved)
-            saved.executescript(_MEND)
+            _mend(Database(saved, execute_plugins=False))
     finally:
         image.unlink(missing_ok=True)
+
+
+def _mend(db: Database) -> None:
+    db.execute("INSERT INTO store (stream) SELECT '' WHERE NOT EXISTS (SELECT 1 FROM store)")
+    schema.migrations.apply(db)
+    db.executescript(_MEND)
+    with db.atomic():
+        for lot in lots.where(db, "lot NOT IN (SELECT lot FROM tallies)"):
+            figures.count_all(db, lot)
 
 
 def _open(path: Path) -> sqlite3.Connection:
@@ -116,7 +124,8 @@ def _copy_tables(image: Path, saved: sqlite3.Connection) -> None:
     """Rows that `saved` has already are kept."""
     with closing(_open(image)) as source:
         if not saved.execute("SELECT 1 FROM sqlite_master").fetchone():
-            schema.migrations.apply(Database(saved, execute_plugins=False))
+            newer = "version_2" if source.execute("PRAGMA user_version").fetchone()[0] == 1 else None
+            schema.migrations.apply(Database(saved, execute_plugins=False), stop_before=newer)
             saved.execute("DELETE FROM store")
         tables = "SELECT name, sql LIKE '%WITHOUT ROWID' FROM sqlite_master WHERE type = 'table'"
         for table, without_rowid in saved.execute(f"{tables} AND name NOT GLOB '_*'").fetchall():

@@ -1,5 +1,6 @@
 """The tables. A released migration never changes: add another, and raise VERSION with it."""
 
+from ripelight.store import carry_over
 from ripelight.store.sqlite import Database, Migrations
 
 APPLICATION_ID = 0x524C4456  # "RLDV": tells a device's database from any other SQLite file
@@ -152,10 +153,85 @@ UPDATE runs SET first_seq = coalesce(
     (SELECT seq FROM readings WHERE fruit >= starts.number ORDER BY fruit, seq LIMIT 1), 1
 ) FROM (SELECT run, min(number) AS number FROM fruit GROUP BY run) AS starts WHERE starts.run = runs.run;
 DELETE FROM runs WHERE run NOT IN (SELECT run FROM fruit);  -- retention left nothing of them
+ALTER TABLE store ADD COLUMN device TEXT NOT NULL DEFAULT '';  -- its present name
+ALTER TABLE fruit ADD COLUMN cause TEXT NOT NULL DEFAULT '';  -- why it was diverted, to be run again
+ALTER TABLE fruit ADD COLUMN void INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX fruit_set_apart ON fruit (number) WHERE void OR cause != '';
+CREATE INDEX readings_in_doubt ON readings (fruit, status) WHERE status != 'ok';
+DROP VIEW results;
+DROP VIEW named_fruit;
+DROP TABLE tallies;
+DROP TABLE lots;
 PRAGMA user_version = 2;
+"""
+
+# Temporary ones hide those of a version 1 database that can only be read.
+_VERSION_2_PARTS = """
+CREATE {temp} TABLE lots (
+    lot INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    started TEXT NOT NULL,
+    closed TEXT,
+    fruit INTEGER NOT NULL DEFAULT 0,  -- that count
+    specification TEXT NOT NULL DEFAULT '{{}}',
+    id TEXT NOT NULL UNIQUE,  -- across devices
+    product TEXT NOT NULL DEFAULT '',
+    grower TEXT NOT NULL DEFAULT '',
+    block TEXT NOT NULL DEFAULT '',
+    operator TEXT NOT NULL DEFAULT '',
+    note TEXT NOT NULL DEFAULT '',
+    merged_into TEXT NOT NULL DEFAULT '',
+    verdict TEXT NOT NULL DEFAULT ''  -- for searching; it is not kept up while the lot is open
+);
+CREATE {temp} TABLE tallies (  -- running sums, so that a lot's summary need not read its readings
+    lot INTEGER PRIMARY KEY REFERENCES lots,
+    tally BLOB NOT NULL  -- MessagePack
+);
+CREATE {temp} TABLE models (  -- what the figures need to know of each bundle, as JSON
+    bundle TEXT NOT NULL,
+    instrument TEXT NOT NULL,
+    calibration TEXT NOT NULL,
+    PRIMARY KEY (bundle, instrument)
+);
+CREATE {temp} TABLE changes (  -- to lots, fruit, models and charts, in order, for a collector to follow
+    change INTEGER PRIMARY KEY,
+    time TEXT NOT NULL,
+    device TEXT NOT NULL,
+    subject TEXT NOT NULL,  -- the id of a lot or a fruit, or ''
+    entry TEXT NOT NULL,
+    digest TEXT NOT NULL  -- of it and all before it
+);
+CREATE INDEX changes_by_subject ON changes (subject) WHERE subject != '';
+CREATE {temp} VIEW named_fruit AS
+SELECT f.number, token || '-F' || f.number AS fruit_id,
+    CASE f.name WHEN '' THEN 'F' || f.number ELSE f.name END AS fruit, f.name, f.lot AS lot_number,
+    coalesce(l.name, '') AS lot, token, time, clock_ok, lane, temperature_c, latitude, longitude,
+    instrument, emulated, coalesce(l.id, '') AS lot_id, cause, void, product, grower, block, operator
+FROM fruit f CROSS JOIN runs USING (run) LEFT JOIN lots l USING (lot);
+CREATE {temp} VIEW results AS
+SELECT token || '-' || seq AS id, time, lot, f.fruit, model, status, value, low, high, reason, code, target,
+    unit, plausible, lane, temperature_c, latitude, longitude, fruit_id, seq, bundle, instrument, clock_ok,
+    emulated, simulated, number, lot_number, lot_id, cause, void, product, grower, block, operator
+FROM readings r JOIN named_fruit f ON number = r.fruit;
+"""
+_VERSION_1_AS_2 = """
+PRAGMA temp_store = MEMORY;
+CREATE TEMP VIEW store AS SELECT *, '' AS device FROM main.store;
+CREATE TEMP VIEW fruit AS SELECT *, '' AS cause, 0 AS void FROM main.fruit;
 """
 
 
 @migrations()
 def version_2(db: Database) -> None:
-    db.executescript(_VERSION_2)
+    old = carry_over.read(db)
+    db.executescript(_VERSION_2 + _VERSION_2_PARTS.format(temp=""))
+    carry_over.write(db, old)
+
+
+def show_as_newest(db: Database) -> None:
+    """Let a read-only connection see an older database as if it had been migrated."""
+    if db.execute("PRAGMA user_version").fetchone()[0] == 1:
+        old = carry_over.read(db)
+        db.executescript(_VERSION_1_AS_2 + _VERSION_2_PARTS.format(temp="TEMP"))
+        with db.atomic():
+            carry_over.write(db, old)

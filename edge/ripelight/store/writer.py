@@ -43,6 +43,7 @@ class StoreHealth(msgspec.Struct, frozen=True, kw_only=True):
     last_seq: int
     backlog: int  # readings that no broker has accepted
     lab_changes: int
+    changes: int = 0  # to lots, fruit, models and charts
     free_mb: float
     hours_left: float | None  # of scanning at the recent rate; None while the database does not grow
 
@@ -261,7 +262,8 @@ class Store:
     def _read_health(self) -> StoreHealth:
         [row] = self._db.query(
             "SELECT stream, last_fruit AS fruit, first_seq, last_seq, backlog, "
-            "(SELECT coalesce(max(change), 0) FROM lab_changes) AS lab_changes FROM store"
+            "(SELECT coalesce(max(change), 0) FROM lab_changes) AS lab_changes, "
+            "(SELECT coalesce(max(change), 0) FROM changes) AS changes FROM store"
         )
         return StoreHealth(**row, free_mb=self._disk.free_mb, hours_left=self._disk.hours_left)
 

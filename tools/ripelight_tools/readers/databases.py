@@ -106,10 +106,10 @@ def _warnings(emulated: int, cut_short: bool) -> list[str]:
 def _from_device(place: Path) -> tuple[str, list[_Scan], list[str]]:
     with reading(place) as db:
         before = db.execute("SELECT last_fruit - ? FROM store", [MOST_UNLABELLED]).fetchone()[0]
-        wanted = "number IN (SELECT fruit FROM lab UNION SELECT number FROM fruit WHERE number > ?)"
+        wanted = "NOT void AND number IN (SELECT fruit FROM lab UNION SELECT number FROM fruit WHERE number > ?)"
         stored = Scans(db, wanted, [before])
         scans = [
-            _Scan(dict(zip(stored.columns, cells, strict=True)), record, any(cells[len(SCAN_COLUMNS) :]))
+            _Scan(dict(zip(stored.columns, cells, strict=True)), record, any(cells[len(stored.described) :]))
             for cells, record in stored
         ]
     return str(place), scans, _warnings(stored.emulated_left_out, before > 0)

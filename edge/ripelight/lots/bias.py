@@ -1,0 +1,72 @@
+"""How far one model read high on the day of a lot: what its bundle expects, and what the laboratory found."""
+
+import math
+import statistics
+from collections.abc import Sequence
+
+from ripelight.lots.calibration import Calibration, Line
+from ripelight.lots.confidence import OneLook
+from ripelight.lots.sample import Pair
+
+_NOISE_FREEDOM = 8  # how many of the day's own fruit the bundle's noise is worth
+_FEWEST_PAIRS = 3  # to tell the noise, where the bundle does not
+_RANGE_IN_SPREADS = 5  # a calibration's range is about this many standard deviations of its fruit
+_MANY = 1000
+
+
+class Bias:
+    """Everything is on the laboratory's scale, with the model's shrinkage undone."""
+
+    def __init__(self, calibration: Calibration | None, pairs: Sequence[Pair], mean_reading: float) -> None:
+        known = calibration and calibration.line
+        self._line = line = known or Line(noise=0, fruit=_MANY)
+        self.slope, self.noise, self.fruit = line.slope, line.noise / line.slope**2, line.fruit
+        self.offset = 0.0
+
+        # The line itself was fitted to a limited number of fruit.
+        low, high = (calibration and calibration.trusted) or (-math.inf, math.inf)
+        spread = (high - low) / _RANGE_IN_SPREADS or math.inf
+        self.slope_error = math.sqrt(self.noise / line.fruit) / spread  # relative
+        away = self.true(mean_reading) - (low + high) / 2 if spread < math.inf else 0.0
+        self._fitting = self.noise / line.fruit + (away * self.slope_error) ** 2
+        self._expected = None if line.bias is None else line.bias / line.slope**2 + self._fitting
+
+        errors = [self.true(pair.reading) - pair.true for pair in pairs]
+        self._pairs = len(errors) if known or len(errors) >= _FEWEST_PAIRS else 0
+        self._scatter, self._freedom = self.noise, _NOISE_FREEDOM if known else 0
+        if self._pairs:
+            found = statistics.fmean(errors)
+            squares = self._freedom * self.noise + sum((error - found) ** 2 for error in errors)
+            self._freedom += self._pairs - 1
+            self._scatter = squares / self._freedom
+            if self._expected is not None:  # a day far from what the bundle expects is taken at its word
+                self._expected = max(self._expected, found**2 / 4)
+            self.offset = found * self._trust(self._pairs)
+
+    @property
+    def known(self) -> bool:
+        return self._expected is not None or self.measured
+
+    @property
+    def measured(self) -> bool:
+        return self._pairs > 0
+
+    def true(self, reading: float) -> float:
+        return (reading - self._line.intercept) / self.slope - self.offset
+
+    def _trust(self, pairs: int) -> float:
+        """The weight of the laboratory's mean difference against no difference."""
+        if self._expected is None or not self._scatter:
+            return 1.0
+        return self._expected / (self._expected + self._scatter / pairs)
+
+    def reach(self, looks: OneLook, more_pairs: int = 0) -> float:
+        """How wrong the corrected readings may all be together."""
+        days = max(self._line.days - 1, 1)
+        if not self.known:
+            return looks.lasting(_MANY) * math.sqrt(self._fitting)
+        if not (pairs := self._pairs + more_pairs):
+            return looks.lasting(days) * math.sqrt(self._expected or 0)
+        trust = self._trust(pairs)
+        freedom = 1 / ((1 - trust) ** 2 / days + trust**2 / (self._freedom + more_pairs))  # Satterthwaite's
+        return looks.lasting(max(round(freedom), 1)) * math.sqrt(trust * self._scatter / pairs)

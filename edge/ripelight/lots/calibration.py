@@ -1,0 +1,65 @@
+"""What a lot's figures need to know of a model. It is stored, so they outlast the model."""
+
+from typing import Self
+
+import msgspec
+
+from ripelight.model.decision import Interval
+from ripelight.model.runtime import Model
+
+_LEAST_SLOPE = 0.25  # undoing more shrinkage than this would only enlarge noise
+
+
+class Line(msgspec.Struct, frozen=True, kw_only=True):
+    """On held-out fruit, reading = intercept + slope * true value + the day's bias + noise."""
+
+    intercept: float = 0.0
+    slope: float = 1.0
+    noise: float  # a variance
+    bias: float | None = None  # its variance between days; None if that is unknown
+    days: int = 0
+    fruit: int
+
+    def __post_init__(self) -> None:
+        if self.slope < _LEAST_SLOPE or self.noise < 0 or (self.bias or 0) < 0 or self.fruit < 1:
+            raise ValueError("this is not the error of a usable model")
+
+
+class Calibration(msgspec.Struct, frozen=True, kw_only=True):
+    bundle: str
+    instrument: str = ""  # a bundle may be adjusted for each
+    target: str
+    unit: str = ""
+    classes: tuple[str, ...] = ()
+    screen: bool = False  # for residues
+    trusted: tuple[float, float] | None = None  # the range of a number's calibration
+    line: Line | None = None  # None for classes, and for a bundle that does not record its errors
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        """Give it the model as it runs on the instrument. The store fills in which that is."""
+        bundle = model.bundle
+        return cls(
+            bundle=model.digest,
+            target=bundle.target,
+            unit=bundle.unit,
+            classes=tuple(bundle.classes),
+            screen=bundle.screen,
+            trusted=bundle.rule.trusted if isinstance(bundle.rule, Interval) else None,
+            line=_line(model),
+        )
+
+
+def _line(model: Model) -> Line | None:
+    if not (errors := model.bundle.validation.errors):
+        return None
+    if errors.slope < _LEAST_SLOPE:
+        return Line(noise=errors.within, bias=errors.between, days=errors.days, fruit=errors.fruit)
+    return Line(
+        intercept=errors.intercept,
+        slope=errors.slope,
+        noise=errors.residual,
+        bias=errors.residual_between,
+        days=errors.days,
+        fruit=errors.fruit,
+    )

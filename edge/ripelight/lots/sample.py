@@ -1,0 +1,108 @@
+"""One target's readings as a sample of the lot, with laboratory values in place of those in doubt."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ripelight.lots.lot import Limits
+from ripelight.lots.tally import Analysed, Bin, Source, Sums, Tally, bin_of
+
+MOST_UNSURE = 0.25  # with a larger share doubted or refused, the rest say too little of the lot
+STAND_INS = 5  # so many laboratory values of such fruit stand for all of them
+
+
+class Point(NamedTuple):
+    """Fruit that are alike."""
+
+    value: float | str
+    weight: float  # how many fruit they stand for
+    source: Source | None = None  # None for the laboratory
+    doubted: bool = False
+    plausible: tuple[str, ...] = ()
+    scatter: float = 0.0  # the variance among them
+    narrow: bool = True  # or else only their sums are left
+
+
+class Pair(NamedTuple):
+    source: Source
+    reading: float
+    true: float
+
+
+class Sample(NamedTuple):
+    points: list[Point]
+    pairs: list[Pair]  # of numbers that were not in doubt
+    size: float  # the number of fruit that it is worth
+    doubted: float  # shares of all fruit, less those that the laboratory has settled
+    refused: float
+    unsure: int  # how many those are
+    lab_values: int
+
+    @property
+    def withheld(self) -> bool:
+        """Whether it can have no limits."""
+        return self.doubted + self.refused > MOST_UNSURE or self.size < 1.5
+
+
+def _true_value(text: str, classes: Sequence[str] | None) -> float | str | None:
+    if classes is not None:
+        return next((name for name in classes if name.casefold() == text.casefold()), None)
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if abs(number) < 1e100 else None
+
+
+def sample_of(
+    readings: Mapping[Source, Mapping[Bin, Sums]],
+    analysed: Sequence[Analysed],
+    limits: Limits,
+    classes: Sequence[str] | None,
+) -> Sample:
+    """`classes` is None for a number."""
+    left = Tally(readings={source: dict(bins) for source, bins in readings.items()})
+    pairs: list[Pair] = []
+    exact: list[float | str] = []
+    stand_ins: list[float | str] = []
+    for answer, text in analysed:
+        place = bin_of(answer, limits)
+        if place not in left.readings.get(answer.source, {}) or (true := _true_value(text, classes)) is None:
+            continue
+        number = answer.value if isinstance(answer.value, float) else 0.0
+        if answer.status == "ok" and isinstance(true, float):
+            pairs.append(Pair(answer.source, number, true))
+        else:
+            left.add_sums(answer.source, place, (-1, -number, -number * number))
+            (exact if answer.status == "ok" else stand_ins).append(true)
+
+    counts: Counter[str] = Counter()
+    points = [Point(value, 1) for value in exact]
+    for source, bins in left.readings.items():
+        for place, (n, total, squares) in bins.items():
+            counts[place.status] += n
+            if place.status == "ok" or (place.status == "uncertain" and len(stand_ins) < STAND_INS):
+                point = Point(total / n, n, source, place.status != "ok", place.plausible)
+                points.append(
+                    point._replace(value=place.at)
+                    if isinstance(place.at, str)
+                    else point._replace(
+                        scatter=max(squares / n - (total / n) ** 2, 0), narrow=place.at is not None
+                    )
+                )
+    singly, each = sum(point.weight for point in points), 1.0
+    if len(stand_ins) >= STAND_INS:
+        each += (counts.pop("uncertain", 0) + counts.pop("refused", 0)) / len(stand_ins)
+    points += [Point(value, each) for value in stand_ins]
+    weight = math.fsum(point.weight for point in points)
+    everything = weight + counts["refused"] or 1
+    return Sample(
+        points=points,
+        pairs=pairs,
+        size=weight and weight**2 / (singly + len(stand_ins) * each**2),  # Kish's effective size
+        doubted=counts["uncertain"] / everything,
+        refused=counts["refused"] / everything,
+        unsure=counts["uncertain"] + counts["refused"],
+        lab_values=len(pairs) + len(exact) + len(stand_ins),
+    )

@@ -1,0 +1,118 @@
+"""Whether a lot meets its specification, or what would settle that."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from ripelight.lots.classes import Classes
+from ripelight.lots.confidence import EVERY_LOOK, ONE_LOOK, OneLook, solve
+from ripelight.lots.estimate import NO_FURTHER, Estimate, Further, passing_all
+from ripelight.lots.lot import Limits, Specification
+from ripelight.lots.numbers import Numbers
+from ripelight.lots.sample import STAND_INS
+
+Outcome = Literal["meets", "does_not_meet", "more_fruit", "laboratory", "suspected", "not_detected"]
+
+FEWEST = 10  # a spread from fewer fruit can be small by chance
+_ENOUGH_TO_SEE = 30  # fruit, among which a tenth of another kind would show
+_MOST_MORE = 300  # fruit that it is reasonable to ask for, of a small lot
+_LAB_VALUES = (5, 10, 20, 40)
+
+
+class Verdict(msgspec.Struct, frozen=True, kw_only=True):
+    outcome: Outcome
+    more_fruit: int = 0  # these two would settle it, if they bear out the present figures
+    lab_values: int = 0
+    of_doubted: bool = False  # the laboratory should get doubted or refused fruit
+    close: bool = False  # it lies so near the limit that even this much may not settle it
+    assumes_no_bias: bool = False  # neither a bundle nor the laboratory tells the model's bias on the day
+    suspected: int = 0  # fruit, by a residue screen
+    not_detected: int = 0
+
+
+class Test(NamedTuple):
+    """One target against its limits."""
+
+    readings: Numbers | Classes
+    limits: Limits
+
+
+class Judge:
+    def __init__(self, tests: Sequence[Test], specification: Specification, together: float = 0.0) -> None:
+        """`together` is the share of fruit that passed all the tests, if there are several."""
+        self._tests, self._together, self._wanted = tests, together, specification.share
+        self._means = [
+            (readings, limits)
+            for readings, limits in tests
+            if specification.basis == "mean" and isinstance(readings, Numbers) and not limits.classes
+        ]
+        self._shares = [test for test in tests if test not in self._means]
+        self._count = min(test.readings.sample.size for test in tests)
+        # The normal curve knows nothing of a few fruit of another kind, unless one has been met.
+        to_see = min(math.ceil(math.log(0.05) / math.log(self._wanted)), _ENOUGH_TO_SEE)
+        self._fewest_to_meet = max(FEWEST, to_see if self._shares else 0)
+
+    def within(self) -> Estimate:
+        """The share of the lot that is within all the limits."""
+        return self._passing(self._tests, ONE_LOOK, NO_FURTHER)
+
+    def _passing(self, tests: Sequence[Test], looks: OneLook, further: Further) -> Estimate:
+        return passing_all([r.within(limits, looks, further) for r, limits in tests], self._together)
+
+    def settled(self, further: Further = NO_FURTHER) -> Outcome | None:
+        if (count := self._count + further.fruit) < FEWEST:
+            return None
+        wanted = [(r.mean(EVERY_LOOK, further), limits.low, limits.high) for r, limits in self._means]
+        if self._shares:
+            wanted.append((self._passing(self._shares, EVERY_LOOK, further), self._wanted, None))
+        meets = count >= self._fewest_to_meet
+        for found, low, high in wanted:
+            least, most = -math.inf if low is None else low, math.inf if high is None else high
+            if found.low is None or found.high is None:
+                meets = False
+            elif found.high < least or found.low > most:
+                return "does_not_meet"
+            else:
+                meets &= least <= found.low and found.high <= most
+        return "meets" if meets else None
+
+    def verdict(self) -> Verdict:
+        known = all(
+            isinstance(r, Numbers) and all(bias.known for _, bias in r.biases) for r, _ in self._tests
+        )
+        outcome = self.settled()
+        verdict = Verdict(outcome=outcome) if outcome else self._advice()
+        return msgspec.structs.replace(verdict, assumes_no_bias=not known)
+
+    def _advice(self) -> Verdict:
+        samples = [test.readings.sample for test in self._tests]
+        scanned = min(sample.size + sample.unsure * sample.refused for sample in samples)
+        unsure = max(sample.unsure for sample in samples)
+        withheld = any(sample.withheld for sample in samples)
+        if max(scanned, unsure) < FEWEST and (withheld or scanned < STAND_INS):
+            return Verdict(outcome="more_fruit", more_fruit=math.ceil(self._fewest_to_meet - scanned))
+        if withheld:
+            return Verdict(outcome="laboratory", lab_values=min(unsure, FEWEST), of_doubted=True)
+        most = max(_MOST_MORE, round(self._count))
+        if self.settled(Further(most)):
+            return Verdict(outcome="more_fruit", more_fruit=_least(lambda n: self.settled(Further(n)), most))
+        numbers = [r for r, _ in self._tests if isinstance(r, Numbers)]
+        of_doubted = unsure > 0 and all(r.doubt_reach > r.bias_reach() for r in numbers)
+        for values in [min(unsure, FEWEST)] if of_doubted else _LAB_VALUES:
+            if self.settled(Further(most, values)):
+                more = _least(lambda n, values=values: self.settled(Further(n, values)), most)  # type: ignore[misc]
+                return Verdict(
+                    outcome="laboratory", lab_values=values, more_fruit=more, of_doubted=of_doubted
+                )
+        if any(r.lasting_reach() > 2 * r.seen_spread / math.sqrt(r.sample.size) for r in numbers):
+            return Verdict(outcome="laboratory", lab_values=values, of_doubted=of_doubted, close=True)
+        return Verdict(outcome="more_fruit", more_fruit=most, close=True)
+
+
+def _least(settles: Callable[[int], object], most: int) -> int:
+    if settles(0):
+        return 0
+    failing = solve(lambda n: bool(settles(int(n))), 0.5, 0, most, most.bit_length() + 1)
+    return int(failing) + 1

@@ -1,0 +1,47 @@
+"""The record of what was done to lots and fruit, and of models and chart points. Nothing leaves it."""
+
+import msgspec
+
+from ripelight.lots.changes import Change, Entry, digest, subject_of
+from ripelight.store.sqlite import Database
+
+_decode = msgspec.json.Decoder(Change).decode
+
+
+def last(db: Database) -> tuple[int, str]:
+    """How many changes there are, and the digest of the last."""
+    return db.execute("SELECT change, digest FROM changes ORDER BY change DESC LIMIT 1").fetchone() or (0, "")
+
+
+def record(db: Database, change: Change, time: str) -> None:
+    entry = msgspec.json.encode(change)
+    db.execute(
+        "INSERT INTO changes SELECT NULL, ?, device, ?, ?, ? FROM store",
+        [time, subject_of(change), entry.decode(), digest(last(db)[1], time, entry)],
+    )
+
+
+def name_device(db: Database, device: str) -> None:
+    """Changes that were made under no name belong to whichever device opens the database next."""
+    if device:
+        db.execute("UPDATE changes SET device = ? WHERE (SELECT device FROM store) = ''", [device])
+        db.execute("UPDATE store SET device = ?", [device])
+
+
+def after(db: Database, number: int, limit: int) -> list[Entry]:
+    """The next changes, in order."""
+    rows = db.execute(
+        "SELECT time, device, entry, change, digest FROM changes WHERE change > ? ORDER BY change LIMIT ?",
+        [number, limit],
+    )
+    return [Entry(time, device, _decode(entry), *name) for time, device, entry, *name in rows]
+
+
+def about(db: Database, subject: str) -> list[Entry]:
+    """What was done to the lot or the fruit with this id, oldest first."""
+    rows = db.execute(
+        "SELECT time, device, entry, change, digest FROM changes WHERE subject = ? AND subject != '' "
+        "ORDER BY change",
+        [subject],
+    )
+    return [Entry(time, device, _decode(entry), *name) for time, device, entry, *name in rows]
