@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^def main' tools/benchmarks/*.py)))
 
-.PHONY: demo setup test lint test-arm bench models pins
+.PHONY: demo setup test lint test-arm test-board bench models pins
 
 demo: .venv/device.done
 	$(BIN)/ripelight demo $(ARGS)
@@ -24,6 +24,13 @@ lint: .venv/all.done
 
 test-arm: .venv/all.done
 	sh tests/arm/run.sh
+
+# Root is needed only to make the board's disk.
+test-board: .venv/all.done
+	@command -v qemu-system-x86_64 >/dev/null && command -v mmdebstrap >/dev/null || \
+		$(call system,--no-install-recommends qemu-system-x86 mmdebstrap e2fsprogs)
+	$(SUDO) tests/board/disk.sh build/board
+	$(BIN)/pytest --verbose --exitfirst tests/board/first_day.py $(ARGS)
 
 bench: .venv/bench.done
 	@for name in $(BENCHMARKS); do \
@@ -46,10 +53,12 @@ system = { if command -v apt-get >/dev/null; \
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ripelight needs Python 3.11: make PYTHON=python3.11")'
 ifeq ($(shell uname -sm),Linux aarch64)
-	@# seabreeze has no wheel here, and builds from source.
-	$(call system,build-essential pkg-config libusb-dev libusb-1.0-0 python3-dev python3-venv)
-endif
+	$(call system,libusb-1.0-0 python3-venv)
 	$(PYTHON) -m venv .venv
+	systemd/install-driver.sh $(BIN)/python
+else
+	$(PYTHON) -m venv .venv
+endif
 
 .venv/device.done: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .

@@ -8,12 +8,12 @@ fail() {
     exit 2
 }
 
-usage="usage: sudo systemd/install.sh probe|station|bench [--python PATH] [--root FOLDER] [--files-only]"
+usage="usage: sudo systemd/install.sh probe|station|jetson|bench [--python PATH] [--root FOLDER] [--files-only]"
 here=$(cd "$(dirname "$0")" && pwd)
 profile='' python=python3 root='' program=yes
 while [ $# -gt 0 ]; do
     case $1 in
-        probe | station | bench) profile=$1 ;;
+        probe | station | jetson | bench) profile=$1 ;;
         --python) [ -n "${2-}" ] || fail "$usage"; python=$2; shift ;;
         --root) [ -n "${2-}" ] || fail "$usage"; root=$(realpath -ms "$2"); shift ;;
         --files-only) program='' ;;
@@ -26,15 +26,20 @@ done
 
 if [ -n "$program" ]; then
     [ "$(getconf LONG_BIT)" = 64 ] || fail "Ripelight needs a 64-bit system, as LiteRT has no other build."
-    if [ -z "$root" ]; then
-        # seabreeze has no wheel for aarch64, so pip compiles it.
-        apt-get update
-        apt-get install -y --no-install-recommends \
-            build-essential pkg-config python3-dev python3-venv libusb-dev libusb-1.0-0
-    fi
+    glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || glibc=none
+    case $glibc in
+        "glibc 2.3"[4-9]* | "glibc 2."[4-9][0-9]* | "glibc "[3-9].*) ;;
+        *) fail "LiteRT needs glibc 2.34 or later, and this system has $glibc. On a Jetson, JetPack 5 is too old: \
+install JetPack 6. On a Raspberry Pi, install Bookworm or later." ;;
+    esac
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         fail "$python is not Python 3.11 or later. Install one that every user can run, and give --python."
+    if [ -z "$root" ]; then
+        apt-get update
+        apt-get install -y --no-install-recommends python3-venv libusb-1.0-0
+    fi
     "$python" -m venv "$root/opt/ripelight"
+    "$here/install-driver.sh" "$root/opt/ripelight/bin/python"
     "$root/opt/ripelight/bin/pip" install "${here%/*}[gpiod]"
     mkdir -p "$root/usr/local/bin"
     ln -sfr "$root/opt/ripelight/bin/ripelight" "$root/usr/local/bin/ripelight"
@@ -43,6 +48,9 @@ fi
 install -D -m 644 "$here/ripelight.service" "$root/etc/systemd/system/ripelight.service"
 install -D -m 644 "$here/60-ripelight.rules" "$root/etc/udev/rules.d/60-ripelight.rules"
 install -D -m 644 "$here/ripelight.sysusers" "$root/etc/sysusers.d/ripelight.conf"
+[ "$profile" != jetson ] ||
+    [ -e "$root/etc/systemd/system/ripelight-pinmux.service" ] ||
+    install -m 644 "$here/ripelight-pinmux.service" "$root/etc/systemd/system/"
 config=/etc/ripelight/config.toml
 [ -e "$root$config" ] || install -D -m 644 "$here/$profile.toml" "$root$config"
 install -d -m 750 "$root/var/lib/ripelight"
@@ -71,3 +79,4 @@ Installed${root:+ under $root}. Next:
   2. sudo -u ripelight ripelight doctor $config
   3. sudo systemctl enable --now ripelight
 NEXT
+[ "$profile" != jetson ] || echo "Before step 2, set the pins' directions: see A Jetson in docs/install.md."
