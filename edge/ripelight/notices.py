@@ -62,10 +62,9 @@ class Code(Enum):
     )
     spectrometer_denied = "The spectrometer may not be opened. Install the udev rule; replug it."
     spectrometer_driver = (
-        "The spectrometer's driver cannot be loaded. Install the system packages build-essential, "
-        "python3-dev, pkg-config, libusb-dev and libusb-1.0-0, then install Ripelight again."
+        "The spectrometer's driver cannot be loaded. Install the system package libusb-1.0-0, "
+        "then install Ripelight again."
     )
-    spectrometer_stuck = "The spectrometer's driver has hung. Ripelight must be restarted."
     exposure_impossible = (
         "This spectrometer cannot expose for {milliseconds:g} ms. Use another model or another "
         "scan.integration_ms."

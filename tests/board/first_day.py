@@ -53,7 +53,7 @@ def history(board):
 
 
 def screen(board, path="", action=None):
-    token = board.run(f"cat {DATA}/screen.token").strip() if action else ""
+    token = board.run(f"cat {DATA}/screen.token").strip()
     return board.browse(f"/{path}?token={token}", action)
 
 
@@ -220,11 +220,10 @@ def test_the_probe_scans_again_after_a_power_cut(board):
 
 def test_the_check_sample_is_scanned_five_times(board):
     for _ in range(5):
-        screen(board, "api/do", {"do": "checksample"})
+        screen(board, "api/do", {"do": "check"})
         scan_melon(board, "check_sample")
-    counted = "import sqlite3; print(*sqlite3.connect('ripelight.db').execute('SELECT count(*) FROM checks'))"
-    assert history(board)[-1]["status"] == "ok"
-    print(board.shell(f"cd {DATA}; runuser -u ripelight -- python3 -c {shlex.quote(counted)}"))
+    charts = json.loads(screen(board, "api/records"))["charts"]
+    assert [len(chart["values"]) for chart in charts if chart["subject"] == "sample"] == [5]
 
 
 def test_a_backup_that_root_copies_back_is_written_to(board):

@@ -7,9 +7,9 @@ from functools import partial
 
 # With -icount the board's clock counts its own instructions, at one a nanosecond. A busy host then makes the
 # test slower, but never makes the board late.
-_QEMU = """qemu-system-x86_64 -accel tcg -icount shift=0 -cpu Nehalem -m 512M -nic none -nodefaults -display none
-    -kernel vmlinuz -initrd initrd.img -drive file=running.raw,format=raw,if=virtio -serial file:console.log
-    -device virtio-serial -device virtserialport,chardev=test,name=test"""
+_QEMU = """qemu-system-x86_64 -accel tcg -icount shift=0 -cpu Nehalem -m 512M -nic none -nodefaults
+    -display none -kernel vmlinuz -initrd initrd.img -drive file=running.raw,format=raw,if=virtio
+    -serial file:console.log -device virtio-serial -device virtserialport,chardev=test,name=test"""
 _KERNEL = "root=/dev/vda console=ttyS0 quiet mitigations=off"
 _PATIENCE_S = 900  # of the host's time, for one call
 

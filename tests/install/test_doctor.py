@@ -1,4 +1,5 @@
 import logging
+import re
 import socket
 
 import pytest
@@ -9,6 +10,8 @@ from ripelight.daemon import doctor
 from ripelight.daemon.demo import SHIPPED, demo_config
 from ripelight.daemon.doctor import Doctor
 from ripelight.hardware import lock
+from ripelight.hardware.ocean_models import MODELS
+from ripelight.hardware.pins import OutputPin
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import ThermometerSettings
 from ripelight.screen.settings import ScreenSettings
@@ -72,6 +75,42 @@ def test_a_dead_lamp_and_one_wired_the_wrong_way_round(config):
 
     assert "no difference" in examine(config, lambda world: world.rig.cause("lamp_dead"))["lamp"]
     assert "active_low" in examine(config, invert)["lamp"]
+
+
+@pytest.mark.parametrize("name", [model.names[0] for model in MODELS.values()])
+def test_each_emulated_spectrometer_passes_and_is_named(config, name):
+    found = examine(replace(config, models=[], emulator=replace(config.emulator, spectrometer=name)))
+    assert not failing(found)
+    assert name in found["spectrometer"].partition(", serial")[0]
+    assert found["lamp"].startswith("ok")
+
+
+@pytest.mark.parametrize(
+    ("name", "faults", "said"),
+    [
+        ("NIRQuest512", {}, "ok 512 pixels; non-linearity is corrected; cooled to -9.9 °C"),
+        ("QE65000", {"warm": True}, "warn .* cooler is at 24.0 °C, not -10"),
+        ("Ventana", {"lacks": (0x00420004,)}, "warn .* cooler cannot be read"),
+        ("SR6", {"lacks": (0x00001200,)}, "warn .* non-linearity is not corrected"),
+    ],
+)
+def test_what_cannot_be_corrected_or_checked_is_named(config, name, faults, said):
+    config = replace(config, emulator=replace(config.emulator, spectrometer=name))
+    assert re.match(
+        said, examine(config, lambda world: vars(world.rig.unit.faults).update(faults))["detector"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("active_low", "held", "said"),
+    [(True, False, "FAIL .* to 3.3 V"), (True, None, "warn .* to 3.3 V"), (False, False, "warn .* to GND")],
+)
+def test_an_output_that_nothing_holds_off_is_named(config, active_low, held, said):
+    def wire(world):
+        world.pins.held_off = lambda pin: held if pin.line == 17 else True
+
+    config = replace(config, lamp=replace(config.lamp, pin=OutputPin(17, active_low)))
+    assert re.match(said, examine(config, wire)["wiring"])
 
 
 def test_a_model_for_another_instrument_fails(config):

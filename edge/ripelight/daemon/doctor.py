@@ -17,7 +17,9 @@ from ripelight.daemon.wiring import make_catalogue, make_scanner
 from ripelight.daemon.world import World
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME, LOCK_NAME
+from ripelight.hardware.checks import check_detector, check_resistors
 from ripelight.hardware.lock import hardware_lock
+from ripelight.hardware.ocean_models import MODELS
 from ripelight.hardware.pin_drivers import open_pins
 from ripelight.hardware.pins import OutputPin, Pins, find_pins
 from ripelight.hardware.serial_port import SerialSettings
@@ -96,9 +98,14 @@ class Doctor:
         config = self._config
         if any(find_pins(config)):
             yield _try("pins", self._claim_pins)
+        if self._pins:
+            for result, text in check_resistors(self._pins, find_pins(config)):
+                yield Finding(result, "wiring", text)
         if not config.cubes:
             yield _try("spectrometer", self._open_spectrometer)
         if scanner := self._scanner:
+            result, text = check_detector(scanner.connect(), config.spectrometer.linearise)
+            yield Finding(result, "detector", text)
             for name in self._usable:
                 yield _of(name, _try("calibration", partial(self._fit, scanner, name)))
             if self._pins:
@@ -190,7 +197,7 @@ class Doctor:
         found = self._held.enter_context(closing(scanner)).connect()
         self._scanner = scanner
         span = f"{found.wavelengths[0]:.0f} to {found.wavelengths[-1]:.0f} nm"
-        return f"{found.model}, serial {found.serial}, {span}{', emulated' * found.emulated}"
+        return f"{MODELS[found.model].name}, serial {found.serial}, {span}{', emulated' * found.emulated}"
 
     def _fit(self, scanner: Scanner, product: str) -> str:
         catalogue = self._catalogue

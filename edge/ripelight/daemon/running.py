@@ -22,7 +22,6 @@ _ENDINGS = {
     "signal": (0, "Stopping."),
     "long_press": (POWER_OFF, "The button was held: shutting down."),
     "low_battery": (POWER_OFF, "The battery is low: shutting down."),
-    "stuck": (1, "The spectrometer's driver has hung: ending, to be started again."),
     "crashed": (1, "A part of the device has failed: ending, to be started again."),
 }
 # By name, since Windows has no SIGHUP.

@@ -5,10 +5,8 @@ import os
 
 from ripelight.hardware.lamp import Lamp
 from ripelight.hardware.panel import Panel
-from ripelight.scan.commands import Stop
 from ripelight.scan.device import Device
 from ripelight.scan.loop import ScanLoop
-from ripelight.scan.scanner import Scanner
 
 log = logging.getLogger(__name__)
 
@@ -17,18 +15,14 @@ _PERIOD_S = 0.25
 
 
 class Supervisor:
-    def __init__(
-        self, loop: ScanLoop, device: Device, panel: Panel, lamp: Lamp | None, scanner: Scanner | None
-    ) -> None:
-        self._loop, self._device, self._panel, self._lamp, self._scanner = loop, device, panel, lamp, scanner
+    def __init__(self, loop: ScanLoop, device: Device, panel: Panel, lamp: Lamp | None) -> None:
+        self._loop, self._device, self._panel, self._lamp = loop, device, panel, lamp
         self.close = device.clock.repeat(self._watch, "supervisor")
 
     def _watch(self) -> float:
-        self._panel.poll()
         if self._lamp:
             self._lamp.guard()
-        if self._scanner and self._scanner.stuck:
-            self._device.send(Stop("stuck"))
+        self._panel.poll()
         turned_at = self._loop.turned_at
         if turned_at is not None and self._device.clock.monotonic() - turned_at > STALL_S:
             log.error("Scanning has hung for %.0f s. Switching the outputs off and ending.", STALL_S)

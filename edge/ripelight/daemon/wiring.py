@@ -119,9 +119,7 @@ class Daemon:
             self.lots = LotKeeper(self.device, self.cycle, self.store, self.products)
             self.loop = ScanLoop(self.device, self.cycle, self.lots, self.products.tend)
             self._open_serial_devices()
-            self._parts.enter_context(
-                closing(Supervisor(self.loop, self.device, self.panel, self.lamp, self.scanner))
-            )
+            self._parts.enter_context(closing(Supervisor(self.loop, self.device, self.panel, self.lamp)))
             self.products.try_all()
             self.cycle.step()
             self.screen = self._open_screen()

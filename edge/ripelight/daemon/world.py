@@ -9,6 +9,7 @@ from ripelight.daemon.config import Config
 from ripelight.emulator.operator import Operator
 from ripelight.emulator.pins import EmulatedPins
 from ripelight.emulator.rig import Rig, melon_rig, pomelo_rig
+from ripelight.hardware.spectrometer import Spectrometer, SpectrometerSettings
 from ripelight.scan.device import Device
 
 if TYPE_CHECKING:
@@ -67,6 +68,12 @@ class World:
 def _rig(config: Config, clock: Clock) -> Rig:
     assert config.emulator
     if config.emulator.fruit == "melon":
-        return melon_rig(clock, config.emulator.seed, config.emulator.spectrometer)
-    exposure = config.scan and config.scan.integration_ms
-    return pomelo_rig(clock, config.emulator.seed, exposure or 10.0, config.emulator.spectrometer)
+        rig = melon_rig(clock, config.emulator.seed, config.emulator.spectrometer)
+    else:
+        exposure = config.scan and config.scan.integration_ms
+        rig = pomelo_rig(clock, config.emulator.seed, exposure or 10.0, config.emulator.spectrometer)
+    # The section's other settings describe the real instrument.
+    rig.spectrometer = Spectrometer(
+        SpectrometerSettings(linearise=config.spectrometer.linearise), clock, rig.usb
+    )
+    return rig

@@ -84,8 +84,6 @@ class Spectrometer:
         self.instrument: Instrument | None = None  # stays known while the device is away
         self.integration_ms = _FIRST_MS
 
-    stuck = False
-
     @property
     def is_open(self) -> bool:
         return self._driver is not None

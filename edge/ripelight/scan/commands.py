@@ -65,7 +65,7 @@ class SetTemperature(_Command, frozen=True):
 class Stop(_Command, frozen=True):
     """End the daemon cleanly. After a long press or a low battery, systemd powers the board off."""
 
-    cause: Literal["signal", "long_press", "low_battery", "stuck", "crashed"] = "signal"
+    cause: Literal["signal", "long_press", "low_battery", "crashed"] = "signal"
 
 
 Command = (
