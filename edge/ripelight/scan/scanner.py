@@ -68,6 +68,11 @@ class Scanner:
         self._retry_s = _FIRST_RETRY_S
 
     @property
+    def instrument(self) -> Instrument | None:
+        """None until it has been opened once."""
+        return self._spectrometer.instrument
+
+    @property
     def expires(self) -> float | None:
         """When the first of the references runs out; None while one is missing."""
         return min(self._dark.expires, self._white.expires) if self._dark and self._white else None
