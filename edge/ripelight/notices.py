@@ -247,6 +247,7 @@ class Code(Enum):
     # The screen turns a request down
     not_admitted = "This page needs the device's link. Scan its QR code, or run `ripelight link` on it."
     not_done = "That was not done: {cause}."
+    no_spectra = "There is no usable spectrum to download."
     device_busy = "The device is busy. Try again in a moment."
     no_such_fruit = "No stored fruit is called {name}. Pick it from the history, or check its name."
     not_a_number = "{value} is not a number, which {target} must be."

@@ -20,7 +20,7 @@ def read(pattern):
 def test_every_reason_alarm_and_prompt_is_translated():
     """A cause is English, so the Chinese leaves it to the log."""
     assert {code: blanks(text) for code, text in CHINESE["notices"].items()} == {
-        code.name: blanks(code.value) - ({"cause"} if code is not Code.not_done else set()) for code in Code
+        code.name: blanks(code.value) - {"cause"} for code in Code
     }
 
 

@@ -1,9 +1,10 @@
 """A lot's specification and verdict as sentences, in English or Chinese."""
 
 import math
+from collections.abc import Mapping
 from typing import Literal
 
-from ripelight.lots.lot import Limits, Lot
+from ripelight.lots.lot import Limits, Lot, Specification
 from ripelight.lots.summary import LotSummary, ModelSummary
 from ripelight.lots.verdict import Verdict
 from ripelight.lots.words import CHINESE, SENTENCES
@@ -54,8 +55,13 @@ def _limits_text(t: Words, target: str, limits: Limits, unit: str) -> str:
 
 def specification_text(lot: Lot, summary: LotSummary, language: Language) -> str:
     """Empty if there is none."""
-    t, wanted = Words(language), lot.specification
-    units = {target_key(model.target): model.unit for model in summary.models}
+    units = {model.target: model.unit for model in summary.models}
+    return specification_words(lot.specification, units, language)
+
+
+def specification_words(wanted: Specification, units: Mapping[str, str], language: Language) -> str:
+    """`units` are by target."""
+    t, units = Words(language), {target_key(target): unit for target, unit in units.items()}
     means, shares = [], []
     for target, limits in wanted.restricted.items():
         text = _limits_text(t, target, limits, units.get(target_key(target), ""))
