@@ -53,6 +53,7 @@ class Code(Enum):
 
     # Which models run
     no_model = "No model is loaded. The scan is kept for a calibration."
+    no_such_product = "This device has no product called {product}. Choose another, or start a new lot."
     model_refused = "A new model was refused, and the old one runs on: {cause}."
 
     # No usable spectrum could be taken
@@ -113,6 +114,7 @@ class Code(Enum):
     bench_next = "Side {point} of {points}: turn the fruit by {degrees:.0f} degrees, then press."
     retake = "Point {point} of {points} was refused. Put that right, then press to take it again."
     finish_fruit = "Point {point} of {points}: finish this fruit or give it up. Your request waits for it."
+    extra_press = "The first point was one press too many on the last fruit, and is left out. Take one more."
     check_sample = "Put the check sample in place, then press."
     incomplete = "The fruit was given up before all its points were scanned. Scan it again from the start."
 

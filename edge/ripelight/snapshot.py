@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from ripelight.lots.lot import Limits
+from ripelight.lots.lot import Specification
 from ripelight.notices import Notice
 from ripelight.status import Status
 from ripelight.store.records import StoredReading
@@ -23,6 +23,7 @@ class RunningModel(msgspec.Struct, frozen=True, kw_only=True):
     unit: str
     classes: list[str]
     screen: bool  # for residues
+    span: tuple[float, float] | None  # of a number's calibration, with a margin
     uncertain: float | None  # the share of its latest readings
 
 
@@ -30,7 +31,7 @@ class ProductInfo(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     models: list[RunningModel]
     lanes: list[str]  # none without grading rules
-    specification: dict[str, Limits]  # that of a new lot
+    specification: Specification  # that of a new lot
 
 
 class Verdict(msgspec.Struct, frozen=True):

@@ -130,6 +130,8 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
 def test_the_manual_has_every_setting(field):
     names = {name for key in keys(field.type) for name in key.split(".")}
     heading = f"## `[{field.name}]`" if names else "## The device"
+    if field.name == "products":  # the keys within these are described under their own sections
+        names = {key.split(".")[0] for key in keys(field.type)}
     text = MANUAL.partition(heading)[2].partition("\n## ")[0]
     assert {name for name in names or [field.name] if f"`{name}`" not in text} == set()
 

@@ -13,7 +13,7 @@ from ripelight.hardware.pins import OutputPin, PinSettings, find_pins
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.spectrometer import SpectrometerSettings
 from ripelight.hardware.thermometer import ThermometerSettings
-from ripelight.lots.lot import Limits
+from ripelight.lots.lot import Specification
 from ripelight.products.lanes import GradingSettings
 from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.bench.settings import BenchSettings
@@ -34,14 +34,14 @@ class ProductSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, k
     models: list[Path]  # an empty list only collects spectra
     scan: ScanSettings | None = None  # these two are the device's, unless given
     grading: GradingSettings | None = None
-    specification: dict[str, Limits] = {}  # by target; each new lot starts with it
+    specification: Specification = Specification()  # each new lot starts with it
 
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     name: TopicName
     data_dir: Path
     models: list[Path] | None = None  # of a device with one product, which needs no name
-    specification: dict[str, Limits] = {}
+    specification: Specification = Specification()
     products: dict[str, ProductSettings] = {}
 
     points: PointSettings | None = None
@@ -89,7 +89,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     def _check_products(self) -> None:
         if (self.models is None) == (not self.products):
             raise ValueError("models: give either this, or a section [products.NAME] for each product")
-        if self.products and self.specification:
+        if self.products and self.specification != Specification():
             raise ValueError("specification: give each product its own")
         spellings: dict[str, str] = {}
         for name, product in self.products.items():

@@ -8,7 +8,7 @@ from ripelight.daemon.config import Config, ProductSettings
 from ripelight.emulator.settings import EmulatorSettings
 from ripelight.hardware.lamp import LampSettings
 from ripelight.hardware.pins import OutputPin
-from ripelight.lots.lot import Limits
+from ripelight.lots.lot import Limits, Specification
 from ripelight.products.lanes import GradingSettings, LaneRule, Range
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight.scan.points.settings import PointSettings
@@ -58,9 +58,11 @@ def with_products(config: Config) -> Config:
         sweet = {"brix": Limits(low=10)}
         by_sugar = GradingSettings([LaneRule("premium", {"brix": Range(min=11)}), LaneRule("juice")])
         products = {
-            "table pomelo": replace(first, specification={"granulation": Limits(classes=("none",)), **sweet}),
+            "table pomelo": replace(
+                first, specification=Specification({"granulation": Limits(classes=("none",)), **sweet})
+            ),
             "juice pomelo": ProductSettings(
-                models=[SHIPPED / "pomelo_brix.rlm"], grading=by_sugar, specification=sweet
+                models=[SHIPPED / "pomelo_brix.rlm"], grading=by_sugar, specification=Specification(sweet)
             ),
         }
     elif config.points:  # the second has an exposure of its own, and so asks for references

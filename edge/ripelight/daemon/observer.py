@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ripelight.daemon.products import Catalogue
 from ripelight.drift.watch import DriftWatch
+from ripelight.model.decision import Interval
 from ripelight.model.runtime import Model
 from ripelight.notices import Notice
 from ripelight.scan.device import Device
@@ -73,6 +74,7 @@ class Observer:
             unit=bundle.unit,
             classes=bundle.classes,
             screen=bundle.screen,
+            span=bundle.rule.trusted if isinstance(bundle.rule, Interval) else None,
             uncertain=doubt.share if doubt else None,
         )
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ripelight.daemon.config import Config
 from ripelight.errors import InputError
-from ripelight.lots.lot import Limits
+from ripelight.lots.lot import Specification
 from ripelight.model.runtime import Model, Source
 from ripelight.products.deployment import ModelUpdater
 from ripelight.products.lanes import GradingSettings
@@ -67,7 +67,7 @@ class ProductSwitch:
                 catalogue.check_models(name, models)
                 catalogue.check_scan(name, models)
 
-    def specification(self, name: str) -> dict[str, Limits]:
+    def specification(self, name: str) -> Specification:
         return self.catalogue.settings[name].specification
 
     def select(self, name: str) -> None:

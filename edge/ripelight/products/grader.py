@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from ripelight.lots.calibration import Calibration
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.model.white import calibration_shade, check_white
@@ -20,6 +21,7 @@ class Grader:
         self._temperature = temperature
         self._source: Source | None = None
         self._readers: list[Reader] = []
+        self.calibrations: list[Calibration] = []  # of the models, as they run on the source
 
     @property
     def bound(self) -> bool:
@@ -27,7 +29,7 @@ class Grader:
 
     def bind(self, source: Source) -> None:
         """Say where spectra will come from. Raises InputError if a model can never read them."""
-        self._readers = [model.bind(source) for model in self.models]
+        self._take([model.bind(source) for model in self.models])
         self._source = source
 
     def read(
@@ -49,11 +51,15 @@ class Grader:
     def use(self, models: Sequence[Model], source: Source | None) -> None:
         """Another product's models, and the source that its scan settings make, if that is known yet."""
         self.models, self._source = list(models), None
+        self._take([])
         if source:
             self.bind(source)
 
     def swap(self, models: Sequence[Model]) -> None:
         """Run these from now on. If one cannot read the source, raise InputError and change nothing."""
         if self._source:
-            self._readers = [model.bind(self._source) for model in models]
+            self._take([model.bind(self._source) for model in models])
         self.models = list(models)
+
+    def _take(self, readers: list[Reader]) -> None:
+        self._readers, self.calibrations = readers, [Calibration.of(reader.model) for reader in readers]

@@ -1,10 +1,10 @@
 """What a set of models needs of a device. Each of these raises InputError if no scan could serve them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError, unknown_name
-from ripelight.lots.lot import Limits
+from ripelight.lots.lot import Specification
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.runtime import Model
 from ripelight.products.lanes import GradingSettings
@@ -27,16 +27,20 @@ def check_models(models: Sequence[Model], grading: GradingSettings, *, cubes: bo
             )
 
 
-def check_specification(models: Sequence[Model], specification: Mapping[str, Limits]) -> None:
+def check_specification(models: Sequence[Model], specification: Specification) -> None:
     bundles = {model.bundle.target: model.bundle for model in models}
-    for target, limits in specification.items():
+    for target, limits in specification.limits.items():
         if not (bundle := bundles.get(target)):
-            raise InputError(f"specification: {unknown_name('model with the target', target, bundles)}")
+            raise InputError(
+                f"specification.limits: {unknown_name('model with the target', target, bundles)}"
+            )
         classes = (SUSPECTED, NOT_DETECTED) if bundle.screen else bundle.classes
         if unknown := [name for name in limits.classes if name not in classes]:
-            raise InputError(f"specification.{target}: {unknown_name('class', unknown[0], classes)}")
+            raise InputError(f"specification.limits.{target}: {unknown_name('class', unknown[0], classes)}")
         if classes and (limits.low, limits.high) != (None, None):
-            raise InputError(f"specification.{target}: it is a class; give `classes`, not `low` or `high`")
+            raise InputError(
+                f"specification.limits.{target}: it is a class; give `classes`, not `low` or `high`"
+            )
 
 
 def cube_settings(models: Sequence[Model]) -> CubeSettings:

@@ -8,6 +8,7 @@ from typing import Protocol
 from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.hardware.pins import Pins
+from ripelight.lots.calibration import Calibration
 from ripelight.model.reading import Reading
 from ripelight.notices import Notice
 from ripelight.products.grader import Grader
@@ -73,6 +74,7 @@ class Device:
         name: str = "",
         source: str = "",
         cause: str = "",  # why it is to be run again
+        calibrations: list[Calibration] | None = None,  # if other models may have come to run since
     ) -> None:
         """Hand a finished fruit to the store, with all that is known of it."""
         self.status.check = None
@@ -90,6 +92,8 @@ class Device:
             latitude=latitude,
             longitude=longitude,
             source=source,
+            cause=cause,
+            calibrations=self.grader.calibrations if calibrations is None else calibrations,
         )
         self.store.add(record, wait=self.clock.virtual)  # no fruit moves on meanwhile
         self.status.fruit += 1

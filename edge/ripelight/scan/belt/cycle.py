@@ -160,7 +160,7 @@ class BeltCycle:
             self._record(fruit)
 
     def _decide(self, fruit: Passing, lane: str) -> None:
-        fruit.check = self._awaits_check
+        fruit.check, fruit.calibrations = self._awaits_check, self._device.grader.calibrations
         self._sorter.decide(fruit, self.grading.fail_safe if fruit.check else lane)
         for change in fruit.afterwards:
             if change.after_grading:
@@ -246,7 +246,13 @@ class BeltCycle:
             self._count(fruit, fruit.lane)
             # Refusals must not pile up behind a store that takes nothing.
             if fruit.scans or not device.obstacle():
-                device.record(fruit.scans, fruit.readings, fruit.lane, cause=why.code if why else "")
+                device.record(
+                    fruit.scans,
+                    fruit.readings,
+                    fruit.lane,
+                    cause=why.code if why else "",
+                    calibrations=fruit.calibrations,
+                )
         elif self._status.checking:  # else the check was called off meanwhile
             self._awaits_check = False
             device.record_check(fruit.scans, fruit.readings)

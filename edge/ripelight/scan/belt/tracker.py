@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from ripelight.hardware.pins import Edge
+from ripelight.lots.calibration import Calibration
 from ripelight.model.reading import Reading
 from ripelight.notices import Code, Notice
 from ripelight.scan.belt.odometer import Odometer
@@ -25,6 +26,7 @@ class Passing:
     sorted: bool = False  # its lane is final
     scans: list[ScanRecord] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
+    calibrations: list[Calibration] = field(default_factory=list)
     refusal: Notice | None = None
     check: bool = False  # it is the check sample
     recorded: bool = False  # at a stop, that is before it has gone its way

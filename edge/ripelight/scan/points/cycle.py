@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from ripelight.scan.commands import Discard, Reference, Scan
 from ripelight.scan.cycle import Change, CycleCommand
 from ripelight.scan.device import Device
 from ripelight.scan.points.settings import PointSettings
+from ripelight.scan.points.stray import is_stray
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
+from ripelight.spectra.arrays import Floats
 from ripelight.status import Spectrum
 from ripelight.store.records import ScanRecord
 
@@ -25,6 +27,16 @@ Next = Literal["light", "warm", "dark", "white", "point"]
 
 _STRAY_S = 30.0  # a first press this soon after a fruit's last may still be on that fruit
 _AWAY_S = 1.0  # a spectrometer that is back sooner only stumbled, and the operator must still be told
+
+
+class _Finished(NamedTuple):
+    at: float
+    residue: bool
+    spectra: list[Floats]
+
+
+def _spectra(scans: list[ScanRecord]) -> list[Floats]:
+    return [scan.spectrum for scan in scans if scan.spectrum is not None]
 
 
 def _positive(reading: Reading) -> bool:
@@ -56,7 +68,8 @@ class PointCycle:
         self._refusals = 0  # of the point in hand
         self._pressed_at = self._answered_at = self._told_at = device.clock.monotonic()
         self._changes: list[Change] = []  # waiting for the fruit in hand
-        self._last_end = -inf, False  # when the last fruit ended, and whether it had a residue
+        self._last = _Finished(-inf, False, [])
+        self._may_be_stray = False  # the first point of the fruit in hand
         self._paused = False  # the lamp is off until the spectrometer is back
         self._status.points = settings.count
         if not self._probe:
@@ -242,7 +255,10 @@ class PointCycle:
         self._note_press(any(map(_positive, readings)))
         self._points.append(scan)
         self._refusals = 0
-        if last:
+        if last and self._may_be_stray and is_stray(_spectra(self._points), self._last.spectra):
+            self._points, self._may_be_stray = self._points[1:], False
+            self._tell(notice(Code.extra_press))
+        elif last:
             self._status.problem = None
             self._finish(self._points, readings if len(self._points) == 1 else self._read_points())
         else:
@@ -264,11 +280,12 @@ class PointCycle:
         return self._refusals < self._settings.retakes
 
     def _note_press(self, positive: bool) -> None:
-        ended_at, had_residue = self._last_end
-        soon = self._pressed_at - ended_at < _STRAY_S
+        soon = self._pressed_at - self._last.at < _STRAY_S
         announced = self._device.labels.name or self._status.checking
-        self._status.stray = soon and not (self.busy or announced) and (had_residue or not positive)
+        self._status.stray = soon and not (self.busy or announced) and (self._last.residue or not positive)
         self._status.check = None
+        if not self.busy:
+            self._may_be_stray = self._status.stray and not positive
 
     def _refuse(self, why: Notice, scan: ScanRecord | None) -> None:
         not_the_fruit = why.code in ("dark_expired", "white_expired") or why.code.startswith("spectrometer_")
@@ -303,7 +320,7 @@ class PointCycle:
         return [seen if _positive(seen) else no for seen, no in zip(partial, readings, strict=True)]
 
     def _read_points(self) -> list[Reading]:
-        return self._device.grader.read(np.array([point.spectrum for point in self._points]))
+        return self._device.grader.read(np.array(_spectra(self._points)))
 
     def _put_down(self) -> None:
         self._points, self._refusals, self._status.point, self._status.stray = [], 0, 0, False
@@ -322,7 +339,8 @@ class PointCycle:
         unread = status.problem or (readings and all(each.status == "refused" for each in readings))
         if not unread:  # else it is scanned again, under the same name
             device.labels.name = ""
-        self._last_end = -inf if unread else device.clock.monotonic(), any(map(_positive, readings))
+        ended_at = -inf if unread else device.clock.monotonic()
+        self._last = _Finished(ended_at, any(map(_positive, readings)), _spectra(scans))
 
     def _tell(self, problem: Notice | None) -> None:
         self._status.problem = problem
