@@ -199,7 +199,8 @@ def test_its_own_training_fruit_approve_nothing(run):
 
 
 def test_the_significance_tests_equal_scipys(made):
-    [trial] = try_model(made.model, late(25, 3, lambda brix: 1.01 * brix), None, None)
+    given = dict.fromkeys(("target", "fruit", "temperature"))
+    _, _, [trial] = try_model(made.model, late(25, 3, lambda brix: 1.01 * brix), given, {}, False)
     measured, predicted = trial.pairs
     errors, before = predicted - measured, made.model.bundle.validation
     held = sum(each.low <= value <= each.high for each, value in zip(trial.readings, measured, strict=True))

@@ -39,7 +39,7 @@ def test_commands_and_functions_give_the_same_bundles_and_readings(cli, made, tm
         assert str(result) in cli(name, model, *arguments, "--instrument", "B2", "--out", out).stdout
         assert out.read_bytes() == (tmp_path / "function.rlm").read_bytes()
         printed, readings = table(cli("predict", out, biased).stdout), rt.predict(result, biased)
-        assert [float(row["value"]) for row in printed] == pytest.approx(readings.value.tolist())
+        assert [float(row["value"]) for row in printed] == pytest.approx(readings.value.tolist(), abs=5e-4)
         assert [row["status"] for row in printed] == readings.status.tolist()
 
 

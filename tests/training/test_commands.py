@@ -21,7 +21,7 @@ def test_train_then_predict_one_row_a_fruit_in_order(cli, train, tmp_path):
     new = fruit(12, seed=1, scans=2).take(np.arange(24)[::-1])
     new.spectra[2:4] = 0
     rows = table(cli("predict", tmp_path / "m.rlm", save(new, tmp_path / "new.csv")).stdout)
-    assert list(rows[0]) == ["fruit", "status", "value", "low", "high", "reason"]
+    assert list(rows[0])[:6] == ["fruit", "status", "value", "low", "high", "reason"]
     assert [row["fruit"] for row in rows] == new.columns["fruit"][::2]
     assert (rows[1]["status"], rows[1]["value"]) == ("refused", "")
     assert float(rows[0]["value"]) == pytest.approx(values(new)[0], abs=0.6)
@@ -40,7 +40,12 @@ def test_test_rows_are_scored_and_teach_nothing(cli, train, tmp_path):
     data.columns["set"] = ["Train"] * 40 + ["TEST"] * 10
     for _ in range(2):
         assert "Test (10 fruit)" in train(data, "--split", "set", "--method", "pls").stdout
-        outputs.append(cli("predict", tmp_path / "m.rlm", tmp_path / "data.csv").stdout)
+        outputs.append(
+            [
+                list(row.values())[:6]
+                for row in table(cli("predict", tmp_path / "m.rlm", tmp_path / "data.csv").stdout)
+            ]
+        )
         data.columns["brix"][40:] = [str(number) for number in range(10)]
     assert outputs[0] == outputs[1]
 

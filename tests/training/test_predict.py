@@ -26,9 +26,9 @@ def test_every_kind_of_input_reads_as_the_command_does(result, cli, tmp_path, ca
         predict(result.model, NEW.spectra, fruit=NEW.columns["fruit"]),
         predict(bundle, NEW.spectra[:, ::-1], wavelengths=AXIS[::-1], fruit=NEW.columns["fruit"]),
     ):
-        assert list(found.columns[:6]) == list(printed[0])
+        assert list(found.columns[:6]) == list(printed[0])[:6]
         assert list(found.fruit) == [row["fruit"] for row in printed] == ["f0", "f1", "f2", "f3"]
-        assert list(found.value) == pytest.approx([float(row["value"]) for row in printed])
+        assert list(found.value) == pytest.approx([float(row["value"]) for row in printed], abs=5e-4)
     assert capsys.readouterr() == ("", "")
 
 
@@ -51,3 +51,15 @@ def test_bad_arguments_are_named(result):
         predict(result, NEW.spectra[:, 1:])
     with pytest.raises(InputError, match="did you mean 'quantity'"):
         predict(result, NEW.spectra, quantiy="absorbance")
+
+
+def test_descriptive_columns_follow_and_digits_are_sensible(result, cli, tmp_path):
+    data = fruit(2, seed=1, scans=2)
+    data.columns.update(status=["=ripe()", "", "green", "green"], side=["a", "b", "a", "b"])
+    (bundle := tmp_path / "m.rlm").write_bytes(result.packed)
+    first, _ = table(cli("predict", bundle, save(data, tmp_path / "new.csv")).stdout)
+    assert list(first)[6:] == ["brix", "grade", "status 2", "side"]
+    assert (first["status"], first["status 2"], first["side"]) == ("ok", "'=ripe()", "a; b")
+    assert [len(first[name].partition(".")[2]) for name in ("value", "low", "high")] == [3, 3, 3]
+    found = predict(result, data)
+    assert (found.value - found.brix).abs().max() < 1

@@ -12,6 +12,7 @@ _MODULES = {
     "Dataset": "data.dataset",
     "Figures": "training.figures",
     "Trained": "modelling",
+    "TrainedTargets": "modelling",
     "Transferred": "calibration.transfer",
     "Validated": "calibration.validate",
     "adjust": "calibration.adjust",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from ripelight_tools.data.dataset import Dataset as Dataset
     from ripelight_tools.modelling import Comparison as Comparison
     from ripelight_tools.modelling import Trained as Trained
+    from ripelight_tools.modelling import TrainedTargets as TrainedTargets
     from ripelight_tools.modelling import compare as compare
     from ripelight_tools.modelling import train as train
     from ripelight_tools.prediction import predict as predict

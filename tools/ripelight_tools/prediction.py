@@ -11,14 +11,17 @@ from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.data.columns import id_rank
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
+from ripelight_tools.data.numbers import number
 from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.data.stated import exposures, serials, stated_quantity
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read_with
 from ripelight_tools.readers.temperatures import read_temperatures
 from ripelight_tools.readers.whites import check_whites
+from ripelight_tools.report.fruit_table import beside, descriptive
 from ripelight_tools.training.temperature import fruit_temperatures
 
 if TYPE_CHECKING:
@@ -114,13 +117,13 @@ def read_fruit(
     fruit = fruit_of(model, dataset, fruit_column, temperature_column)
     # A file may hold several instruments. The model may know only some, and correct each in its own way.
     by_instrument = defaultdict(list)
-    for number, each in enumerate(fruit):
-        by_instrument[each.instrument].append(number)
+    for at, each in enumerate(fruit):
+        by_instrument[each.instrument].append(at)
     readings: dict[int, Reading] = {}
     for instrument, numbers in by_instrument.items():
         reader = bind(model, replace(dataset, instrument=instrument))
         readings.update(zip(numbers, _read_on(reader, dataset, [fruit[n] for n in numbers]), strict=True))
-    return [(each.name, readings[number]) for number, each in enumerate(fruit)]
+    return [(each.name, readings[at]) for at, each in enumerate(fruit)]
 
 
 def reading_columns(
@@ -129,8 +132,8 @@ def reading_columns(
     fruit: Column = None,
     temperature: Column = None,
     **options: Unpack[ReadOptions],
-) -> dict[str, list[Any]]:
-    """`predict`'s table, without pandas."""
+) -> tuple[dict[str, list[Any]], dict[str, list[str]]]:
+    """`predict`'s table, without pandas: its own columns, and the data's descriptive ones."""
     loaded = as_model(model)
     given = {"fruit": fruit, "temperature": temperature}
     dataset, named = read_with(data, options, given, cube=loaded.bundle.conditions.cube)
@@ -140,7 +143,16 @@ def reading_columns(
     columns = {"fruit": list(names)} | {
         field: [getattr(each, field) for each in readings] for field in fields
     }
-    return columns | {"reason": [f"{each.reason} {note}".strip() for each in readings]}
+    columns["reason"] = [f"{each.reason} {note}".strip() for each in readings]
+    rows = [own.tolist() for own in rows_by_code(name_fruit(dataset, named[0])[1])]
+    return columns, {name: _by_fruit(dataset.columns[name], rows) for name in descriptive(dataset)}
+
+
+def _by_fruit(cells: list[str], rows: list[list[int]]) -> list[str]:
+    """Where a fruit's scans differ, its cell lists them all."""
+    if len(rows) == len(cells):
+        return cells
+    return ["; ".join(dict.fromkeys(filter(None, map(cells.__getitem__, own)))) for own in rows]
 
 
 def predict(
@@ -157,11 +169,17 @@ def predict(
     `data` and the other keywords are `read`'s. `fruit` and `temperature` (°C) are each a column's name, or
     one value a row, or one for all. The columns are the command's (`fruit`, `status`, `value`, `low`, `high`
     and `reason`), then the reason's `code` and the `plausible` classes. A refused fruit has no value.
+    The data's descriptive columns follow.
     """
     import pandas as pd
 
     loaded = as_model(model)
     with talking(verbose):
-        table = pd.DataFrame(reading_columns(loaded, data, fruit, temperature, **options))
+        own, others = reading_columns(loaded, data, fruit, temperature, **options)
+    table = pd.DataFrame(beside(own, others))
+    for name in table.columns[len(own) :]:
+        values = {cell: number(cell) for cell in set(table[name])}
+        if not id_rank(name) and any(values) and all(v is not None for cell, v in values.items() if cell):
+            table[name] = table[name].map(values).astype(float)
     numbers = ("low", "high") if loaded.bundle.classes else ("value", "low", "high")
     return table.astype(dict.fromkeys(numbers, float))

@@ -89,6 +89,7 @@ class Provenance(_Part, frozen=True, kw_only=True):
     version: str  # of Ripelight
     parent: str | None = None  # the digest of the bundle that this one was derived from
     history: list[str] = []  # each adjustment, transfer and validation since training
+    seen: Floats | None = None  # a few points of each scan that it was trained or adjusted on
 
 
 class Checks(_Part, frozen=True, kw_only=True):

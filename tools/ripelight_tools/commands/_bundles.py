@@ -7,6 +7,21 @@ import click
 ANY_FILE = click.Path(dir_okay=False, path_type=Path)  # it need not exist
 
 bundle_argument = click.argument("bundle", type=ANY_FILE)
+
+
+def _one(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> str | None:
+    if len(given) > 1:
+        raise click.BadParameter("a bundle has one target; run the command once for each bundle")
+    return given[0] if given else None
+
+
 target_option = click.option(
-    "--target", metavar="COL", help="The laboratory values. Default: the bundle's target."
+    "--target",
+    metavar="COL",
+    multiple=True,
+    callback=_one,
+    help="The laboratory values. Default: the bundle's target.",
+)
+report_option = click.option(
+    "--report", type=ANY_FILE, help="Where the report goes. Default: beside the new bundle, or else the old."
 )

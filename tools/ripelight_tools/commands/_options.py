@@ -23,7 +23,13 @@ recipe_option = click.option(
 )
 
 _OPTIONS = (
-    click.option("--target", metavar="COL", required=True, help="The laboratory value or class to learn."),
+    click.option(
+        "--target",
+        metavar="COL",
+        required=True,
+        multiple=True,
+        help="The value or class to learn. Repeatable.",
+    ),
     fruit_option,
     click.option(
         "--group",

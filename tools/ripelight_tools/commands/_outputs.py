@@ -15,13 +15,16 @@ def check_outputs(*outputs: Path | None) -> None:
     values = [
         each
         for name, value in given.items()
-        if name != "out"
+        if name not in ("out", "report", "predictions")
         for each in (value if isinstance(value, tuple) else [value])
     ]
     values.append(given.get("recipe") and Path(given["recipe"]))
     values += [Path(each) for each in given.get("exclude") or () if os.path.isfile(each)]  # noqa: PTH113
     inputs = [value for value in values if isinstance(value, Path) and value.exists()]
+    wanted = [out.resolve() for out in outputs if out]
     for out in filter(None, outputs):
+        if wanted.count(out.resolve()) > 1:
+            raise InputError(f"{out}: two of the outputs have this name; give one of them another")
         check_writable(out)
         if out.exists() and any(_reads(path, out) for path in inputs):
             raise InputError(f"{out}: this is among the inputs; give --out another name")

@@ -21,7 +21,7 @@ from ripelight_tools.commands._outputs import check_outputs
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also save the table as CSV.")
 @training_options
 @data_options
-def command(data: tuple[Path, ...], out: Path | None, **options: Any) -> None:
+def command(data: tuple[Path, ...], out: Path | None, target: tuple[str, ...], **options: Any) -> None:
     """Put methods, or a paper's rows, side by side on the same folds.
 
     \b
@@ -29,13 +29,16 @@ def command(data: tuple[Path, ...], out: Path | None, **options: Any) -> None:
     ripelight compare pears.csv --target brix --recipe pear --learning-curve
     """
     from ripelight_tools.modelling import compare
+    from ripelight_tools.modelling.several import paths_for
 
-    check_outputs(out)
-    try:
-        comparison = compare(data, verbose=True, **options)
-    except KeyboardInterrupt as so_far:
-        click.echo(so_far)
-        raise
-    click.echo(comparison)
-    if out:
-        comparison.save(out)
+    tables = {} if out is None else paths_for(out, target, ".csv") if target[1:] else {target[0]: out}
+    check_outputs(*tables.values())
+    for number, name in enumerate(dict.fromkeys(target)):
+        try:
+            comparison = compare(data, name, verbose=True, **options)
+        except KeyboardInterrupt as so_far:
+            click.echo(so_far)
+            raise
+        click.echo("\n" * bool(number) + str(comparison))
+        if name in tables:
+            comparison.save(tables[name])

@@ -19,15 +19,17 @@ from ripelight_tools.commands._outputs import check_outputs
 @temperature_option
 @data_options
 def command(bundle: Path, data: tuple[Path, ...], out: Path | None, **options: Any) -> None:
-    """Read recorded spectra with a bundle: CSV, one row a fruit.
+    """Read recorded spectra with a bundle: CSV, one row a fruit, with the data's own columns last.
 
     \b
     ripelight predict pear.rlm new_pears.csv
     """
     from ripelight.csv_output import write_csv
-    from ripelight_tools.prediction import reading_columns
+    from ripelight_tools.prediction import as_model, reading_columns
+    from ripelight_tools.report.fruit_table import beside, csv_rows
 
     check_outputs(out)
-    columns = reading_columns(bundle, data, **options)
-    header = ("fruit", "status", "value", "low", "high", "reason")
-    write_csv(out, [header, *zip(*(columns[name] for name in header), strict=True)])
+    model = as_model(bundle)
+    columns, others = reading_columns(model, data, **options)
+    own = {name: columns[name] for name in ("fruit", "status", "value", "low", "high", "reason")}
+    write_csv(out, csv_rows(beside(own, others), model.bundle.rule))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ripelight_tools.report.fruit_table import beside, csv_rows, descriptive
 from ripelight_tools.training.evaluation import Evaluation
 from ripelight_tools.training.scoring import held_out_readings
 
@@ -23,3 +24,15 @@ def out_of_fold(evaluation: Evaluation) -> dict[str, list[Any]]:
         columns |= {"low": [each.low for each in readings], "high": [each.high for each in readings]}
     columns["status"] = [reading.status if evaluation.skilled else "uncertain" for reading in readings]
     return columns | {"fold": (evaluation.folds[first] + 1).tolist()}
+
+
+def out_of_fold_rows(evaluation: Evaluation) -> list[list[Any]]:
+    """For CSV, with the data's other columns after its own."""
+    data, columns = evaluation.data, out_of_fold(evaluation)
+    fruit = [data.train.fruit[rows[0]] for rows in data.train.fruit_rows]
+    others = {
+        name: [data.labels[name][each] for each in fruit]
+        for name in descriptive(data.dataset)
+        if name != data.target.name and name in data.labels
+    }
+    return csv_rows(beside(columns, others), evaluation.rule)

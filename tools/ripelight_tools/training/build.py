@@ -22,6 +22,7 @@ from ripelight_tools.training.figures import confusion, of_readings
 from ripelight_tools.training.preparation import TrainingData
 from ripelight_tools.training.rules import scans_per_fruit
 from ripelight_tools.training.scoring import read_samples
+from ripelight_tools.training.seen import marks_of
 from ripelight_tools.training.temperature import known_range
 from ripelight_tools.training.verdict import headline, headline_after_test
 
@@ -100,6 +101,7 @@ def build(evaluation: Evaluation, name: str, unit: str = "") -> Built:
             data_digest=hashlib.sha256(samples.x.tobytes() + samples.y.tobytes()).hexdigest()[:16],
             seed=seed,
             version=version("ripelight"),
+            seen=marks_of(samples.x),
         ),
         checks=checks,
     )
