@@ -139,3 +139,12 @@ def test_averaging_that_cannot_be_counted_is_named():
     rig.unit.summed, rig.unit.waits = 5, False
     with pytest.raises(SpectrometerError, match="scans to average"):
         rig.spectrometer.open()
+
+
+def test_a_stray_byte_is_not_spread_over_a_frame():
+    rig = make("Flame-S")
+    rig.spectrometer.open()
+    rig.cause("hang")
+    rig.unit.replies[rig.unit.frame_endpoint] += b"\x69"
+    with pytest.raises(SpectrometerError, match="1 bytes"):
+        rig.spectrometer.read()

@@ -2,13 +2,14 @@
 
 import pytest
 
+from ripelight import systemd
 from ripelight.alarms import Alarms
 from ripelight.clock import VirtualClock
 from ripelight.emulator.pins import EmulatedPins
 from ripelight.hardware.lamp import Lamp, LampSettings
 from ripelight.hardware.panel import Panel, PanelSettings
 from ripelight.hardware.pins import InputPin, OutputPin
-from ripelight.hardware.thermometer import Thermometer, ThermometerSettings
+from ripelight.hardware.thermometer import Thermometer, ThermometerSettings, read_celsius
 from ripelight.scan.labels import Labels
 from tests.support.waiting import until
 
@@ -94,3 +95,28 @@ def test_temperature_comes_from_the_sensor_unless_typed_and_is_never_stale(tmp_p
     thermometer.measure()
     assert labels.temperature() is None
     assert [alarm.code for alarm in alarms.active()] == ["thermometer_failed"]
+
+
+def test_zero_degrees_counts_only_from_a_sensor_that_shows_life(tmp_path):
+    (sensor := tmp_path / "temperature").write_text("0\n")
+    for memory in (None, "00 00 00 00 00 00 00 00 00"):
+        if memory:
+            (tmp_path / "w1_slave").write_text(f"{memory} : crc=00 YES\n{memory} t=0\n")
+        with pytest.raises(ValueError, match="pull-up"):
+            read_celsius(sensor)
+    (tmp_path / "w1_slave").write_text("00 00 4b 46 7f ff 0c 10 c8 : crc=c8 YES\n")
+    assert read_celsius(sensor) == 0
+
+
+@pytest.mark.parametrize(("limit", "told"), [(30, [32, 12, 100]), (110, [92, 100]), (50_000, [])])
+def test_the_watchdog_is_brought_forward_to_the_lamps_limit(monkeypatch, limit, told):
+    monkeypatch.setenv("WATCHDOG_USEC", "100000000")
+    monkeypatch.setattr(systemd, "notify", (messages := []).append)
+    clock = VirtualClock()
+    lamp = Lamp(LampSettings(OutputPin(17), 1, limit), EmulatedPins(clock), clock)
+    lamp.on()
+    clock.sleep(20)
+    lamp.guard()
+    lamp.off()
+    lamp.guard()
+    assert messages == [f"WATCHDOG_USEC={seconds}000000" for seconds in told]

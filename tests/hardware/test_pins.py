@@ -11,6 +11,7 @@ import pytest
 from ripelight.clock import Clock
 from ripelight.errors import InputError
 from ripelight.hardware import pins_gpiod
+from ripelight.hardware.checks import check_resistors
 from ripelight.hardware.pin_drivers import open_pins
 from ripelight.hardware.pins import InputPin, OutputPin, PinSettings
 
@@ -28,6 +29,15 @@ class Request:
     def set_value(self, offset, value):
         assert (offset, self.released) == (self.offset, False)
         self.value = value
+
+    def reconfigure_lines(self, config):
+        self.settings = config[self.offset]
+
+    def get_value(self, offset):
+        """Of an input without a resistor, which follows the chip's pull."""
+        return gpiod.line.Value(
+            int((self.settings.bias == gpiod.line.Bias.PULL_UP) != self.settings.active_low)
+        )
 
     def wait_edge_events(self, timeout):
         time.sleep(0.005)
@@ -57,6 +67,11 @@ def kernel(tmp_path, monkeypatch):
         def get_info(self):
             return self
 
+        def line_offset_from_id(self, name):
+            return {"tegra234-gpio": ["PH.07"], "tegra234-gpio-aon": ["PAA.00", "PAA.01"]}.get(
+                self.label, []
+            ).index(name)
+
     def request_lines(*arguments, **options):
         requests.append(Request(*arguments, **options))
         return requests[-1]
@@ -81,6 +96,40 @@ def test_the_header_is_found_by_label_whatever_its_number(kernel, tmp_path, numb
     assert request.value == gpiod.line.Value.ACTIVE
     pins.close()
     assert (request.value, request.released) == (gpiod.line.Value.INACTIVE, True)
+
+
+@pytest.mark.parametrize(("active_low", "bias"), [(True, "PULL_UP"), (False, "PULL_DOWN")])
+def test_an_output_is_left_pulled_towards_off_also_after_its_resistor_is_tested(kernel, active_low, bias):
+    pins = open_pins(PinSettings(chip="gpio-brcmstb@1"), Clock())
+    assert pins.held_off(OutputPin(17, active_low)) is False
+    settings = kernel[0].settings
+    assert (settings.bias.name, settings.direction.name, settings.output_value.name) == (
+        bias,
+        "OUTPUT",
+        "INACTIVE",
+    )
+
+
+def test_a_line_that_fails_leaves_no_other_on(kernel):
+    pins = open_pins(PinSettings(chip="gpio-brcmstb@1"), Clock())
+    for line in range(3):
+        pins.output(OutputPin(line)).set(True)
+    kernel[1].released = True
+    with pytest.raises(AssertionError):
+        pins.close()
+    assert [request.value.name for request in kernel] == ["INACTIVE", "ACTIVE", "INACTIVE"]
+
+
+def test_named_lines_are_found_on_both_chips_of_a_jetson(kernel, tmp_path):
+    (tmp_path / "gpiochip0").write_text("tegra234-gpio")
+    (tmp_path / "gpiochip1").write_text("tegra234-gpio-aon")
+    pins = open_pins(PinSettings(), Clock())
+    wired = [("lamp", OutputPin("PH.07")), ("feed", OutputPin("PAA.01")), ("sensor", InputPin(5, pull="up"))]
+    ((result, text),) = check_resistors(pins, wired)
+    assert (result, "sensor: this board ignores `pull`" in text) == ("warn", True)
+    assert [(request.path[-1], request.offset) for request in kernel] == [("0", 0), ("1", 1)]
+    with pytest.raises(InputError, match="gpioinfo"):
+        pins.output(OutputPin("PZZ.00"))
 
 
 def test_an_unknown_board_is_not_guessed_at(kernel):
@@ -131,6 +180,9 @@ def test_an_active_low_output_is_high_when_off(board):
     assert board.levels[17] == 1
     output.set(True)
     assert board.levels[17] == 0
+    assert pins.held_off(OutputPin(17, active_low=True)) is False
+    assert board.levels[17] == 1
+    output.set(True)
     pins.close()
     assert board.levels[17] == 1
 

@@ -1,5 +1,6 @@
 import configparser
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,8 +16,10 @@ from ripelight.daemon.demo import SHIPPED
 from ripelight.daemon.wiring import Daemon
 from ripelight.emulator.camera import simulate_trays
 from ripelight.emulator.settings import EmulatorSettings
+from ripelight.hardware.pins import find_pins
 
 SYSTEMD = Path(__file__).parents[2] / "systemd"
+DOCS = SYSTEMD.with_name("docs")
 UNIT = (SYSTEMD / "ripelight.service").read_text()
 
 
@@ -44,6 +47,41 @@ def test_installing_twice_keeps_the_configuration_and_adds_one_boot_line(tmp_pat
     assert (root / "etc/udev/rules.d/60-ripelight.rules").exists()
     refused = install(tmp_path / "other", "belt")
     assert (refused.returncode, refused.stderr[:6], (tmp_path / "other").exists()) == (2, "usage:", False)
+
+
+@pytest.mark.parametrize(
+    ("glibc", "said"), [("2.31", "JetPack 5"), ("2.9", "JetPack 5"), ("2.35", "Python 3.11")]
+)
+def test_an_old_system_is_named_before_anything_is_installed(tmp_path, glibc, said):
+    (getconf := tmp_path / "getconf").write_text(
+        f'#!/bin/sh\n[ "$1" = LONG_BIT ] && echo 64 || echo glibc {glibc}'
+    )
+    getconf.chmod(0o755)
+    command = [SYSTEMD / "install.sh", "jetson", "--root", tmp_path / "root", "--python", "false"]
+    environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    refused = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (refused.returncode, said in refused.stderr, (tmp_path / "root").exists()) == (2, True, False)
+
+
+def test_the_jetsons_pinmux_and_its_page_have_the_examples_lines(tmp_path):
+    assert install(tmp_path, "jetson").returncode == 0
+    lines = {pin.line for _, pin in find_pins(load_config(tmp_path / "etc/ripelight/config.toml"))}
+    for path in (tmp_path / "etc/systemd/system/ripelight-pinmux.service", DOCS / "install.md"):
+        assert set(re.findall(r"\bP[A-Z]+\.0\d", path.read_text())) == lines
+
+
+@pytest.mark.parametrize("profile", ["probe", "station"])
+def test_the_manual_gives_the_pins_of_the_examples(profile):
+    def pins(text):
+        return set(
+            re.findall(
+                r"(\w+)\"?(?:, pin| = \{ pin)? = (\{ line = [^}]*\})", text.replace("[lamp]\npin", "lamp")
+            )
+        )
+
+    shown = pins((DOCS / f"{profile}.md").read_text())
+    assert len(shown) > 5
+    assert shown == pins((SYSTEMD / f"{profile}.toml").read_text())
 
 
 def test_the_service_user_gets_the_groups_that_the_unit_names(tmp_path):
@@ -89,7 +127,9 @@ def test_only_a_long_press_or_a_low_battery_powers_off(status, said):
     )
 
 
-@pytest.mark.parametrize(("profile", "fruit"), [("probe", "melon"), ("station", "pomelo"), ("bench", None)])
+@pytest.mark.parametrize(
+    ("profile", "fruit"), [("probe", "melon"), ("station", "pomelo"), ("jetson", "pomelo"), ("bench", None)]
+)
 def test_each_example_grades_fruit_on_emulated_hardware(tmp_path, profile, fruit):
     config = load_config(SYSTEMD / f"{profile}.toml")
     config = replace(config, data_dir=tmp_path, models=[SHIPPED / path.name for path in config.models])
