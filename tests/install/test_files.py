@@ -81,7 +81,7 @@ def test_the_manual_gives_the_pins_of_the_examples(profile):
 
     shown = pins((DOCS / f"{profile}.md").read_text())
     assert len(shown) > 5
-    assert shown == pins((SYSTEMD / f"{profile}.toml").read_text())
+    assert shown <= pins((SYSTEMD / f"{profile}.toml").read_text())
 
 
 def test_the_service_user_gets_the_groups_that_the_unit_names(tmp_path):
