@@ -167,9 +167,9 @@ def test_laboratory_values_follow_their_device(tmp_path, idle_broker, collecting
         def enter(*entries):
             return device.store.call(lambda db: [lab.enter(db, "F1", *entry) for entry in entries]).pop()
 
-        fruit_id = enter(*(("brix", str(n)) for n in range(300)), ("acid", "ND"))  # several messages
+        fruit_id = enter(*(("brix", str(n / 10)) for n in range(300)), ("acid", "ND"))  # several messages
         with collecting(login("_collector")) as rows:
-            until(lambda: rows(values) == [("acid", "n.d."), ("brix", "299")])
+            until(lambda: rows(values) == [("acid", "n.d."), ("brix", "29.9")])
             enter(("Brix", "11,5"), ("acid", ""))
             until(lambda: rows(values) == [("brix", "11.5")] and rows(COUNT) == [(1,)])
         stale = {"device": "dev", "stream": device.store.health().stream, "after": 0}

@@ -14,9 +14,12 @@ from typing import NamedTuple
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME
+from ripelight.lots import lab_values
+from ripelight.lots.calibration import Calibration
 from ripelight.non_detects import non_detect
-from ripelight.store import lab
+from ripelight.store import figures, lab
 from ripelight.store.database import InUseError, database_path, reading
+from ripelight.store.export import FRUIT_COLUMNS
 from ripelight.store.lab import Candidate
 from ripelight.store.records import LabValue
 from ripelight.store.settings import StoreSettings
@@ -27,11 +30,13 @@ from ripelight_tools.data.matching import is_running_number, naming_column
 from ripelight_tools.data.names import ROUNDED, is_rounded, listed, name_key, pair_names
 from ripelight_tools.data.numbers import number
 from ripelight_tools.data.targets import holds_numbers
+from ripelight_tools.fleet import lot_figures
 from ripelight_tools.fleet.database import opened
 from ripelight_tools.fleet.tables import FleetDatabase
 
 _LOT = ("lot", "lotname", "lotno", "lotid", "lotnumber", "批次", "批号")
 _DEVICE = re.compile(r"(device|probe|station|设备|仪器)(id|name|no|编号|名称)?")
+_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _MOST_TARGETS = 500  # each becomes a column of every export
 _INBOX_S = 30
 _NAMES_A_QUERY = 5000
@@ -49,6 +54,8 @@ class Stored(NamedTuple):
     names: list[str]  # all that were given
     called: Callable[[list[str]], dict[str, list[Candidate]]]  # by exact name, F number or id
     of_fleet: bool
+    calibrations: Sequence[Calibration] = ()
+    targets: Sequence[str] = ()  # that have values already
 
     def fitting(self, cells: list[str]) -> dict[str, list[Candidate]]:
         """The fruit that each cell may mean."""
@@ -84,6 +91,7 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
         for name, cells in sheet.columns.items()
         if name not in (named_by, lot_column, device_column)
         and lab.is_target(name)
+        and not ("lot_id" in sheet.columns and name in FRUIT_COLUMNS)  # of `export --fruit`
         and not is_running_number(name, cells)
     ]
     if not targets:
@@ -122,7 +130,8 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
 
     numeric = {target for target in targets if holds_numbers(sheet.columns[target])}
     joined = Joined()
-    given: dict[tuple[str, str], dict[object, int]] = defaultdict(dict)
+    given: dict[tuple[str, str], dict[object, tuple[int, str]]] = defaultdict(dict)
+    checked = cache(partial(_checked, stored))
     for row in rows:
         try:
             fruit_id = fruit_of(row)
@@ -132,31 +141,30 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
         for target in targets:
             if value := sheet.columns[target][row]:
                 try:
-                    meaning = _meaning(value, target, numeric=target in numeric)
+                    spelling, text, meaning = checked(target, value, target in numeric)
                 except InputError as error:
                     joined.problems.append(f"{sheet.places[row]}: {error}")
                 else:
-                    given[fruit_id, target].setdefault(meaning, row)
+                    given[fruit_id, spelling].setdefault(meaning, (row, text))
     for (fruit_id, target), values in given.items():
+        row, text = min(values.values())
         if len(values) == 1:
-            value = sheet.columns[target][min(values.values())]
-            joined.values.append(LabValue(fruit_id, target, non_detect(value) or value))
+            joined.values.append(LabValue(fruit_id, target, text))
         else:
-            places = " and ".join(sheet.places[row] for row in values.values())
-            joined.problems.append(
-                f"{places}: {names[min(values.values())]!r} has differing values of {target}"
-            )
+            places = " and ".join(sheet.places[each] for each, _ in values.values())
+            joined.problems.append(f"{places}: {names[row]!r} has differing values of {target}")
     return joined
 
 
-def _meaning(value: str, target: str, *, numeric: bool) -> object:
-    """What two cells share if they agree, as 10 and 10.0 do."""
+def _checked(stored: Stored, target: str, value: str, numeric: bool) -> tuple[str, str, object]:
+    """The target and the value as they are stored, and what two cells share if they agree, as 10 and 10.0."""
     lab.check_length(value)
-    if below := non_detect(value):
-        return below
-    if numeric and number(value) is None:
+    amount = number(value) if numeric and not non_detect(value) else None
+    if numeric and amount is None and not non_detect(value):
         raise InputError(f"{value!r} under {target!r} is not a number")
-    return number(value) if numeric else value
+    plain = value if amount is None or _PLAIN.fullmatch(value) else f"{amount:.15g}"
+    spelling, text = lab_values.checked(target, plain, stored.calibrations, stored.targets)
+    return spelling, text, text if amount is None else amount
 
 
 def _devices(cells: list[str], usual: str | None) -> list[str]:
@@ -179,6 +187,8 @@ def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) 
             lab.names(db),
             lambda names: {name: lab.candidates(db, name, any_number=False) for name in names},
             False,
+            figures.calibrations(db),
+            lab.targets(db),
         )
         joined = join(sheet, stored, lot, device)
     letter = lab.post(path.parent, joined.values)
@@ -201,9 +211,15 @@ def into_collector(sheet: Sheet, location: str, lot: str | None, device: str | N
     with opened(location, write=True) as db:
         # An unnamed fruit goes by the end of its id.
         named = db.rows("SELECT DISTINCT fruit FROM readings WHERE fruit_id NOT LIKE ? || fruit", ["%-"])
-        joined = join(sheet, Stored([row[0] for row in named], partial(_collected, db), True), lot, device)
+        targets = [row[0] for row in db.rows("SELECT DISTINCT target FROM lab ORDER BY 1")]
+        stored = Stored(
+            [row[0] for row in named], partial(_collected, db), True, lot_figures.calibrations(db), targets
+        )
+        joined = join(sheet, stored, lot, device)
         with db.transaction():
+            db.hold_lots(alone=True)
             db.put_lab(joined.values)
+        lot_figures.refresh(db)
     return joined
 
 
@@ -214,7 +230,8 @@ def _collected(db: FleetDatabase, names: Sequence[str]) -> dict[str, list[Candid
         marks = ", ".join(["lower(?)"] * len(some))
         for name, *candidate in db.rows(
             "SELECT fruit, fruit_id, lot, time, "
-            f"count(scan) + count(*) FILTER (WHERE {lab.SOUND_TRY}) = 0, device "
+            f"count(scan) + count(*) FILTER (WHERE {lab.SOUND_TRY}) = 0 "
+            "OR count(*) FILTER (WHERE void OR cause != '') > 0, device "
             "FROM readings LEFT JOIN scans USING (device, id) "
             f"WHERE lower(fruit) IN ({marks}) OR lower(fruit_id) IN ({marks}) GROUP BY 1, 2, 3, 4, 6",
             [*some, *some],

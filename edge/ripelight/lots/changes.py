@@ -65,7 +65,7 @@ class Charted(_Change, frozen=True, tag="charted"):
     """A point of a control chart."""
 
     series: str
-    value: float
+    value: float | None  # JSON has no infinity
     details: dict[str, Any]
 
 

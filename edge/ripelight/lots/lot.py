@@ -6,7 +6,8 @@ import msgspec
 
 from ripelight.model.target_names import target_key
 
-Text = Annotated[str, msgspec.Meta(max_length=500)]
+LONGEST_TEXT = 500
+Text = Annotated[str, msgspec.Meta(max_length=LONGEST_TEXT)]
 
 
 class Limits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -83,9 +83,9 @@ def _target(t: Words, model: ModelSummary, limits: Limits, language: Language) -
     if model.within and not model.screen:
         rows.append(_row(t, t("Within its limits"), model.within))
     counts = t(
-        "{ok} graded, {uncertain} uncertain, {refused} refused",
+        "{ok} graded, {doubted} uncertain, {refused} refused",
         ok=model.ok,
-        uncertain=model.uncertain,
+        doubted=model.uncertain,
         refused=model.refused,
     )
     return (
@@ -129,7 +129,8 @@ def _body(lot: Lot, summary: LotSummary, language: Language, device: str) -> Ite
         yield "</section>"
     if summary.lanes:
         lanes = ((t.name(lane), str(n), percent(n / summary.fruit)) for lane, n in summary.lanes.items())
-        yield f"<section>{_tag('h2', t('Pack-out'))}<div class=sides>{_table(lanes)}<div></div></div></section>"
+        yield f"<section>{_tag('h2', t('Pack-out'))}"
+        yield f"<div class=sides>{_table(lanes)}<div></div></div></section>"
     yield from (_target(t, model, lot.specification.of(model.target), language) for model in models)
     yield "<footer>" + _facts(
         {

@@ -89,7 +89,7 @@ SENTENCES = {
     "{n} voided": "作废 {n} 个",
     "{n} sent back to be run again": "退回重测 {n} 个",
     "Pack-out": "分级结果",
-    "{ok} graded, {uncertain} uncertain, {refused} refused": "已判定 {ok}，不确定 {uncertain}，拒测 {refused}",
+    "{ok} graded, {doubted} uncertain, {refused} refused": "已判定 {ok}，不确定 {doubted}，拒测 {refused}",
     "Mean": "平均值",
     "Standard deviation": "标准差",
     "Within its limits": "在限值内",

@@ -2,19 +2,28 @@
 
 import msgspec
 
+from ripelight.errors import InputError
 from ripelight.lots.changes import Change, Entry, digest, subject_of
+from ripelight.lots.lot import LONGEST_TEXT
 from ripelight.store.sqlite import Database
 
 _decode = msgspec.json.Decoder(Change).decode
 
 
-def last(db: Database) -> tuple[int, str]:
-    """How many changes there are, and the digest of the last."""
-    return db.execute("SELECT change, digest FROM changes ORDER BY change DESC LIMIT 1").fetchone() or (0, "")
+def last(db: Database, up_to: int = 2**53) -> tuple[int, str]:
+    """The last change's number, and its digest."""
+    query = "SELECT change, digest FROM changes WHERE change <= ? ORDER BY change DESC LIMIT 1"
+    return db.execute(query, [up_to]).fetchone() or (0, "")
 
 
 def record(db: Database, change: Change, time: str) -> None:
     entry = msgspec.json.encode(change)
+    try:
+        _decode(entry)  # what cannot be read back would hold up all that follows it
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"this cannot be stored, as with text of over {LONGEST_TEXT} characters: {error}"
+        ) from None
     db.execute(
         "INSERT INTO changes SELECT NULL, ?, device, ?, ?, ? FROM store",
         [time, subject_of(change), entry.decode(), digest(last(db)[1], time, entry)],

@@ -22,7 +22,7 @@ from ripelight.store.sqlite import Database
 SCAN_COLUMNS = ("fruit", "name", "lot", "time", "temperature_c", "latitude", "longitude", "simulated")
 LOT_COLUMNS = ("product", "grower", "block")  # these follow, where any lot has them
 _SCAN_SQL = "fruit_id, f.fruit, lot, time, temperature_c, latitude, longitude, {}"
-_FRUIT_COLUMNS = (
+FRUIT_COLUMNS = (
     *("fruit_id", "fruit", "time", "lot", *LOT_COLUMNS, "operator", "lane", "temperature_c", "latitude"),
     *("longitude", "instrument", "clock_ok", "emulated", "simulated", "lot_id", "cause", "void"),
 )
@@ -77,7 +77,7 @@ def fruit_rows(db: Database, selection: Selection) -> Iterator[Sequence[object]]
     targets = f"SELECT DISTINCT target FROM results WHERE {where} AND target != ''"
     read = [target for (target,) in db.execute(targets, parameters)]
     measured = lab.targets(db)
-    columns = [name for name in _FRUIT_COLUMNS if name not in map(str.lower, measured)]
+    columns = [name for name in FRUIT_COLUMNS if name not in map(str.lower, measured)]
     yield *columns, *(f"{target}_{part}" for target in read for part in _ANSWER_COLUMNS), *measured
     cells = ", ".join([*(_SPECIAL.get(name, name) for name in columns), *_lab_cells(measured)])
     rows = db.execute(

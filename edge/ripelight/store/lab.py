@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 INBOX = "inbox"
 SOUND_TRY = "(status != 'refused' OR code = 'no_model')"  # SQL over a reading
 # The columns of `export`, which a laboratory's column must not hide.
-_RESERVED = {*queries.FIELDS, "name", "device", "quantity", "integration_ms"}
-_OF_A_READING = re.compile(r".+_(reading|status|low|high)")  # in the export with one row a fruit
+_RESERVED = {*queries.FIELDS, "name", "device", "quantity", "integration_ms"} - {"lot_id", "cause", "void"}
+_RESERVED_SINCE = re.compile(r"lot_id|cause|void|.+_(reading|status|low|high)")  # release 0.1.0 allows them
 _WAVELENGTH = re.compile(r"[\d.,]+ ?(nm)?")
 _LONGEST = 200  # characters, so that any value fits a message
 _NUMBERED = re.compile(r"(\w+-)?F(\d{1,15})", re.IGNORECASE | re.ASCII)
@@ -42,10 +42,12 @@ class Candidate(NamedTuple):
     device: str = ""  # known to a collector only
 
 
-def is_target(name: str) -> bool:
+def is_target(name: str, *, stored: bool = False) -> bool:
     """Whether a column can name what was measured. A sheet may be an export with columns added."""
     name = name.lower()
-    taken = name in _RESERVED or _WAVELENGTH.fullmatch(name) or _OF_A_READING.fullmatch(name)
+    taken = (
+        name in _RESERVED or _WAVELENGTH.fullmatch(name) or (_RESERVED_SINCE.fullmatch(name) and not stored)
+    )
     return 0 < len(name) <= _LONGEST and not taken
 
 

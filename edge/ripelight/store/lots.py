@@ -235,7 +235,7 @@ def describe(db: Database, id: str, now: float, **fields: str) -> None:
     if new.get("name") == "":
         raise Rejected(Code.lot_needs_name)
     if new:
-        changes.record(db, msgspec.convert({"kind": "lot_edited", "id": id, **new}, LotEdited), iso_time(now))
+        changes.record(db, msgspec.structs.replace(LotEdited(id), **new), iso_time(now))
         assert set(new) <= {"name", *get_args(Picked)}
         db.execute(
             f"UPDATE lots SET {', '.join(f'{field} = ?' for field in new)} WHERE id = ?", [*new.values(), id]

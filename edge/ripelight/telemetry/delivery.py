@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections import deque
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ import msgspec
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.notices import Code, notice
-from ripelight.store import lab, outbox, queries, runs
+from ripelight.store import changes, lab, outbox, queries, runs
 from ripelight.store.encoding import WAVELENGTHS, pack
 from ripelight.store.records import StoredReading
 from ripelight.store.sqlite import Database
@@ -129,15 +130,28 @@ class Delivery:
 
     def send_lab(self, link: Connection, after: int, now: float) -> None:
         """Send what fits one message. It needs no outbox: the collector asks until it has them all."""
-        values = lab.changes(self._db, after, _PAGE)
-        while values:
-            message = LabMessage(device=self._device, stream=self._stream, after=after, values=values)
-            if len(payload := msgspec.json.encode(message)) <= self._largest(link, now):
+        message = LabMessage(device=self._device, stream=self._stream, after=after, values=[])
+        self._answer(link, message, "values", lab.changes(self._db, after, _PAGE), now)
+
+    def send_changes(self, link: Connection, after: int, now: float) -> None:
+        """Likewise. They share the topic, so the access rules of release 0.1.0 need no change."""
+        follow = changes.last(self._db, after)[1]
+        message = LabMessage(
+            device=self._device, stream=self._stream, after=0, values=[], changes_follow=follow
+        )
+        self._answer(link, message, "changes", changes.after(self._db, after, 2 * _PAGE), now)
+
+    def _answer(
+        self, link: Connection, empty: LabMessage, field: str, items: Sequence[object], now: float
+    ) -> None:
+        while items:
+            payload = msgspec.json.encode(msgspec.structs.replace(empty, **{field: items}))
+            if len(payload) <= self._largest(link, now):
                 where = topic(self._settings.prefix, self._device, "lab")
                 if refusal := link.answer(link.publish(where, payload)):
                     log.warning("The broker refused %s (%s). Check its access rules.", where, refusal)
                 return
-            values = values[: len(values) // 2]
+            items = items[: len(items) // 2]
 
     def interrupted(self, link: Connection, now: float) -> None:
         """The connection ended. A broker that states no limit does that to an oversized message."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from ripelight.lots.changes import Entry
 from ripelight.notices import Notice
 from ripelight.products.orders import Deployment
 from ripelight.spectra.quantity import Quantity
@@ -51,13 +52,15 @@ class ReadingMessage(StoredReading, frozen=True, kw_only=True, omit_defaults=Tru
     spectra: Spectra | None = None
 
 
-class LabMessage(msgspec.Struct, frozen=True, kw_only=True):
-    """Laboratory values in the order of their entry on the device. Sent only when asked for."""
+class LabMessage(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Laboratory values, or changes to lots, fruit, models and charts, in order. Sent only when asked for."""
 
     device: str
     stream: str
-    after: Seq  # how many changes came before the first of these
+    after: Seq  # how many values came before the first of these
     values: list[LabValue]
+    changes: list[Entry] = []
+    changes_follow: str = ""  # the digest of the one before the first of those
 
 
 class ModelInfo(msgspec.Struct, frozen=True):
@@ -99,6 +102,8 @@ class Health(DeviceState, frozen=True, kw_only=True):
     runs: list[Run] = []  # the newest, in order
     inherited: Seq = 0  # how many of the readings were scanned under another name
     lab_digest: str = ""  # of the last laboratory change
+    changes: Seq = 0  # to lots, fruit, models and charts
+    changes_digest: str = ""  # of the last of those
 
 
 class StatusMessage(msgspec.Struct, frozen=True, kw_only=True):
@@ -110,8 +115,9 @@ class StatusMessage(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ResendMessage(msgspec.Struct, frozen=True, kw_only=True):
-    """Asks a device for readings again, each range a first and a last `seq`, or for laboratory values."""
+    """Asks a device for readings again, each range a first and a last `seq`, or for what was entered."""
 
     stream: str
     ranges: Annotated[list[tuple[Seq, Seq]], msgspec.Meta(max_length=MOST_RANGES)] = []
-    lab_after: Seq | None = None  # how many changes the asker has
+    lab_after: Seq | None = None  # how many laboratory values the asker has
+    changes_after: Seq | None = None  # and how many changes

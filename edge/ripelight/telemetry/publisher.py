@@ -17,7 +17,7 @@ from ripelight.errors import InputError
 from ripelight.notices import Code, notice
 from ripelight.products.deployment import ModelUpdater
 from ripelight.snapshot import LinkHealth, Snapshot
-from ripelight.store import runs
+from ripelight.store import changes, runs
 from ripelight.store.database import read_database
 from ripelight.store.encoding import iso_time
 from ripelight.store.writer import Store
@@ -193,8 +193,9 @@ class Publisher:
 
     def _urgent_state(self) -> object:
         """What is reported at once when it changes."""
-        changes = self._updater and (self._updater.deployments, id(self._updater.models))
-        return [alarm.code for alarm in self._alarms.active()], changes, self._store.health().lab_changes
+        deployed = self._updater and (self._updater.deployments, id(self._updater.models))
+        stored = self._store.health()
+        return [alarm.code for alarm in self._alarms.active()], deployed, stored.lab_changes, stored.changes
 
     def _resend(self, link: Connection, payload: bytes, now: float) -> None:
         try:
@@ -208,12 +209,15 @@ class Publisher:
             self._delivery.resend(request.ranges, now)
         if request.lab_after is not None:
             self._delivery.send_lab(link, request.lab_after, now)
+        if request.changes_after is not None:
+            self._delivery.send_changes(link, request.changes_after, now)
 
     def _report(self, link: Connection, *, online: bool) -> None:
         stored = self._store.health()
         # Before the models, so that a deployment is never "running" beside the model that it replaced.
         deployments = list(self._updater.deployments.values()) if self._updater else []
         lab_changes, lab_digest = self._delivery.lab_state()
+        change_count, changes_digest = changes.last(self._db)
         health = Health(
             **msgspec.structs.asdict(self._describe()),
             time=iso_time(time.time()),
@@ -233,6 +237,8 @@ class Publisher:
             runs=runs.newest(self._db, MOST_RUNS),
             inherited=self._delivery.inherited,
             lab_digest=lab_digest,
+            changes=change_count,
+            changes_digest=changes_digest,
         )
         payload = msgspec.json.encode(StatusMessage(device=self._device, online=online, health=health))
         if refusal := link.answer(link.publish(self._topic("status"), payload, retain=True)):

@@ -11,6 +11,8 @@ from ripelight.store.encoding import iso_time
 from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.messages import ResendMessage, topic
 from ripelight.telemetry.settings import BrokerSettings
+from ripelight_tools.fleet import lot_figures
+from ripelight_tools.fleet.change_sync import ChangeRequests
 from ripelight_tools.fleet.database import opened
 from ripelight_tools.fleet.gaps import Gaps, size
 from ripelight_tools.fleet.intake import Intake
@@ -23,6 +25,7 @@ ROUND_S = 1.0  # between searches for gaps
 _BATCH = 1000
 _GATHER_S = 0.1
 _LAST_RETRY_S = 10.0
+_FIGURES_S, _FIGURES_SHARE = 0.25, 0.2  # for lots' figures: at one go, and of all the collector's time
 
 
 class Collector:
@@ -61,10 +64,11 @@ class Collector:
                 link.confirm(link.subscribe(everyone := topic(self._broker.prefix, "+", kind)), everyone)
             log.info("Collecting from %s into %s.", self._broker.broker, db.name)
             self.listening.set()
-            self._collect(link, Intake(db), Gaps(db), LabRequests(db))
+            self._collect(link, db)
 
-    def _collect(self, link: Connection, intake: Intake, gaps: Gaps, lab: LabRequests) -> None:
-        review_at = time.monotonic() + self._round_s
+    def _collect(self, link: Connection, db: FleetDatabase) -> None:
+        intake, gaps, lab, changes = Intake(db), Gaps(db), LabRequests(db), ChangeRequests(db)
+        review_at = figure_at = time.monotonic() + self._round_s
         while not self.stopping.is_set():
             try:
                 link.poll(0 if link.messages else min(self._round_s, 0.5))
@@ -76,8 +80,11 @@ class Collector:
                 raise
             self._store(link, intake)
             if time.monotonic() >= review_at:
-                self._review(link, intake, gaps, lab)
+                self._review(link, intake, gaps, lab, changes)
                 review_at = time.monotonic() + self._round_s
+            if (began := time.monotonic()) >= figure_at:
+                lot_figures.refresh(db, _FIGURES_S)
+                figure_at = began + max(self._round_s, (time.monotonic() - began) / _FIGURES_SHARE)
 
     def _store(self, link: Connection, intake: Intake) -> None:
         if messages := link.take():
@@ -85,18 +92,24 @@ class Collector:
             for message in messages:
                 link.acknowledge(message)
 
-    def _review(self, link: Connection, intake: Intake, gaps: Gaps, lab: LabRequests) -> None:
+    def _review(
+        self, link: Connection, intake: Intake, gaps: Gaps, lab: LabRequests, changes: ChangeRequests
+    ) -> None:
         requests = {}
         for device, status in intake.statuses.items():
             if health := status.health:
                 ranges = gaps.review(device, health, online=status.online)
                 lab_after = lab.review(device, health, online=status.online)
-                if ranges or lab_after is not None:
-                    requests[device] = ResendMessage(stream=health.stream, ranges=ranges, lab_after=lab_after)
+                after = changes.review(device, health, online=status.online)
+                if ranges or lab_after is not None or after is not None:
+                    requests[device] = ResendMessage(
+                        stream=health.stream, ranges=ranges, lab_after=lab_after, changes_after=after
+                    )
         gaps.save()
         for device, request in requests.items():
             wanted = f"{size(request.ranges)} readings again" if request.ranges else "laboratory values"
-            log.info("Asking %s for %s.", device, wanted)
+            if request.ranges or request.lab_after is not None:  # asking for changes to lots is no news
+                log.info("Asking %s for %s.", device, wanted)
             where = topic(self._broker.prefix, device, "resend")
             if refusal := link.answer(link.publish(where, msgspec.json.encode(request))):
                 log.warning("The broker refused %s (%s). Check its access rules.", where, refusal)

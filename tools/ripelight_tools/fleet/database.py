@@ -33,6 +33,7 @@ def version_2(db: sqlite.Database) -> None:
 
 class _Sqlite(FleetDatabase):
     refusals = (sqlite3.IntegrityError, sqlite3.DataError, OverflowError)
+    hour_of_time = "substr(time, 1, 13)"
 
     def __init__(self, path: Path, *, write: bool) -> None:
         self.name = str(path)
@@ -53,6 +54,9 @@ class _Sqlite(FleetDatabase):
     def transaction(self) -> Iterator[None]:
         with self._write_lock(), self._db.atomic():
             yield
+
+    def hold_lots(self, *, alone: bool) -> None:
+        """Every transaction runs alone."""
 
     def _write_lock(self) -> AbstractContextManager[None]:
         """Writers take turns, checkpoints included: SQLite before 3.51.3 can corrupt a WAL otherwise."""

@@ -10,22 +10,26 @@ from datetime import datetime
 import msgspec
 import numpy as np
 
+from ripelight.lots.changes import Entry, LotClosed, LotHeld, LotStarted
 from ripelight.store import lab
 from ripelight.store.encoding import WAVELENGTHS, unpack
 from ripelight.store.runs import TOKEN_LENGTH, TOKEN_LETTERS
 from ripelight.telemetry.connection import Message
 from ripelight.telemetry.messages import Health, LabMessage, ReadingMessage, Spectra, StatusMessage
 from ripelight.telemetry.settings import NAME_PATTERN
+from ripelight_tools.fleet import lots
+from ripelight_tools.fleet.change_sync import take_entries
 from ripelight_tools.fleet.lab_sync import take_changes
 from ripelight_tools.fleet.tables import FleetDatabase, Row
 
 log = logging.getLogger(__name__)
 
+_MOST_HELD = 20_000_000  # fruit of one run in one lot
 _KEPT_BYTES = 256 * 1024
 _ID = re.compile(f"([{TOKEN_LETTERS}]{{{TOKEN_LENGTH}}})-[0-9]+")
 _decode_reading = msgspec.json.Decoder(ReadingMessage).decode
 _plain_columns = operator.attrgetter(
-    *("seq", "time", "clock_ok", "lot", "fruit", "fruit_id", "model", "bundle"),
+    *("fruit", "fruit_id", "model", "bundle"),
     *("target", "unit", "status", "low", "high", "code", "reason", "lane", "temperature_c", "latitude"),
     *("longitude", "instrument", "emulated", "simulated"),
 )
@@ -44,8 +48,11 @@ def decode(arrival: Message) -> ReadingMessage | LabMessage | StatusMessage:
             if message.spectra:
                 _check_spectra(message.spectra)
         elif kind == "lab":
-            message = msgspec.json.decode(arrival.payload, type=LabMessage)
-            if not all(lab.is_target(entry.target) for entry in message.values):
+            # PostgreSQL cannot hold a null character, and one in a name must not hold up all that follows.
+            message = msgspec.json.decode(arrival.payload.replace(rb"\u0000", rb"\ufffd"), type=LabMessage)
+            for entry in message.changes:
+                _check_entry(entry)
+            if not all(lab.is_target(entry.target, stored=True) for entry in message.values):
                 raise ValueError("a laboratory value has a reserved name")
         else:
             message = msgspec.json.decode(arrival.payload, type=StatusMessage)
@@ -56,6 +63,20 @@ def decode(arrival: Message) -> ReadingMessage | LabMessage | StatusMessage:
     if message.device != device:
         raise ValueError(f"it claims to come from {message.device!r}")
     return message
+
+
+def _check_entry(entry: Entry) -> None:
+    times: list[str | None] = [entry.time]
+    match entry.change:
+        case LotStarted(lot):
+            times += [lot.started, lot.closed]
+        case LotClosed(_, closed):
+            times.append(closed)
+        case LotHeld(_, _, first, last) if not 0 <= last - first < _MOST_HELD:
+            raise ValueError("a lot's range of fruit is impossible")
+    for time in times:
+        if time is not None:
+            datetime.fromisoformat(time)
 
 
 def _check_spectra(spectra: Spectra) -> None:
@@ -79,6 +100,7 @@ class Intake:
         try:
             statuses, owners = dict(self.statuses), dict(self._owners)
             with self._db.transaction():
+                self._db.hold_lots(alone=any(arrival.topic.endswith("/lab") for arrival in arrivals))
                 self._write(arrivals, statuses, owners, now)
             self.statuses, self._owners = statuses, owners
         except self._db.refusals as error:
@@ -96,7 +118,7 @@ class Intake:
         owners: dict[str, Row],
         now: str,
     ) -> None:
-        readings: list[ReadingMessage] = []
+        messages: list[ReadingMessage | LabMessage] = []
         for arrival in sorted(arrivals, key=lambda arrival: arrival.topic):
             if not arrival.payload and arrival.topic.endswith("/status"):  # cleared: the device is retired
                 statuses.pop(device := arrival.topic.split("/")[-2], None)
@@ -109,11 +131,25 @@ class Intake:
                 continue
             if isinstance(message, StatusMessage):
                 statuses[message.device] = self._status(message, statuses.get(message.device), arrival, now)
-            elif isinstance(message, LabMessage):
-                take_changes(self._db, message)
             else:
-                readings.append(message)
-        self._readings(readings, owners, now)
+                messages.append(message)
+        self._take(messages, owners, now)
+
+    def take(self, messages: Sequence[ReadingMessage | LabMessage], now: str) -> None:
+        """Commit messages that came through no broker."""
+        with self._db.transaction():
+            self._db.hold_lots(alone=True)
+            self._take(messages, {}, now)
+
+    def _take(
+        self, messages: Sequence[ReadingMessage | LabMessage], owners: dict[str, Row], now: str
+    ) -> None:
+        self._readings([message for message in messages if isinstance(message, ReadingMessage)], owners, now)
+        for message in messages:
+            if isinstance(message, LabMessage) and message.values:
+                take_changes(self._db, message)
+            if isinstance(message, LabMessage) and message.changes:
+                take_entries(self._db, message)
 
     def _readings(self, messages: Sequence[ReadingMessage], owners: dict[str, Row], now: str) -> None:
         """A run has one owner for good, so what a cloned card repeats is stored once."""
@@ -127,6 +163,8 @@ class Intake:
         for token in claims:
             owners[token] = self._db.rows("SELECT device, stream FROM runs WHERE token = ?", [token])[0]
         readings: list[Row] = []
+        holders: dict[str, tuple[str, str]] = {}
+        met: dict[str, Row] = {}
         relayed: list[Row] = []
         scans: list[Row] = []
         axes: dict[str, bytes] = {}
@@ -137,7 +175,15 @@ class Intake:
                 relayed.append((*sender, message.seq, message.id))
             value = (None, message.value) if isinstance(message.value, str) else (message.value, None)
             whose = device, message.id
-            readings.append((*whose, stream, *_plain_columns(message), *value, _json(message.plausible), now))
+            if (lot_id := message.lot_id or lots.by_name(device, message.lot)) not in holders:
+                held, name = lots.holder(self._db, lot_id)
+                holders[lot_id] = held, name or message.lot
+            lot_id, lot = holders[lot_id]
+            if lot_id and (lot_id not in met or message.time < met[lot_id][3]):
+                met[lot_id] = lot_id, device, lot, message.time
+            first = *whose, stream, message.seq, message.time, message.clock_ok, lot
+            last = _json(message.plausible), now, lot_id, message.cause, message.void
+            readings.append((*first, *_plain_columns(message), *value, *last))
             if spectra := message.spectra:
                 axes[axis := _digest(spectra.wavelengths)] = spectra.wavelengths
                 scans += [
@@ -145,6 +191,8 @@ class Intake:
                     for at, s in enumerate(spectra.scans)
                 ]
         self._db.add("readings", readings)
+        lots.meet(self._db, met.values())
+        lots.apply_corrections(self._db, {message.fruit_id for message in messages})
         self._db.add("relayed", relayed)
         self._db.add("axes", list(axes.items()))
         self._db.add("scans", scans)

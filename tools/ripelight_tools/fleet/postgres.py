@@ -46,6 +46,7 @@ def connected(url: str, *, write: bool, create: bool) -> Iterator[FleetDatabase]
 
 class _Postgres(FleetDatabase):
     refusals = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
+    hour_of_time = """to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24')"""
 
     def __init__(self, connection: psycopg.Connection[Any], name: str) -> None:
         self._connection, self.name = connection, name
@@ -81,6 +82,9 @@ class _Postgres(FleetDatabase):
 
     def transaction(self) -> AbstractContextManager[Any]:
         return self._connection.transaction()
+
+    def hold_lots(self, *, alone: bool) -> None:
+        self.rows(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}(?)", [APPLICATION_ID + 1])
 
     def close(self) -> None:
         self._connection.close()

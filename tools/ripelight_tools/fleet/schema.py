@@ -73,6 +73,54 @@ ALTER TABLE streams ADD COLUMN lab_digest TEXT NOT NULL DEFAULT '';
 -- Version 1 took these changes without noting their digests. They are fetched again, and only noted.
 ALTER TABLE streams ADD COLUMN lab_unnoted BIGINT NOT NULL DEFAULT 0;
 UPDATE streams SET lab_unnoted = lab_changes, lab_changes = 0;
+ALTER TABLE streams ADD COLUMN changes BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN lot_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE readings ADD COLUMN cause TEXT NOT NULL DEFAULT '';
+ALTER TABLE readings ADD COLUMN void BOOLEAN NOT NULL DEFAULT FALSE;
+UPDATE readings SET lot_id = device || ':' || lot WHERE lot != '';
+CREATE INDEX readings_by_lot ON readings (lot_id, seq);
+CREATE INDEX readings_by_fruit ON readings (fruit_id);
+DROP VIEW real_readings;
+CREATE VIEW real_readings AS SELECT * FROM readings WHERE NOT emulated AND NOT simulated AND NOT void;
+CREATE TABLE lots (
+    id TEXT PRIMARY KEY, device TEXT NOT NULL, name TEXT NOT NULL, product TEXT NOT NULL DEFAULT '',
+    grower TEXT NOT NULL DEFAULT '', block TEXT NOT NULL DEFAULT '', operator TEXT NOT NULL DEFAULT '',
+    note TEXT NOT NULL DEFAULT '', started {time} NOT NULL, closed {time},
+    specification TEXT NOT NULL DEFAULT '{{}}', merged_into TEXT NOT NULL DEFAULT '',
+    described BOOLEAN NOT NULL DEFAULT FALSE,  -- by its device, and not only known from readings
+    changed BIGINT NOT NULL DEFAULT 1,  -- counts whatever alters its figures
+    figured BIGINT NOT NULL DEFAULT 0  -- that count, when they were last worked out
+);
+CREATE INDEX lots_by_start ON lots (started);
+CREATE INDEX lots_due ON lots (id) WHERE figured != changed;
+INSERT INTO lots (id, device, name, started)
+SELECT lot_id, device, lot, min(time) FROM readings WHERE lot != '' GROUP BY 1, 2, 3;
+CREATE TABLE lot_figures (
+    lot_id TEXT PRIMARY KEY, changed BIGINT NOT NULL, fruit BIGINT NOT NULL, verdict TEXT NOT NULL,
+    simulated BOOLEAN NOT NULL, first_time {time}, last_time {time}, summary TEXT NOT NULL
+);
+CREATE TABLE lot_hours (  -- sums of the numbers that count, as they were read, by UTC hour
+    lot_id TEXT NOT NULL, hour TEXT NOT NULL, target TEXT NOT NULL, unit TEXT NOT NULL,
+    simulated BOOLEAN NOT NULL, n BIGINT NOT NULL, total FLOAT NOT NULL, squares FLOAT NOT NULL,
+    PRIMARY KEY (lot_id, hour, target, unit, simulated)
+);
+CREATE TABLE changes (
+    digest TEXT PRIMARY KEY, device TEXT NOT NULL, time {time} NOT NULL, subject TEXT NOT NULL,
+    entry TEXT NOT NULL
+);
+CREATE INDEX changes_by_subject ON changes (subject);
+CREATE TABLE corrections (  -- each corrected fruit as it now is
+    fruit_id TEXT PRIMARY KEY, name TEXT NOT NULL, lot_id TEXT NOT NULL, void BOOLEAN NOT NULL
+);
+CREATE TABLE models (
+    bundle TEXT NOT NULL, instrument TEXT NOT NULL, calibration TEXT NOT NULL,
+    PRIMARY KEY (bundle, instrument)
+);
+CREATE TABLE checks (
+    digest TEXT PRIMARY KEY, device TEXT NOT NULL, subject TEXT NOT NULL, series TEXT NOT NULL,
+    name TEXT NOT NULL, unit TEXT NOT NULL, time {time} NOT NULL, value FLOAT NOT NULL, details TEXT NOT NULL
+);
+CREATE INDEX checks_by_series ON checks (device, series, time);
 UPDATE collector SET version = 2
 """
 

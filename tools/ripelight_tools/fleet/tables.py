@@ -1,7 +1,7 @@
 """The collector's tables, as the same SQL reaches them on SQLite and on PostgreSQL."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -9,10 +9,13 @@ from ripelight.store.records import LabValue
 
 Row = Sequence[Any]
 
+_CHUNK = 1000
+
 
 class FleetDatabase(ABC):
     name: str  # for messages; it holds no password
     refusals: tuple[type[Exception], ...]  # raised for a value that this database cannot hold
+    hour_of_time: str  # SQL for the column `time` as its UTC hour, such as 2026-06-01T12
 
     @abstractmethod
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
@@ -27,6 +30,10 @@ class FleetDatabase(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    @abstractmethod
+    def hold_lots(self, *, alone: bool) -> None:
+        """Begin a transaction so. One that corrects lots runs `alone`, lest it miss another's readings."""
+
     def add(self, table: str, rows: Sequence[Row]) -> None:
         """Insert whole rows, passing over those that are there. Sorted, two collectors cannot deadlock."""
         if rows:
@@ -39,6 +46,12 @@ class FleetDatabase(ABC):
         last = {(v.fruit_id, spelling.setdefault(v.target.lower(), v.target)): v.value for v in values}
         self.many("DELETE FROM lab WHERE fruit_id = ? AND target = ?", sorted(last))
         self.add("lab", [(*key, value) for key, value in last.items() if value])
+        of_lots = "SELECT lot_id FROM readings WHERE fruit_id IN ({})"
+        in_chunks(
+            self,
+            f"UPDATE lots SET changed = changed + 1 WHERE id IN ({of_lots})",
+            {fruit_id for fruit_id, _ in last},
+        )
 
     def version(self) -> int:
         """Only a writer brings the tables up to date."""
@@ -46,3 +59,10 @@ class FleetDatabase(ABC):
 
     def identity(self) -> str:
         return str(self.rows("SELECT id FROM collector")[0][0])
+
+
+def in_chunks(db: FleetDatabase, sql: str, values: Collection[str]) -> list[Row]:
+    """Run a statement with a list of any length in place of its "{}"."""
+    ordered = sorted(values)
+    chunks = (ordered[start : start + _CHUNK] for start in range(0, len(ordered), _CHUNK))
+    return [row for chunk in chunks for row in db.rows(sql.format(", ".join("?" * len(chunk))), chunk)]

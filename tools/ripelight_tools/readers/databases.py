@@ -14,11 +14,11 @@ from ripelight.files import DATABASE_NAME
 from ripelight.spectra.white import WHITE_COLUMN
 from ripelight.store.database import reading
 from ripelight.store.encoding import WAVELENGTHS, unpack
-from ripelight.store.export import SCAN_COLUMNS, Scans, white_cell
+from ripelight.store.export import LOT_COLUMNS, SCAN_COLUMNS, Scans, white_cell
 from ripelight.store.records import ScanRecord, Setup
 from ripelight.store.sqlite import explained, open_file
 from ripelight_tools.data.dataset import Dataset
-from ripelight_tools.fleet import database
+from ripelight_tools.fleet import database, lots
 from ripelight_tools.fleet.schema import APPLICATION_ID
 from ripelight_tools.readers.conditions import settle
 from ripelight_tools.readers.merge import merge
@@ -106,8 +106,8 @@ def _warnings(emulated: int, cut_short: bool) -> list[str]:
 def _from_device(place: Path) -> tuple[str, list[_Scan], list[str]]:
     with reading(place) as db:
         before = db.execute("SELECT last_fruit - ? FROM store", [MOST_UNLABELLED]).fetchone()[0]
-        wanted = "NOT void AND number IN (SELECT fruit FROM lab UNION SELECT number FROM fruit WHERE number > ?)"
-        stored = Scans(db, wanted, [before])
+        wanted = "number IN (SELECT fruit FROM lab UNION SELECT number FROM fruit WHERE number > ?)"
+        stored = Scans(db, f"NOT void AND {wanted}", [before])
         scans = [
             _Scan(dict(zip(stored.columns, cells, strict=True)), record, any(cells[len(stored.described) :]))
             for cells, record in stored
@@ -116,8 +116,11 @@ def _from_device(place: Path) -> tuple[str, list[_Scan], list[str]]:
 
 
 def _from_collector(location: str) -> tuple[str, list[_Scan], list[str]]:
-    joined = "FROM scans JOIN readings USING (device, id)"
     with database.opened(location) as db:
+        # Version 1 has neither lots nor voided fruit, and only a writer brings it up to date.
+        counted, lot_id = ("NOT void", "lot_id") if db.version() > 1 else ("TRUE", "''")
+        joined = f"FROM scans JOIN (SELECT * FROM readings WHERE {counted}) AS counted USING (device, id)"
+        known_lots = lots.where(db) if db.version() > 1 else []
         values: dict[str, dict[str, str]] = defaultdict(dict)
         for fruit_id, target, value in db.rows("SELECT fruit_id, target, value FROM lab"):
             values[fruit_id][target] = value
@@ -127,7 +130,7 @@ def _from_collector(location: str) -> tuple[str, list[_Scan], list[str]]:
             f"SELECT fruit_id {joined} WHERE scan = 0 AND emulated = ? ORDER BY time DESC, seq DESC LIMIT ?"
         )
         rows = db.rows(
-            "SELECT fruit_id, fruit, lot, time, temperature_c, latitude, longitude, device, "
+            f"SELECT fruit_id, fruit, lot, time, temperature_c, latitude, longitude, device, {lot_id}, "
             f"axis, instrument, quantity, integration_ms, spectrum, colour {joined} WHERE emulated = ? "
             f"AND fruit_id IN (SELECT fruit_id FROM lab UNION SELECT * FROM ({newest}) AS newest) "
             "ORDER BY device, stream, seq, scan",
@@ -135,9 +138,12 @@ def _from_collector(location: str) -> tuple[str, list[_Scan], list[str]]:
         )
         axes = {row[0]: unpack(row[1], WAVELENGTHS) for row in db.rows("SELECT axis, wavelengths FROM axes")}
     blank = dict.fromkeys(sorted({target for known in values.values() for target in known}))
+    given = {name: {lot.id: getattr(lot, name) for lot in known_lots} for name in LOT_COLUMNS}
+    of_lots = {name: by_lot for name, by_lot in given.items() if any(by_lot.values()) and name not in blank}
     scans = []
-    for *described, device, axis, instrument, quantity, integration_ms, spectrum, colour in rows:
+    for *described, device, lot, axis, instrument, quantity, integration_ms, spectrum, colour in rows:
         cells = dict(zip(SCAN_COLUMNS, [*described, str(emulated).lower()], strict=True))
+        cells |= {name: by_lot.get(lot, "") for name, by_lot in of_lots.items()}
         known = values.get(cells["fruit"], {})
         setup = Setup(
             instrument=instrument, wavelengths=axes[axis], quantity=quantity, integration_ms=integration_ms
