@@ -14,8 +14,10 @@ from ripelight.lots.tally import Tally, fruit_of
 from ripelight_tools.fleet import lots
 from ripelight_tools.fleet.tables import FleetDatabase, Row, in_chunks
 
-_ANSWER = "emulated OR simulated, r.target, unit, model, bundle, instrument, "
+_ANSWER = (
+    "emulated OR simulated, r.target, unit, model, bundle, instrument, "
     "status, r.value, low, high, plausible, class"
+)
 _COUNTS = "lot_id = ? AND NOT void AND cause = ''"
 _QUICK = 5000  # fruit; a larger lot's figures wait for the collector's next round
 _A_COMMIT = 100  # lots
