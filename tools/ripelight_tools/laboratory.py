@@ -1,29 +1,23 @@
 """Joining a laboratory's sheet to stored fruit. A name in doubt is listed, never guessed."""
 
 import re
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ripelight.alarms import Alarms
 from ripelight.errors import InputError
-from ripelight.files import DATABASE_NAME
 from ripelight.lots import lab_values
 from ripelight.lots.calibration import Calibration
 from ripelight.non_detects import non_detect
 from ripelight.store import figures, lab
-from ripelight.store.database import InUseError, database_path, reading
+from ripelight.store.database import reading
 from ripelight.store.export import FRUIT_COLUMNS
 from ripelight.store.lab import Candidate
 from ripelight.store.records import LabValue
-from ripelight.store.settings import StoreSettings
-from ripelight.store.writer import Store
 from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, origins
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.matching import is_running_number, naming_column
@@ -32,13 +26,13 @@ from ripelight_tools.data.numbers import number
 from ripelight_tools.data.targets import holds_numbers
 from ripelight_tools.fleet import lot_figures
 from ripelight_tools.fleet.database import opened
+from ripelight_tools.fleet.posting import deliver
 from ripelight_tools.fleet.tables import FleetDatabase
 
 _LOT = ("lot", "lotname", "lotno", "lotid", "lotnumber", "批次", "批号")
 _DEVICE = re.compile(r"(device|probe|station|设备|仪器)(id|name|no|编号|名称)?")
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _MOST_TARGETS = 500  # each becomes a column of every export
-_INBOX_S = 30
 _NAMES_A_QUERY = 5000
 
 
@@ -178,10 +172,7 @@ def _local_day(moment: str) -> str:
 
 
 def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) -> Joined:
-    path = database_path(place)
-    if path.name != DATABASE_NAME:
-        raise InputError(f"{place}: to add to a backup, put it in a folder of its own as {DATABASE_NAME}")
-    with reading(path) as db:
+    with reading(place) as db:
         # A laboratory may number its own samples F1, F2, so a named fruit goes only by its name or id.
         stored = Stored(
             lab.names(db),
@@ -191,19 +182,7 @@ def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) 
             lab.targets(db),
         )
         joined = join(sheet, stored, lot, device)
-    letter = lab.post(path.parent, joined.values)
-    deadline = time.monotonic() + _INBOX_S
-    while letter.exists():
-        if time.monotonic() > deadline:
-            raise InputError(
-                f"{place}: the daemon is not storing now; the values wait in {letter} until it does"
-            )
-        # Whoever holds the folder empties the inbox: the daemon, or else we do.
-        with suppress(InUseError), Store(path.parent, StoreSettings(), Alarms()) as store:
-            store.flush()
-        time.sleep(0.05)
-    if letter.with_suffix(".unread").exists():
-        raise InputError(f"{letter}: the daemon could not read it; run this as the daemon's user")
+    deliver(place, joined.values)
     return joined
 
 

@@ -1,20 +1,12 @@
-"""Laboratory values of stored fruit.
+"""Laboratory values of stored fruit."""
 
-While the daemon runs it is the only writer, so other programs leave values in its inbox folder.
-"""
-
-import logging
 import re
-import secrets
-import time
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from ripelight.errors import InputError
-from ripelight.files import replacing
 from ripelight.lots import lab_values
 from ripelight.lots.rejected import Rejected
 from ripelight.notices import Code
@@ -22,9 +14,6 @@ from ripelight.store import figures, lots, queries
 from ripelight.store.records import LabValue
 from ripelight.store.sqlite import Database
 
-log = logging.getLogger(__name__)
-
-INBOX = "inbox"
 SOUND_TRY = "(status != 'refused' OR code = 'no_model')"  # SQL over a reading
 # The columns of `export`, which a laboratory's column must not hide.
 _RESERVED = {*queries.FIELDS, "name", "device", "quantity", "integration_ms"} - {"lot_id", "cause", "void"}
@@ -150,25 +139,3 @@ def values_of(db: Database, fruit_id: str) -> dict[str, str]:
 
 def targets(db: Database) -> list[str]:
     return [target for (target,) in db.execute("SELECT DISTINCT target FROM lab ORDER BY target")]
-
-
-def post(folder: Path, values: list[LabValue]) -> Path:
-    """Leave values for the writer, which removes the file once they are committed."""
-    (folder / INBOX).mkdir(exist_ok=True)
-    path = folder / INBOX / f"{time.time_ns()}-{secrets.token_hex(4)}.json"
-    with replacing(path) as scratch:
-        scratch.write_bytes(msgspec.json.encode(values))
-    return path
-
-
-def take_in(db: Database, folder: Path) -> list[Path]:
-    """Store what lies in the inbox. Returns the files, to be removed after the commit."""
-    taken = []
-    for path in sorted((folder / INBOX).glob("[0-9]*.json")):
-        try:
-            put(db, msgspec.json.decode(path.read_bytes(), type=list[LabValue]))
-            taken.append(path)
-        except (ValueError, PermissionError, msgspec.DecodeError) as error:
-            log.warning("%s was set aside: %s", path, error)
-            path.rename(path.with_suffix(".unread"))
-    return taken

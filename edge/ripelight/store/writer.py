@@ -18,7 +18,7 @@ from ripelight.alarms import Alarms
 from ripelight.errors import InputError
 from ripelight.files import DATABASE_NAME, check_not_full
 from ripelight.notices import Code, Notice, notice
-from ripelight.store import disk, lab, recovery, retention
+from ripelight.store import disk, inbox, recovery, retention
 from ripelight.store.appender import Appender
 from ripelight.store.database import locked, write_database
 from ripelight.store.records import FruitRecord, StoredReading
@@ -74,10 +74,10 @@ class Store:
         self._repair_alarm: Notice | None = None
         self._fault: Notice | None = None
         self.lost = 0  # fruit that could not be stored
-        self._lab_files: list[Path] = []
+        self._letters: list[Path] = []
         if not folder.exists():
             check_not_full(next(filter(Path.exists, folder.absolute().parents)), folder)
-        (folder / lab.INBOX).mkdir(parents=True, exist_ok=True)
+        (folder / inbox.INBOX).mkdir(parents=True, exist_ok=True)
         with ExitStack() as opened, explained(folder / DATABASE_NAME):
             opened.enter_context(locked(folder))
             if recovery.needs_repair(folder):
@@ -218,7 +218,7 @@ class Store:
 
     def _commit(self, work: list[FruitRecord | _Job]) -> None:
         stored: list[StoredReading] = []
-        results, self._lab_files = [], []
+        results, self._letters = [], []
         with self._db.atomic():
             for is_job, items in itertools.groupby(work, lambda item: isinstance(item, _Job)):
                 group: list[Any] = list(items)
@@ -228,7 +228,7 @@ class Store:
                     stored += self._appender.append(group)
             health = self._read_health()
         self._health = health
-        for path in self._lab_files:
+        for path in self._letters:
             with suppress(OSError):  # the commit stands, and taking a file in twice does no harm
                 path.unlink()
         for listener in tuple(self.listeners) if stored else ():
@@ -240,7 +240,7 @@ class Store:
             future.set_result(result)
 
     def _upkeep(self, db: Database) -> None:
-        self._lab_files = lab.take_in(db, self.folder)
+        self._letters = inbox.take_in(db, self.folder)
         retention.prune(db, self._settings, self._sends)
         self._watch_disk()
 
