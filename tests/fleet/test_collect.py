@@ -170,7 +170,8 @@ def test_laboratory_values_follow_their_device(tmp_path, idle_broker, collecting
         fruit_id = enter(*(("brix", str(n / 10)) for n in range(300)), ("acid", "ND"))  # several messages
         with collecting(login("_collector")) as rows:
             until(lambda: rows(values) == [("acid", "n.d."), ("brix", "29.9")])
-            enter(("Brix", "11,5"), ("acid", ""))
+            enter(("Brix", "11,5"))
+            device.store.call(lambda db: lab.withdraw(db, fruit_id, "acid"))
             until(lambda: rows(values) == [("brix", "11.5")] and rows(COUNT) == [(1,)])
         stale = {"device": "dev", "stream": device.store.health().stream, "after": 0}
     with opened(location, write=True) as db:

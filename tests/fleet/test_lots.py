@@ -116,7 +116,6 @@ def test_the_collector_has_the_screens_figures_corrections_included(tmp_path, br
         until(lambda: not rows("SELECT 1 FROM lots WHERE figured != changed"))
         assert collected(location) == on_device(tmp_path / "a")
         assert rows("SELECT DISTINCT lot FROM readings ORDER BY 1") == [("North",), ("South",)]
-        assert rows("SELECT hour, sum(n) FROM lot_hours GROUP BY 1") == [("2026-06-01T12", 34)]
         assert rows("SELECT device, subject, value FROM checks") == [("dev", "white", 5.5)]
     data = read_database(location)
     assert (len(data.spectra), data.column("name")[0], set(data.column("grower"))) == (35, "A1", {"Li", ""})

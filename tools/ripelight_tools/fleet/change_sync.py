@@ -53,7 +53,7 @@ def apply(db: FleetDatabase, entries: Sequence[Entry], sender: str) -> None:
             case LotEdited():
                 lots.edit(db, change)
             case LotClosed(id, closed):
-                db.rows("UPDATE lots SET closed = ? WHERE id = ?", [closed, id])
+                db.rows("UPDATE lots SET closed = ?, changed = changed + 1 WHERE id = ?", [closed, id])
             case LotMerged(id, into):
                 lots.merge(db, id, into)
             case LotHeld():

@@ -33,7 +33,6 @@ def version_2(db: sqlite.Database) -> None:
 
 class _Sqlite(FleetDatabase):
     refusals = (sqlite3.IntegrityError, sqlite3.DataError, OverflowError)
-    hour_of_time = "substr(time, 1, 13)"
 
     def __init__(self, path: Path, *, write: bool) -> None:
         self.name = str(path)

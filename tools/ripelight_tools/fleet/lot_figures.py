@@ -33,7 +33,10 @@ def _with_classes(rows: Iterable[Row]) -> Iterable[Row]:
 def calibrations(db: FleetDatabase) -> list[Calibration]:
     """Of release 0.1.0's models, only the readings tell: their target, and its unit."""
     known = [_decode_calibration(row[0]) for row in db.rows("SELECT calibration FROM models ORDER BY 1")]
-    read = db.rows("SELECT DISTINCT target, unit FROM lot_hours ORDER BY 1, 2")
+    latest = summaries(
+        db, lots.where(db, "NOT described AND merged_into = '' ORDER BY started DESC LIMIT 50")
+    )
+    read = sorted({(m.target, m.unit) for summary in latest.values() for m in summary.models if m.mean})
     told = {calibration.target for calibration in known}
     return known + [
         Calibration(bundle="", target=target, unit=unit) for target, unit in read if target not in told
@@ -74,9 +77,9 @@ def refresh(db: FleetDatabase, seconds: float = math.inf) -> None:
     deadline = time.monotonic() + seconds
     # The count is read first, so a lot that changes meanwhile stays due. None waits for ever behind others.
     due = db.rows("SELECT id, changed FROM lots WHERE figured != changed ORDER BY random()")
-    done: list[tuple[Row, list[Row]]] = []
+    done: list[Row] = []
     for id, changed in due:
-        done.append(_rows(db, lots.get(db, id), changed))
+        done.append(_row(db, lots.get(db, id), changed))
         if time.monotonic() > deadline:
             break
         if len(done) == _A_COMMIT:
@@ -86,27 +89,26 @@ def refresh(db: FleetDatabase, seconds: float = math.inf) -> None:
         _keep(db, done)
 
 
-def _rows(db: FleetDatabase, lot: Lot, changed: int) -> tuple[Row, list[Row]]:
+def _row(db: FleetDatabase, lot: Lot, changed: int) -> Row:
     summary = work_out(db, lot)
     [times] = db.rows("SELECT min(time), max(time) FROM readings WHERE lot_id = ?", [lot.id])
-    hours = db.rows(
-        f"SELECT lot_id, {db.hour_of_time}, target, unit, emulated OR simulated, count(*), sum(value), "
-        f"sum(value * value) FROM readings WHERE {_COUNTS} AND abs(value) < 1e100 GROUP BY 1, 2, 3, 4, 5",
-        [lot.id],
-    )
     verdict = summary.verdict.outcome if summary.verdict else ""
-    figures = lot.id, changed, summary.fruit, verdict, summary.simulated, *times
-    return (*figures, msgspec.json.encode(summary).decode()), hours
+    return (
+        lot.id,
+        changed,
+        summary.fruit,
+        verdict,
+        summary.simulated,
+        *times,
+        msgspec.json.encode(summary).decode(),
+    )
 
 
-def _keep(db: FleetDatabase, done: list[tuple[Row, list[Row]]]) -> None:
+def _keep(db: FleetDatabase, done: list[Row]) -> None:
+    """Another collector may have kept newer figures meanwhile."""
+    newer = "UPDATE lots SET figured = ? WHERE id = ? AND figured < ? RETURNING 1"
     with db.transaction():
         db.hold_lots(alone=True)
-        for figures, hours in done:
-            id, changed = figures[:2]
-            if db.rows(
-                "UPDATE lots SET figured = ? WHERE id = ? AND figured < ? RETURNING 1", [changed, id, changed]
-            ):
-                for table, rows in (("lot_figures", [figures]), ("lot_hours", hours)):
-                    db.rows(f"DELETE FROM {table} WHERE lot_id = ?", [id])
-                    db.add(table, rows)
+        rows = [row for row in done if db.rows(newer, [row[1], *row[:2]])]
+        db.many("DELETE FROM lot_figures WHERE lot_id = ?", [row[:1] for row in rows])
+        db.add("lot_figures", rows)

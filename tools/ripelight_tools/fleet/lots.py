@@ -66,9 +66,8 @@ def edit(db: FleetDatabase, change: LotEdited) -> None:
     given = {field: value for field, value in msgspec.structs.asdict(change).items() if value is not None}
     if change.specification is not None:
         given["specification"] = msgspec.json.encode(change.specification).decode()
-        touch(db, [change.id])
     settings = ", ".join(f"{field} = ?" for field in given)
-    db.rows(f"UPDATE lots SET {settings} WHERE id = ?", [*given.values(), change.id])
+    db.rows(f"UPDATE lots SET {settings}, changed = changed + 1 WHERE id = ?", [*given.values(), change.id])
     if change.name is not None:
         db.rows("UPDATE readings SET lot = ? WHERE lot_id = ?", [change.name, change.id])
 

@@ -46,7 +46,6 @@ def connected(url: str, *, write: bool, create: bool) -> Iterator[FleetDatabase]
 
 class _Postgres(FleetDatabase):
     refusals = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
-    hour_of_time = """to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24')"""
 
     def __init__(self, connection: psycopg.Connection[Any], name: str) -> None:
         self._connection, self.name = connection, name

@@ -88,8 +88,8 @@ CREATE TABLE lots (
     note TEXT NOT NULL DEFAULT '', started {time} NOT NULL, closed {time},
     specification TEXT NOT NULL DEFAULT '{{}}', merged_into TEXT NOT NULL DEFAULT '',
     described BOOLEAN NOT NULL DEFAULT FALSE,  -- by its device, and not only known from readings
-    changed BIGINT NOT NULL DEFAULT 1,  -- counts whatever alters its figures
-    figured BIGINT NOT NULL DEFAULT 0  -- that count, when they were last worked out
+    changed BIGINT NOT NULL DEFAULT 1,  -- counts whatever alters it or its figures
+    figured BIGINT NOT NULL DEFAULT 0  -- that count, when the figures were last worked out
 );
 CREATE INDEX lots_by_start ON lots (started);
 CREATE INDEX lots_due ON lots (id) WHERE figured != changed;
@@ -98,11 +98,6 @@ SELECT lot_id, device, lot, min(time) FROM readings WHERE lot != '' GROUP BY 1, 
 CREATE TABLE lot_figures (
     lot_id TEXT PRIMARY KEY, changed BIGINT NOT NULL, fruit BIGINT NOT NULL, verdict TEXT NOT NULL,
     simulated BOOLEAN NOT NULL, first_time {time}, last_time {time}, summary TEXT NOT NULL
-);
-CREATE TABLE lot_hours (  -- sums of the numbers that count, as they were read, by UTC hour
-    lot_id TEXT NOT NULL, hour TEXT NOT NULL, target TEXT NOT NULL, unit TEXT NOT NULL,
-    simulated BOOLEAN NOT NULL, n BIGINT NOT NULL, total FLOAT NOT NULL, squares FLOAT NOT NULL,
-    PRIMARY KEY (lot_id, hour, target, unit, simulated)
 );
 CREATE TABLE changes (
     digest TEXT PRIMARY KEY, device TEXT NOT NULL, time {time} NOT NULL, subject TEXT NOT NULL,

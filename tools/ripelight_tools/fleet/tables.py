@@ -15,7 +15,6 @@ _CHUNK = 1000
 class FleetDatabase(ABC):
     name: str  # for messages; it holds no password
     refusals: tuple[type[Exception], ...]  # raised for a value that this database cannot hold
-    hour_of_time: str  # SQL for the column `time` as its UTC hour, such as 2026-06-01T12
 
     @abstractmethod
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
