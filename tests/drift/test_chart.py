@@ -31,6 +31,14 @@ def test_an_outlier_does_not_join_the_baseline():
     assert set_limits([*STEADY[:5], 20.0, *STEADY[5:]], 0) == set_limits(STEADY, 0)
 
 
+@pytest.mark.parametrize("at", range(FEWEST))
+def test_a_baseline_that_disagrees_sets_no_limits(at):
+    points = [*STEADY[:at], 8.0, *STEADY[at:]]
+    assert set_limits(points[:FEWEST], 0, widest=1.5) is None
+    assert set_limits(points, 0, widest=1.5) == set_limits(STEADY, 0)
+    assert set_limits([10.0, 10.7, 9.3] * 10, 0, widest=1.5) is None
+
+
 def test_a_jump_and_a_lasting_small_shift_are_both_drift():
     limits = set_limits(STEADY, 0)
     small = 10 - 0.6 * limits.reach

@@ -10,6 +10,7 @@ from ripelight.daemon.config import ProductSettings, load_config
 from ripelight.daemon.demo import SHIPPED, demo_config, with_products
 from ripelight.daemon.doctor import Doctor
 from ripelight.daemon.wiring import Daemon
+from ripelight.daemon.world import World
 from ripelight.emulator.camera import Camera
 from ripelight.errors import InputError
 from ripelight.lots.lot import Limits, Specification
@@ -139,10 +140,13 @@ def test_a_product_that_does_not_run_yet_is_checked_too(tmp_path, bad, message):
 @pytest.mark.parametrize("feed", [True, False], ids=["feed", "no feed"])
 def test_fruit_in_flight_keep_their_product_and_lot(tmp_path, feed):
     config = with_products(demo_config("station", tmp_path, None, hands_free=True))
+    stored, exited, clock = [], [], VirtualClock()
+    world, feeder = World(config, clock), config.belt.feed
     if not feed:
         config = replace(config, belt=replace(config.belt, feed=None))
-    stored, exited = [], []
-    with Daemon(config, VirtualClock()) as daemon:
+    with Daemon(config, clock, world) as daemon:
+        daemon.loop.run(lambda: daemon.device.status.prompt.code == "belt_grading")
+        world.pins.lines[feeder.line].set(True)
         daemon.store.listeners.append(stored.extend)
         daemon.world.belt.on_exit = exited.append
         daemon.loop.run_for(10)
@@ -163,7 +167,7 @@ def test_fruit_in_flight_keep_their_product_and_lot(tmp_path, feed):
     assert counts["c", "pomelo"] == counts["c", "pomelo_brix"] > 5
     assert (counts["b", "pomelo"], counts["b", "pomelo_brix"] > 5) == (0, True)
     assert {each.lane for each in in_lots if each.lot == "b"} <= {"premium", "juice", "recheck"}
-    assert not any(each.cause for each in in_lots)
+    assert {each.cause for each in in_lots} == {""}
 
 
 def test_a_belt_takes_new_references_for_another_exposure_and_loses_no_fruit(tmp_path):

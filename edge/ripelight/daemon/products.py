@@ -72,11 +72,11 @@ class ProductSwitch:
 
     def select(self, name: str) -> None:
         catalogue, device = self.catalogue, self._device
+        device.grader.use(catalogue.updater.models[name], self._source(name) if self._tried else None)
         if self._scanner:
             self._scanner.use(catalogue.scan(name), catalogue.exposure_ms(name))
-        device.grader.use(catalogue.updater.models[name], self._source(name) if self._tried else None)
         self.on_grading(catalogue.grading(name))
-        device.status.product = name
+        device.status.product, device.status.check = name, None
 
     def try_all(self) -> None:
         """Once the spectrometer has answered, raise InputError for a model that can never read it."""

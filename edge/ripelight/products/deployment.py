@@ -109,9 +109,9 @@ class ModelUpdater:
             outcome.set_result(None)
         except InputError as error:
             outcome.set_exception(error)
-        except Exception as error:  # the old models still work
+        except Exception:  # the old models still work
             log.exception("A change of model failed")
-            outcome.set_exception(InputError(f"it could not be put to work ({error!r})"))
+            outcome.set_exception(InputError("it could not be put to work; the log has the cause"))
         finally:
             outcome.cancel()  # however this ends, the thread that waits for it is let go
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import Future
 from math import inf
 from typing import Protocol
 
@@ -52,6 +53,7 @@ class LotKeeper:
     def __init__(self, device: Device, cycle: Cycle, store: Store, products: Products) -> None:
         self._device, self._cycle, self._store, self._products = device, cycle, store, products
         self._product = device.status.product  # once the changes that wait are made
+        self._storing: Future[object] | None = None  # the last change
         self._last: StartLot | None = None
         self._last_at, self._last_fruit = -inf, 0
 
@@ -61,12 +63,14 @@ class LotKeeper:
 
     def start(self, command: StartLot) -> None:
         device, now = self._device, self._device.clock.wall()
+        settled = not device.status.lot_waits and (not self._storing or self._storing.done())
         try:
             product, known = self._look_up(command)
         except InputError as error:
             log.warning("No lot was started. %s", error)
             return
-        if self._repeats(command, product):
+        is_open = known and not known.closed
+        if (is_open and settled) or self._repeats(command, product):
             return
         details = Details(
             product=product,
@@ -85,7 +89,7 @@ class LotKeeper:
             return lots.start(db, command.name, now, details, specification, anew=True)
 
         # At another crate, the operator may have no screen on which to be asked to finish the last fruit.
-        if command.barcode and not (known and not known.closed) and not device.status.checking:
+        if command.barcode and not is_open and not device.status.checking:
             self._cycle.handle(Discard())
         self._last, self._last_at, self._last_fruit = command, device.clock.monotonic(), device.status.fruit
         self._change(job, product)
@@ -124,4 +128,8 @@ class LotKeeper:
     def _change(self, job: Callable[[Database], object], product: str) -> None:
         select = None if product == self._product else lambda: self._products.select(product)
         self._product = product
-        self._cycle.in_turn(Change(lambda: self._store.submit(job), select))
+
+        def store() -> None:
+            self._storing = self._store.submit(job)
+
+        self._cycle.in_turn(Change(store, select))

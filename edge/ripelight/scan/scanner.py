@@ -1,6 +1,7 @@
 """Referenced spectra from a spectrometer that may come and go. The caller switches the lamp."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -110,7 +111,10 @@ class Scanner:
         if taking(settings, fixed_ms) != taking(self.settings, self.fixed_ms):
             self.forget()
         self.settings, self.fixed_ms = settings, fixed_ms
-        self._prepare()
+        white, self._white, self._ready = None if self.needs() else self._white, None, None
+        if white:
+            with suppress(Refused):  # it must also pass against this product's calibration
+                self._take_up_white(white)
 
     def source(self) -> Source:
         """What models are bound to."""
@@ -171,17 +175,20 @@ class Scanner:
             raise Refused(Code.white_saturated)
         if not self.fixed_ms and peak(raw) < _LEAST_FILL * instrument.full_scale:
             raise Refused(Code.white_dim)
+        self._take_up_white(self._reference(raw, self.settings.white_minutes))
+
+    def _take_up_white(self, white: _Reference) -> None:
+        instrument, settings, raw = self.instrument, self.settings, white.raw
+        assert instrument
+        assert self._dark
         light = Referencing(self._correction("counts"), self._dark.raw, raw).light(raw)
-        settings = self.settings
         setup = f"{instrument.serial} {len(raw)} {settings.quantity} {self.fixed_ms} {settings.white_level}"
-        self.whites.accept(
-            light, instrument.wavelengths, spectrometer.integration_ms, setup, instrument.serial
-        )
+        self.whites.accept(light, instrument.wavelengths, white.milliseconds, setup, instrument.serial)
         if self.whites.lamp_level < FADING:
             self._alarms.set(notice(Code.lamp_fading, percent=100 * self.whites.lamp_level))
         else:
             self._alarms.clear(Code.lamp_fading)
-        self._white = self._reference(raw, settings.white_minutes)
+        self._white = white
         self._prepare()
 
     def check_daylight(self) -> None:

@@ -61,6 +61,7 @@ class BeltCycle:
         self._sorted_at: deque[float] = deque()
         self._hindrance: Notice | None = None
         self._awaits_check = False  # the belt has run empty, so the next thing on it is the check sample
+        self._sample: Passing | None = None
         self._changes: list[Change] = []  # waiting for the fed fruit to run out
         self._lot_waits_for: Passing | None = None
         self._held_at: float | None = None
@@ -133,6 +134,8 @@ class BeltCycle:
         Another product first lets the fed fruit run out, where the feed can be held: it may need references.
         """
         sorter, changes = self._sorter, self._changes
+        if not changes:
+            return
         if self._feed and any(change.after_grading for change in changes):
             if self._held_at is None:
                 self._held_at = self._device.clock.monotonic()
@@ -160,8 +163,10 @@ class BeltCycle:
             self._record(fruit)
 
     def _decide(self, fruit: Passing, lane: str) -> None:
-        fruit.check, fruit.calibrations = self._awaits_check, self._device.grader.calibrations
-        self._sorter.decide(fruit, self.grading.fail_safe if fruit.check else lane)
+        fruit.calibrations = self._device.grader.calibrations
+        if self._awaits_check and not self._sample:
+            self._sample = fruit
+        self._sorter.decide(fruit, self.grading.fail_safe if fruit is self._sample else lane)
         for change in fruit.afterwards:
             if change.after_grading:
                 change.after_grading()
@@ -242,20 +247,22 @@ class BeltCycle:
             return
         fruit.recorded, device = True, self._device
         why = self._status.problem = fruit.refusal or (notice(fruit.problem) if fruit.problem else None)
-        if not fruit.check:
+        if fruit is not self._sample:
             self._count(fruit, fruit.lane)
+            # A fruit that was scanned and refused counts in its lot, since it may be an extreme one.
             # Refusals must not pile up behind a store that takes nothing.
             if fruit.scans or not device.obstacle():
                 device.record(
                     fruit.scans,
                     fruit.readings,
                     fruit.lane,
-                    cause=why.code if why else "",
+                    cause=why.code if why and (fruit.problem or not fruit.scans) else "",
                     calibrations=fruit.calibrations,
                 )
-        elif self._status.checking:  # else the check was called off meanwhile
-            self._awaits_check = False
-            device.record_check(fruit.scans, fruit.readings)
+        else:
+            self._awaits_check, self._sample = False, None
+            if self._status.checking:  # else it was called off meanwhile
+                device.record_check(fruit.scans, fruit.readings)
         for change in fruit.afterwards:
             change.after_recording()
         if fruit is self._lot_waits_for:

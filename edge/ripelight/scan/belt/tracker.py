@@ -28,7 +28,6 @@ class Passing:
     readings: list[Reading] = field(default_factory=list)
     calibrations: list[Calibration] = field(default_factory=list)
     refusal: Notice | None = None
-    check: bool = False  # it is the check sample
     recorded: bool = False  # at a stop, that is before it has gone its way
     afterwards: list[Change] = field(default_factory=list)
 

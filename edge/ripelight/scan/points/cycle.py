@@ -25,6 +25,8 @@ from ripelight.store.records import ScanRecord
 
 Next = Literal["light", "warm", "dark", "white", "point"]
 
+# These say nothing of the fruit, which is scanned again, so it does not count in its lot.
+_HANDLING = ("incomplete", "daylight", "no_fruit", "lamp_cut", "brighter_than_white")
 _STRAY_S = 30.0  # a first press this soon after a fruit's last may still be on that fruit
 _AWAY_S = 1.0  # a spectrometer that is back sooner only stumbled, and the operator must still be told
 
@@ -65,7 +67,7 @@ class PointCycle:
         self._probe = settings.kind == "probe"
         self._next: Next | None = None  # what the prompt asks for, and so what a press does
         self._points: list[ScanRecord] = []
-        self._refusals = 0  # of the point in hand
+        self._refusals: list[Notice] = []  # of the point in hand
         self._pressed_at = self._answered_at = self._told_at = device.clock.monotonic()
         self._changes: list[Change] = []  # waiting for the fruit in hand
         self._last = _Finished(-inf, False, [])
@@ -105,7 +107,7 @@ class PointCycle:
             case Reference():
                 self._scanner.forget()
             case Discard() if self.busy:
-                self._give_up(self._status.problem or notice(Code.incomplete))
+                self._give_up()
 
     def in_turn(self, change: Change) -> None:
         self._changes.append(change)
@@ -254,7 +256,7 @@ class PointCycle:
             return
         self._note_press(any(map(_positive, readings)))
         self._points.append(scan)
-        self._refusals = 0
+        self._refusals = []
         if last and self._may_be_stray and is_stray(_spectra(self._points), self._last.spectra):
             self._points, self._may_be_stray = self._points[1:], False
             self._tell(notice(Code.extra_press))
@@ -277,7 +279,7 @@ class PointCycle:
         return scanner.combine(np.array([scan.counts for scan in scans]))
 
     def _may_retake(self) -> bool:
-        return self._refusals < self._settings.retakes
+        return len(self._refusals) < self._settings.retakes
 
     def _note_press(self, positive: bool) -> None:
         soon = self._pressed_at - self._last.at < _STRAY_S
@@ -294,23 +296,21 @@ class PointCycle:
             return
         self._note_press(positive=False)
         if self._may_retake():
-            self._refusals += 1
+            self._refusals.append(why)
             self._tell(why)
         else:
             self._status.problem = why
             self._finish([*self._points, scan] if scan else self._points, self._refused(why))
 
-    def _give_up(self, why: Notice) -> None:
+    def _give_up(self) -> None:
         """Half a check sample, or one stray press, is no fruit."""
         status = self._status
         if status.checking or (status.stray and not self._device.labels.name):
-            self._tell(None)
+            status.problem = None
             self._put_down()
             return
-        readings, status.problem = self._refused(why), why
-        # A fruit that was only left unfinished says nothing of its lot, unless it showed a residue.
-        unfinished = why.code == "incomplete" and not any(map(_positive, readings))
-        self._finish(self._points, readings, cause=why.code if unfinished else "")
+        status.problem = why = self._refusals[-1] if self._refusals else notice(Code.incomplete)
+        self._finish(self._points, self._refused(why))
 
     def _refused(self, why: Notice) -> list[Reading]:
         readings = self._device.grader.refuse(why.code, why.text)
@@ -323,9 +323,9 @@ class PointCycle:
         return self._device.grader.read(np.array(_spectra(self._points)))
 
     def _put_down(self) -> None:
-        self._points, self._refusals, self._status.point, self._status.stray = [], 0, 0, False
+        self._points, self._refusals, self._status.point, self._status.stray = [], [], 0, False
 
-    def _finish(self, scans: list[ScanRecord], readings: list[Reading], cause: str = "") -> None:
+    def _finish(self, scans: list[ScanRecord], readings: list[Reading]) -> None:
         device, status = self._device, self._status
         self._put_down()
         if status.checking:  # a fruit's result is signalled by the store, once it is committed
@@ -333,14 +333,16 @@ class PointCycle:
             self._signal("refused" if status.checking else "stored")
             return
         self.last_grading = grading = self.grading
+        residue, why = any(map(_positive, readings)), status.problem
+        cause = why.code if why and why.code in _HANDLING and not residue else ""
         device.record(
             scans, readings, grading.lane(readings) if grading.rules else "", device.labels.name, cause=cause
         )
-        unread = status.problem or (readings and all(each.status == "refused" for each in readings))
+        unread = why or (readings and all(each.status == "refused" for each in readings))
         if not unread:  # else it is scanned again, under the same name
             device.labels.name = ""
         ended_at = -inf if unread else device.clock.monotonic()
-        self._last = _Finished(ended_at, any(map(_positive, readings)), _spectra(scans))
+        self._last = _Finished(ended_at, residue, _spectra(scans))
 
     def _tell(self, problem: Notice | None) -> None:
         self._status.problem = problem
