@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ripelight.errors import InputError
 from ripelight_tools.readers.load import read
 
 NM = np.arange(400, 1000, 5.0)
@@ -50,12 +49,13 @@ def test_a_heading_common_to_all_files_does_not_make_them_one_fruit(tmp_path, he
     assert data.column(data.id_column) == ["a", "b"]
 
 
-def test_wavelengths_before_each_scan_must_be_the_same(tmp_path):
+def test_each_scan_may_have_its_own_wavelengths(tmp_path):
     header = "Wavelength (nm)\tAbs\tWavelength (nm)\tAbs"
     data = read([saved(tmp_path / "a.txt", header, NM, RATIO, NM + 0.003, 2 * RATIO)])
     assert_allclose(data.spectra, [RATIO, 2 * RATIO])
-    with pytest.raises(InputError, match="column 3: these wavelengths are not the first scan's"):
-        read([saved(tmp_path / "a.txt", header, NM, RATIO, NM + 20, RATIO)])
+    data = read([saved(tmp_path / "a.txt", header, NM, NM / 1e3 + 5, NM + 22, (NM + 22) / 1e3 + 6)])
+    assert_allclose(data.wavelengths, NM[5:])
+    assert_allclose(data.spectra, [NM[5:] / 1e3 + 5, NM[5:] / 1e3 + 6])
 
 
 @pytest.mark.parametrize("before", [[], ["x"]])

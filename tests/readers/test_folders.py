@@ -55,13 +55,13 @@ def test_names_join_however_they_are_typed_and_replicates_become_one_fruit(tmp_p
 
 
 def test_unmatched_and_doubtful_names_are_listed_and_never_guessed(tmp_path):
-    files = ["a1.txt", "a1_dark.txt", "a12.txt", "a2.txt", "a3_3.txt"]
+    files = ["a1.txt", "a3_dark.txt", "a12.txt", "a2.txt", "a3_3.txt"]
     data = joined(tmp_path, files, "id,brix\na1,11\na2,12\na2,15\na3,13\na3_2,14\n")
     assert dict(zip(data.columns["file"], data.columns["brix"], strict=True)) == dict.fromkeys(files, "") | {
         "a1.txt": "11"
     }
     missing, doubtful, unused = data.warnings
-    assert missing.endswith("a1_dark, a12.")
+    assert missing.endswith("a3_dark, a12.")
     assert "a2 (it fits line 3, line 4), a3_3 (it may or may not be a3)" in doubtful
     assert "a3_2" in unused
 

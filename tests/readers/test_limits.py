@@ -1,5 +1,6 @@
 """Encodings, and inputs past the limits."""
 
+import io
 import zipfile
 
 import openpyxl
@@ -9,7 +10,7 @@ from ripelight.errors import InputError
 from ripelight.model.runtime import Model
 from ripelight.settings_file import read_toml
 from ripelight_tools.readers import load
-from ripelight_tools.readers.grid import decode
+from ripelight_tools.readers.text import open_text
 
 LATIN = ["Maçã", "Güte", "Pêra", "Piña", "Größe", "mûr", "µg/kg", "°Brix", "Açaí", "l’été", "±0.5"]
 CHINESE = ["苹果", "是,否", "糖度", "合格", "吡虫啉", "温度℃", "未检出", "库尔勒香梨"]
@@ -30,7 +31,10 @@ def test_a_word_reads_right_in_a_header_in_every_row_or_in_the_last(encoding, wo
             "fruit,brix,grower\n" + "".join(f"F{n},1{n % 7}.5,{word}\n" for n in range(100)),
             "fruit,brix,grower\n" + "F1,10.123456789,Smith\n" * 15_000 + f"F2,11,{word}\n",
         ):
-            assert decode(text.encode(encoding), "sheet")[-40:] == text[-40:]
+            assert (
+                open_text(io.BytesIO(text.encode(encoding)), "sheet")[0].read()[-30:]
+                == text.replace("\r", "")[-30:]
+            )
 
 
 @pytest.mark.parametrize(

@@ -82,3 +82,36 @@ def test_inspect_names_the_replicates_and_the_raman_axis(cli, shared):
         in cli("inspect", shared / "files/scio/scio_lab_export.csv").stdout
     )
     assert "Raman shift" in cli("inspect", shared / "files/ocean/oceanview_timeseries_raman.txt").stdout
+
+
+SHAPES = [
+    pytest.param(folder, answer, id=answer["file"])
+    for folder in (SHARED / "files/shapes", SHARED / "files/binary")
+    if folder.exists()
+    for answer in json.loads((folder / "answers.json").read_text(encoding="utf-8"))
+]
+
+
+@pytest.mark.parametrize(("folder", "answer"), SHAPES)
+def test_convert_reads_other_shapes_and_binary_files(cli, monkeypatch, folder, answer):
+    monkeypatch.chdir(folder)
+    arguments = answer["command"].split()[1:]
+    if "expect" in answer:
+        assert "one quantity" in cli(*arguments, status=2).stderr
+        return
+    header, *rows = csv.reader(io.StringIO(cli(*arguments).stdout))
+    points = answer["points"]
+    columns = {name: [row[at] for row in rows] for at, name in enumerate(header[:-points])}
+    assert len(rows) == answer["spectra"]
+    assert not any(name[0].isdigit() for name in columns)
+    ends = [float(cell.removesuffix(" nm")) for cell in (header[-points], header[-1])]
+    assert ends == pytest.approx([answer["first_nm"], answer["last_nm"]], abs=0.01)
+    values = [float(rows[0][-points]), float(rows[0][-1])]
+    expected = [answer["first_value"], answer["last_value"]]
+    assert values == pytest.approx(expected, abs=answer.get("tolerance", 1e-4))
+    if "quantity" in answer:
+        assert set(columns["quantity"]) == {answer["quantity"]}
+    if "brix" in answer:
+        assert list(map(float, columns["brix"])) == answer["brix"]
+    if "names" in answer:
+        assert columns["name"] == answer["names"]

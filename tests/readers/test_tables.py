@@ -1,5 +1,7 @@
 """One table, saved in the many ways that people and programs do."""
 
+import io
+
 import numpy as np
 import openpyxl
 import pytest
@@ -9,8 +11,8 @@ from hypothesis import strategies as st
 from ripelight.errors import InputError
 from ripelight_tools.data.numbers import number
 from ripelight_tools.readers import load
-from ripelight_tools.readers.grid import text_grid
 from ripelight_tools.readers.table import read_table
+from ripelight_tools.readers.text import text_grid
 
 NM = np.arange(980.0, 1040.0, 2.0)
 SPECTRA = np.round(0.5 + 0.3 * np.sin(NM / 9 + np.arange(14)[:, None] / 3), 5)
@@ -307,7 +309,7 @@ def test_a_damaged_table_is_read_or_refused(form, edits):
     for at, insert in edits:
         content = content[:at] + insert + content[at + 1 :]
     try:
-        data = read_table(text_grid(content, "t"))
+        data = read_table(text_grid(io.BytesIO(content.encode()), "t"))
     except InputError:
         return
     assert np.isfinite(data.spectra).all()

@@ -3,23 +3,40 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ripelight.cubes.esri import as_envi
 from ripelight.errors import InputError
 from ripelight.files import replacing
 from ripelight.spectra.arrays import Floats
+from ripelight.spectra.axis import one_detector_each
 
-_DATA_SUFFIXES = ("", ".raw", ".img", ".dat", ".bin", ".bil", ".bip", ".bsq", ".cube", ".hyspex", ".float")
+_DATA_SUFFIXES = (
+    "",
+    ".raw",
+    ".img",
+    ".dat",
+    ".bin",
+    ".bil",
+    ".bip",
+    ".bsq",
+    ".cube",
+    ".hyspex",
+    ".float",
+    ".sli",
+    ".spl",
+)
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _AXES = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}  # lines, samples and bands, as they are stored
 _FIELD = re.compile(r"^[ \t;]*+([^=\n;{}]{1,80})=[ \t]*+(?:\s*+\{([^}]*)\}?|(.*))", re.MULTILINE)
 _MAX_HEADER_BYTES = 4_000_000
 _MAX_PLANE, _MAX_BANDS = 200_000_000, 100_000
+# In ms, as Specim, Headwall, Resonon and others write it.
+_EXPOSURES = ("tint", "exposure (ms)", "shutter", "integration time (ms)", "exposure time (ms)")
 _BLOCK_VALUES = 2_000_000
 
 
@@ -31,13 +48,25 @@ class Cube:
     dtype: np.dtype[Any]
     interleave: str
     offset: int
+    padding: tuple[tuple[int, int], tuple[int, int]]  # bytes before and after each major frame, and minor one
     wavelengths: Floats | None  # nm, in the file's order of bands
     fields: dict[str, str]  # the whole header, by lower-case name
 
     @property
     def size(self) -> int:
         """The bytes that the data file needs."""
-        return self.offset + prod(self.shape) * self.dtype.itemsize
+        return self.offset + self._strides[0] * self.shape[_AXES[self.interleave][0]]
+
+    @property
+    def _strides(self) -> tuple[int, int, int]:
+        _, rows, values = (self.shape[axis] for axis in _AXES[self.interleave])
+        minor = values * self.dtype.itemsize + sum(self.padding[1])
+        return rows * minor + sum(self.padding[0]), minor, self.dtype.itemsize
+
+    @property
+    def is_library(self) -> bool:
+        """A spectral library has no picture: each line is one spectrum."""
+        return _is_library(self.fields)
 
     @property
     def instrument(self) -> str | None:
@@ -45,7 +74,7 @@ class Cube:
 
     @property
     def integration_ms(self) -> float | None:
-        return self.number("tint") or self.number("exposure (ms)")
+        return next(filter(None, map(self.number, _EXPOSURES)), None)
 
     @property
     def simulated(self) -> bool:
@@ -60,8 +89,12 @@ class Cube:
     def pixels(self) -> NDArray[Any]:
         """A new memory map, as (lines, samples, bands). Pages read stay resident until it is dropped."""
         axes = _AXES[self.interleave]
-        stored = np.memmap(self.data, self.dtype, "r", self.offset, tuple(self.shape[axis] for axis in axes))
-        return np.asarray(stored).transpose(np.argsort(axes))
+        start, shape = (
+            self.offset + self.padding[0][0] + self.padding[1][0],
+            [self.shape[axis] for axis in axes],
+        )
+        mapped = np.memmap(self.data, np.uint8, "r", shape=self.size)
+        return np.ndarray(shape, self.dtype, mapped, start, self._strides).transpose(np.argsort(axes))
 
     def blocks(self) -> Iterator[tuple[slice, slice]]:
         """Ranges of lines and of bands that are each a few megabytes, in one piece, of the file."""
@@ -113,14 +146,10 @@ def read_header(path: Path) -> Cube:
         text = file.read(_MAX_HEADER_BYTES + 1)
     if len(text) > _MAX_HEADER_BYTES:
         raise InputError(f"{header}: an ENVI header may hold {_MAX_HEADER_BYTES // 10**6} MB at most")
-    if not text.lstrip().upper().startswith("ENVI"):
-        raise InputError(f"{header}: not an ENVI header, which starts with the word ENVI")
     data = path if path != header else find_data(header)
     if data is None:
         raise InputError(f"{header}: its data file, such as {header.stem}.raw, is not beside it")
-    # Headwall writes its camera's settings as comments. Those come first here, so that true fields win.
-    found = sorted(_FIELD.finditer(text), key=lambda match: not match[0].lstrip().startswith(";"))
-    fields = {" ".join(match[1].lower().split()): (match[2] or match[3] or "").strip() for match in found}
+    fields = _fields(header, text)
 
     def whole(name: str, least: int = 1, default: str = "") -> int:
         value = fields.get(name, default)[:20]
@@ -136,6 +165,10 @@ def read_header(path: Path) -> Cube:
     if (kind := whole("data type")) not in _TYPES:
         raise InputError(f"{header}: data type {kind} is not a type of real numbers")
     lines, samples, bands = whole("lines"), whole("samples"), whole("bands")
+    if _is_library(fields):
+        samples, bands, interleave = 1, samples, "bip"
+    if fields.get("file compression", "0") != "0":
+        raise InputError(f"{header}: its data file is compressed; unpack it, and delete that line")
     if max(lines, bands) * samples > _MAX_PLANE or bands > _MAX_BANDS:
         raise InputError(
             f"{header}: {lines} lines x {samples} samples x {bands} bands is past the limits of "
@@ -148,9 +181,39 @@ def read_header(path: Path) -> Cube:
         dtype=np.dtype((">" if whole("byte order", 0, "0") else "<") + _TYPES[kind]),
         interleave=interleave,
         offset=whole("header offset", 0, "0"),
+        padding=(_padding(header, fields, "major"), _padding(header, fields, "minor")),
         wavelengths=_wavelengths(header, fields, bands),
         fields=fields,
     )
+
+
+def _fields(header: Path, text: str) -> dict[str, str]:
+    if text.lstrip().upper().startswith("ENVI"):
+        # Headwall writes its camera's settings as comments. Those come first here, so that true fields win.
+        found = sorted(_FIELD.finditer(text), key=lambda match: not match[0].lstrip().startswith(";"))
+        return {" ".join(match[1].lower().split()): (match[2] or match[3] or "").strip() for match in found}
+    try:
+        fields = as_envi(text)
+    except ValueError as error:
+        raise InputError(f"{header}: the ESRI header cannot be read ({error})") from error
+    if fields is None:
+        raise InputError(f"{header}: not an ENVI header, which starts with the word ENVI, nor an ESRI one")
+    return fields
+
+
+def _is_library(fields: dict[str, str]) -> bool:
+    return "spectral library" in fields.get("file type", "").lower() or (
+        "spectra names" in fields and fields.get("bands") == "1"
+    )
+
+
+def _padding(header: Path, fields: dict[str, str], frame: str) -> tuple[int, int]:
+    cells = fields.get(f"{frame} frame offsets", "0").replace(",", " ").split()
+    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells) or (
+        len(cells) != 2 and any(map(int, cells))
+    ):
+        raise InputError(f"{header}: '{frame} frame offsets' must be the bytes before and after, as {{0, 4}}")
+    return (int(cells[0]), int(cells[1])) if len(cells) == 2 else (0, 0)
 
 
 def _wavelengths(header: Path, fields: dict[str, str], bands: int) -> Floats | None:
@@ -165,7 +228,7 @@ def _wavelengths(header: Path, fields: dict[str, str], bands: int) -> Floats | N
         raise InputError(f"{header}: there are {bands} bands, but {len(values)} wavelengths")
     if values[0] <= 1 and np.all(np.diff(values) == 1):  # band numbers
         return None
-    if not (np.all(np.isfinite(values) & (values > 0)) and len(set(values)) == bands):
+    if not (np.all(np.isfinite(values) & (values > 0)) and np.diff(values[one_detector_each(values)]).all()):
         raise InputError(f"{header}: the wavelengths must be positive and all different")
     if units.startswith("wavenumber"):
         values = 1e7 / values

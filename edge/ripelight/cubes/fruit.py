@@ -14,6 +14,8 @@ from ripelight.cubes.settings import CubeSettings
 from ripelight.cubes.source_images import SIDE, find_source, middle, pictures, survey
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight.spectra.axis import one_detector_each
+from ripelight.spectra.frames import FULL_SCALES
 
 COLOUR_NAMES = tuple(
     f"{hue}_{moment}" for hue in ("red", "green", "blue") for moment in ("mean", "sd", "skew")
@@ -21,8 +23,6 @@ COLOUR_NAMES = tuple(
 _MASK_NM = 800.0  # fruit of any colour is bright here
 _NEAR_NM = 30.0
 _MOST_CLIPPED = 0.1  # of a fruit's pixels in any band; glare clips a few
-# The top counts of 8- to 16-bit cameras, some of which shift their bits up.
-_FULL_SCALES = {2**bits - 1 for bits in (8, 10, 12, 14, 15, 16)} | {65472, 65520, 65532}
 
 
 class NoFruit(InputError):
@@ -45,11 +45,11 @@ class Fruit:
 
 
 def band_order(cube: Cube) -> Ints:
-    return np.arange(cube.shape[2]) if cube.wavelengths is None else np.argsort(cube.wavelengths)
+    return np.arange(cube.shape[2]) if cube.wavelengths is None else one_detector_each(cube.wavelengths)
 
 
 def ascending_wavelengths(cube: Cube) -> Floats | None:
-    return None if cube.wavelengths is None else np.sort(cube.wavelengths)
+    return None if cube.wavelengths is None else cube.wavelengths[band_order(cube)]
 
 
 def nearest_band(cube: Cube, nm: float) -> int | None:
@@ -129,7 +129,7 @@ def measure(source: Corrected, settings: CubeSettings, name: str) -> list[Fruit]
 def _lit_spot(source: Corrected, name: str) -> Fruit:
     """Without the edge of a spot the pictures stay black, and a model refuses them."""
     cube = source.cube
-    images, totals = np.zeros((1, cube.shape[2], SIDE, SIDE), np.float32), _Totals(cube.shape[2], [])
+    images, totals = np.zeros((1, len(band_order(cube)), SIDE, SIDE), np.float32), _Totals(cube.shape[2], [])
     if spot := find_source(survey(source)):
         images[0] = pictures(source, spot)[band_order(cube)]
         raw = cube.pixels()[middle(spot)]
@@ -179,7 +179,7 @@ class _Totals:
         if raw.dtype.kind != "f" and (peak := int(raw.max())) >= self._peak:
             if peak > self._peak:
                 self._peak, self._clipped[:] = peak, 0
-            if peak in _FULL_SCALES:
+            if peak in FULL_SCALES:
                 self._clipped[bands] += (raw == peak).sum(axis=(0, 1), where=mask[..., None])
 
     @property

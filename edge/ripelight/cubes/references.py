@@ -17,21 +17,36 @@ from ripelight.spectra.white import White
 Window = tuple[slice, slice, slice | Ints]  # lines, samples, bands
 
 # As cameras name them. "white_peach_1" is a fruit.
-_NAME = re.compile(r"(white|dark)(?:[-_ ]?ref(?:erence)?(?:[-_ ].*)?)?", re.IGNORECASE)
+_NAME = re.compile(
+    r"(white[-_ ]?dark|dark[-_ ]?white|white|dark)(?:[-_ ]?ref(?:erence)?(?:[-_ ].*)?)?", re.IGNORECASE
+)
+_RESULT = re.compile(r"(?:reflectance|absorbance|radiance)_(.+)", re.IGNORECASE)
 
 
 def is_reference(header: Path) -> bool:
     return bool(_NAME.fullmatch(cube_name(header)))
 
 
-def _beside(cube: Cube, kind: str) -> Path | None:
+def is_spare(header: Path) -> bool:
+    """Whether a cube in a folder is no fruit of its own: a reference, or a camera's result of a capture."""
+    if (result := _RESULT.fullmatch(cube_name(header))) and header.parent.name.lower() == "results":
+        capture = header.parent.parent / "capture" / f"{result[1]}.hdr"
+        return capture.is_file() and _beside(capture, "white") is not None
+    return is_reference(header)
+
+
+def _beside(header: Path, kind: str) -> Path | None:
     """The reference that a camera saved with this cube, or else for its whole folder."""
-    if is_reference(cube.header):
+    if is_reference(header):
         return None
-    names = [f"{kind}ref_{cube_name(cube.header).lower()}", kind]
-    names += [kind + gap + word for gap in ("", "_", "-", " ") for word in ("reference", "ref")]
-    pattern = "".join(f"[{letter}{letter.upper()}]" for letter in kind) + "*.[hH][dD][rR]"
-    found = {cube_name(header).lower(): header for header in cube.header.parent.glob(pattern)}
+    own = re.sub("[-_ ]", "", cube_name(header).lower())
+    names = [f"{kind}ref{own}", f"{kind}reference{own}", kind, f"{kind}reference", f"{kind}ref"]
+    pattern = "[wWdD]*.[hH][dD][rR]"
+    found = {
+        re.sub("[-_ ]", "", cube_name(other).lower()): other
+        for other in sorted(header.parent.glob(pattern), key=lambda other: other.name.endswith(header.name))
+        if is_reference(other)
+    }
     return next((found[name] for name in names if name in found), None)
 
 
@@ -69,30 +84,51 @@ class Corrected:
 
     def __init__(self, cube: Cube, white: Path | None = None, dark: Path | None = None) -> None:
         self.cube = cube
-        self.white, self.dark = white or _beside(cube, "white"), dark or _beside(cube, "dark")
+        self.white, self.dark = white or _beside(cube.header, "white"), dark or _beside(cube.header, "dark")
         self._scale = cube.number("reflectance scale factor")
-        if self._scale and not white:  # the camera's software has corrected it
+        self._is_result = bool(self._scale) or (
+            cube.dtype.kind == "f" and cube_name(cube.header).lower().startswith("reflectance")
+        )
+        if (self._is_result or cube.is_library) and not white:  # the camera's software has corrected it
             self.white, self.dark = None, dark
         self._white = _Reference(self.white, cube) if self.white else None
         self._dark = _Reference(self.dark, cube) if self.dark else None
         self._ignored = cube.number("data ignore value")
+        self._white_dark, self._gain = self._dark, 1.0
         if self._white:
+            self._match_exposure(self._white)
             self._check_white(self._white)
 
-    def _check_white(self, white: _Reference) -> None:
+    def _match_exposure(self, white: _Reference) -> None:
+        """A white is often exposed for less, so that it does not clip. It then needs a dark of its own."""
         own, its = self.cube.integration_ms, white.cube.integration_ms
-        if own and its and abs(own / its - 1) > 0.01:
-            raise InputError(f"{self.white}: exposed for {its:g} ms, but {self.cube.header} for {own:g} ms")
+        beside = (
+            self.cube.header
+            if white.cube.header.parent == self.cube.header.parent
+            else white.cube.header.with_name(self.cube.header.name)
+        )
+        if path := _beside(beside, "whitedark") or _beside(beside, "darkwhite"):
+            self._white_dark = _Reference(path, self.cube)
+        if not (own and its and abs(own / its - 1) > 0.01):
+            return
+        if not self._dark:
+            raise InputError(
+                f"{self.white}: exposed for {its:g} ms, but {self.cube.header} for {own:g} ms; "
+                "they can be compared only with a dark reference"
+            )
+        self._gain = own / its
+
+    def _check_white(self, white: _Reference) -> None:
         lines, _, bands = self.cube.shape
         middle = (slice(lines // 2, lines // 2 + 1), slice(None), slice(bands // 2, bands // 2 + 1))
-        if self._dark and white[middle].mean() <= self._dark[middle].mean():
+        if self._white_dark and white[middle].mean() <= self._white_dark[middle].mean():
             raise InputError(f"{self.white}: the white is no brighter than the dark; are they swapped?")
 
     @property
     def quantity(self) -> Quantity:
-        if self.white or self._scale:
+        if self.white or self._is_result:
             return "reflectance"
-        return "unknown" if self.cube.dtype.kind == "f" else "counts"
+        return "unknown" if self.cube.dtype.kind == "f" or self.cube.is_library else "counts"
 
     def white_light(self) -> White | None:
         """The white's own spectrum, over a few lines."""
@@ -101,7 +137,7 @@ class Corrected:
             return None
         span = self.full_scale((slice(None, None, -(-cube.shape[0] // 16)), slice(None), slice(None)))
         light = np.nan_to_num(span.reshape(-1, cube.shape[2]), posinf=0, neginf=0).mean(axis=0, dtype=float)
-        return White.of(cube.wavelengths, light, self._white.cube.integration_ms)
+        return White.of(cube.wavelengths, light / self._gain, self._white.cube.integration_ms)
 
     def less_dark(self, raw: NDArray[Any], window: Window) -> Floats:
         """`raw`, which is that window of the cube, less the dark."""
@@ -115,7 +151,8 @@ class Corrected:
     def full_scale(self, window: Window) -> Floats:
         """What a reflectance of 1 reads above the dark; it broadcasts to the window."""
         if self._white:
-            return self._white[window] - (self._dark[window] if self._dark else 0)
+            span = self._white[window] - (self._white_dark[window] if self._white_dark else 0)
+            return span * self._gain if self._gain != 1 else span
         return np.full(self.cube.shape[2], self._scale or 1, np.float32)[window[2]]
 
     def correct(self, raw: NDArray[Any], window: Window) -> Floats:

@@ -1,13 +1,40 @@
 """Moving spectra from one wavelength axis to another."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight.spectra.arrays import Floats
+from ripelight.spectra.arrays import Floats, Ints
 
+_MOST_SEAMS = 4
 HOLE = 5  # a gap this many times the usual step of both axes is missing data, not a coarse instrument
+
+
+def one_detector_each(wavelengths: Floats) -> Ints:
+    """The points to keep, by ascending wavelength. Where two detectors overlap, the first is kept."""
+    rising = wavelengths * (np.sign(np.sign(np.diff(wavelengths)).sum()) or 1)
+    steps, kept = np.diff(rising), np.ones(len(rising), bool)
+    seams = np.flatnonzero(steps <= 0)
+    for seam, end in pairwise([*seams, len(steps)] if len(seams) <= _MOST_SEAMS else []):
+        before, after = steps[max(seam - 2, 0) : seam], steps[seam + 1 : seam + 3]
+        # A mistyped or a moved label breaks the rhythm on one side, and a detector does not.
+        if not all(len(side) == 2 and 0 < side.max() < 1.5 * side.min() for side in (before, after)):
+            continue
+        first, second = rising[: seam + 1], rising[seam + 1 : end + 1]
+        is_inside = second[0] < (first.min() + first[-1]) / 2 or second[-1] <= first[-1]
+        gaps = np.diff(
+            np.sort(
+                np.concatenate(
+                    [first[first >= second[0] - after[0]], second[second <= first[-1] + before[-1]]]
+                )
+            )
+        )
+        if not is_inside and gaps.min() < 0.7 * min(before[-1], after[0]):
+            kept[seam + 1 : end + 1] = second > first[-1]
+    points = np.flatnonzero(kept)
+    return points[np.argsort(wavelengths[points], kind="stable")]
 
 
 def resampler(source: Floats, wanted: Floats) -> Callable[[Floats], Floats]:

@@ -30,7 +30,7 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "lab": {"type": FILE, "help": "A sheet of laboratory values, joined to the spectra by name."},
     "quantity": {
         "type": click.Choice(QUANTITIES, case_sensitive=False),
-        "help": "What the spectra measure, where the files do not say.",
+        "help": "What the spectra measure, where the files do not say or hold several.",
     },
     "instrument": {"metavar": "SERIAL", "help": "The spectrometer that measured them."},
     "integration_ms": {"type": _POSITIVE, "metavar": "MS", "help": "The exposure of spectra in counts."},
@@ -43,6 +43,15 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "NAMES|FILE",
         "multiple": True,
         "help": "Leave out these fruit: names with commas between, or a file of them. Repeatable.",
+    },
+    "sheet": {"metavar": "NAME", "help": "A workbook's sheet of spectra, by its name or number."},
+    "part": {
+        "metavar": "NAME",
+        "help": "The block, column or variable to read, by its name or number, where a file has several.",
+    },
+    "scans_in": {
+        "type": click.Choice(("rows", "columns"), case_sensitive=False),
+        "help": "Which way a table runs, where that is not plain.",
     },
 }
 _CUBE_OPTIONS: dict[str, dict[str, Any]] = {

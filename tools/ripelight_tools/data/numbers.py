@@ -21,7 +21,7 @@ _GROUPED: dict[Mark, re.Pattern[str]] = {
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = re.compile(r"(?<=\d)\s*(%|°[A-Za-z]*)$")
 _NO_VALUE = {"n/a", "#n/a", "na", "nan", "null", "#div/0!", "#value!", "#ref!", "#num!"}
-_NO_NUMBER = _NO_VALUE | {"", "none", "无", "-", "--", "—", "/", "?", ".", "n.a."}  # "none" can be a class
+NO_NUMBER = _NO_VALUE | {"", "none", "无", "-", "--", "—", "/", "?", ".", "n.a."}  # "none" can be a class
 _RESIDUE = re.compile(r"[mμµu]g.{0,5}(kg|g|l)|pp[mb]|residue|pesticide|残", re.IGNORECASE)
 
 
@@ -105,7 +105,7 @@ def _spellings(name: str, distinct: Collection[str], mark: Mark) -> tuple[dict[s
     bare = {
         cell: _UNIT.sub("", cell)
         for cell in distinct
-        if cell.casefold() not in _NO_NUMBER and cell not in below
+        if cell.casefold() not in NO_NUMBER and cell not in below
     }
     own = decimal_mark(bare.values())
     foreign = (cell for cell, text in bare.items() if mark not in text and could_be_either(text))

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from ripelight_tools.data.numbers import could_be_either, decimal_mark, number, 
 
 FEWEST_POINTS = 3
 MANY_POINTS = 12  # enough for the spacing of the labels to say something
+_FEWEST_CHANNELS = 6  # where only their order says that numbers are wavelengths
 LONGEST_NM = 3400  # no Vis-NIR instrument goes further, and every FT-NIR axis in cm-1 does
+
+_INVERSES = (1e7, 1e4, 1239.84)  # between nm or µm and cm-1, and nm and eV
 
 _BARE = re.compile(r"\d{1,9}([.,]\d+)?")
 _LABEL = re.compile(r"(|[^\d]*[^\d\s]\s*?|.*[_:= ])(\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)(\D*|.*cm\W*1\W*)")
@@ -23,8 +27,11 @@ _BAND = re.compile(r"(wl|w|band|nm|lambda|wave|wavelength|波段)[\W_]*")
 _WAVENUMBER = re.compile(r"wave_? ?n|wellenzahl|cm\W{0,3}1(?!\d)|1/cm|波数")
 _NOT_LIGHT = re.compile(r"hertz|\bev\b")
 _PIXEL = re.compile(r"pixel|像素|像元")
+_WAVELENGTH = re.compile(r"(?<!\d)(\d{3,4}(?:[.,]\d+)?)(?!\d)( ?nm)?")
+IN_NM = re.compile(r"(?<![a-z])nm(?![a-z])|nanomet")
 AXIS_NAME = re.compile(
-    r"wave|wellen|longueur|longitud de|lunghezza|golfl|lambda|λ|波长|波長|波数|raman|pixel|cm\W{0,3}1(?!\d)|"
+    r"wave|wellen|longueur|longitud de|comprimento de|lunghezza|golfl|długość fali|våglängd|длина волны|"
+    r"lambda|λ|波长|波長|파장|波数|raman|pixel|cm\W{0,3}1(?!\d)|"
     r"(?<![a-z])(wl|wvl|wn|nm|μm)(?![a-z])|^w$"
 )
 
@@ -34,7 +41,32 @@ class Axis:
     at: Ints  # the positions of its labels
     values: Floats
     affix: str = ""  # the text around each number: "spectrum_", "nm"
-    repeats: tuple[int, ...] = ()  # positions of further blocks with the same numbers under other names
+    others: tuple["Axis", ...] = ()  # further blocks with the same numbers, beside it
+
+    @property
+    def repeats(self) -> list[int]:
+        return [at for other in self.others for at in other.at.tolist()]
+
+    @property
+    def says_nm(self) -> bool:
+        return bool(IN_NM.search(self.affix))
+
+    def passes(self) -> list["Axis"]:
+        """Its pieces, if it starts again. A second detector goes back only a little, and is none."""
+        steps = np.sign(np.diff(self.values))
+        turns = [0, *np.flatnonzero(steps != np.sign(steps.sum())) + 1, len(self.values)]
+        runs = [(start, stop) for start, stop in pairwise(turns) if stop - start >= FEWEST_POINTS]
+        pieces = runs[:1]
+        for start, stop in runs[1:]:
+            if overlap(self.values[slice(*pieces[-1])], self.values[start:stop]) > 0.5:
+                pieces.append((start, stop))
+            else:
+                pieces[-1] = (pieces[-1][0], stop)
+        found = [Axis(self.at[start:stop], self.values[start:stop], self.affix) for start, stop in pieces]
+        is_sure = len(found) > 1 and all(
+            each.regular or np.array_equal(each.values, found[each is found[0]].values) for each in found
+        )
+        return found if is_sure and sum(len(each.at) for each in found) > 0.8 * len(self.at) else [self]
 
     @property
     def consecutive(self) -> bool:
@@ -56,6 +88,8 @@ class Axis:
     def ordered(self) -> bool:
         """Sorted, but for a seam between detectors or a stray column."""
         steps = np.diff(self.values)
+        if self.says_nm and len(set(self.values.tolist())) == len(self.values):
+            return True  # a sensor's channels, which may stand in any order
         return bool(max(np.mean(steps > 0), np.mean(steps < 0)) >= (0.9 if self.regular else 1))
 
     @cached_property
@@ -78,8 +112,17 @@ class Axis:
         return self.regular and bool(np.percentile(steps, 95) <= 2 * np.percentile(steps, 5))
 
 
-def find_axis(labels: Sequence[str]) -> Axis | None:
-    """The longest series of labels that differ only in a number; of equal ones, the first."""
+def overlap(one: Floats, other: Floats) -> float:
+    """The share of the shorter range that lies within the other."""
+    shared = min(one.max(), other.max()) - max(one.min(), other.min())
+    return float(shared / max(min(np.ptp(one), np.ptp(other)), 1e-12))
+
+
+def find_axis(labels: Sequence[str], trim: bool = True) -> Axis | None:
+    """The longest series of labels that differ only in a number; of equal ones, the first.
+
+    With `trim`, labels at its ends that do not carry it on are left out.
+    """
     groups: dict[str, dict[int, str]] = defaultdict(dict)
     for position, label in enumerate(labels):
         if _BARE.fullmatch(label):
@@ -88,15 +131,35 @@ def find_axis(labels: Sequence[str]) -> Axis | None:
             groups[""][position] = bare
         elif len(label) < 60 and (match := _LABEL.fullmatch(fold(label))):
             groups[f"{match[1].strip()} {match[3].strip()}".strip()][position] = match[2]
-    series = [_series(affix, group) for affix, group in groups.items() if len(group) >= FEWEST_POINTS]
+    groups = {affix: group for affix, group in groups.items() if len(group) >= FEWEST_POINTS}
+    series = [_series(affix, group, trim) for affix, group in groups.items()]
+    if not any(axis.is_light and axis.regular for axis in series):
+        series = [*_channels(labels, skip=groups.get("", {})), *series]
     if not series:
         return None
     best = max(series, key=lambda axis: (axis.is_light and axis.regular, len(axis.at)))
     copies = [other for other in series if other is not best and np.array_equal(other.values, best.values)]
-    return Axis(best.at, best.values, best.affix, tuple(int(at) for copy in copies for at in copy.at))
+    return replace(best, others=tuple(copies))
 
 
-def _series(affix: str, group: dict[int, str]) -> Axis:
+def _channels(labels: Sequence[str], skip: Container[int]) -> list[Axis]:
+    """Labels that each have a channel's own name beside the wavelength: A_410nm, F2 (445), blue_450."""
+    found: dict[int, tuple[str, str]] = {}
+    for position, label in enumerate(labels):
+        if position not in skip and len(label) < 60 and (matches := _WAVELENGTH.findall(fold(label))):
+            found[position] = max(matches[::-1], key=lambda match: bool(match[1]))
+    in_nm = {position: text for position, (text, unit) in found.items() if unit}
+    is_stated = len(in_nm) >= FEWEST_POINTS
+    group = in_nm if is_stated else {position: text for position, (text, _) in found.items()}
+    if len(group) < (FEWEST_POINTS if is_stated else _FEWEST_CHANNELS):
+        return []
+    axis = _series("nm" if is_stated else "", group)
+    if len({labels[at].replace(text, "") for at, text in group.items()}) <= len(group) / 3:
+        return []  # they share their wording, and so are series of their own
+    return [each for each in axis.passes() if each.is_light]
+
+
+def _series(affix: str, group: dict[int, str], trim: bool = True) -> Axis:
     texts = list(group.values())
     # 400,125 is a wavelength with decimals, and 1,100 one without.
     mark = decimal_mark(texts)
@@ -107,7 +170,7 @@ def _series(affix: str, group: dict[int, str]) -> Axis:
     at, values = np.array(list(found), dtype=int), np.array(list(found.values()))
     if len(values) < FEWEST_POINTS:
         return Axis(np.array(list(group)), np.zeros(len(group)), affix)
-    keep = _without_strays(at, values) if Axis(at, values).regular else slice(None)
+    keep = _without_strays(at, values) if trim and Axis(at, values).regular else slice(None)
     return Axis(at[keep], values[keep], affix)
 
 
@@ -130,6 +193,30 @@ def _without_strays(at: Ints, values: Floats) -> slice:
     return slice(0 if belongs(values[:start]) else start, None if belongs(values[stop:]) else stop)
 
 
+def is_axis(values: Floats, title: str, axis: Axis) -> bool:
+    """Whether a row or a column beside the axis is another one: in other units, or a scan's own."""
+    if len(values := values[np.isfinite(values)]) < FEWEST_POINTS:
+        return False
+    other = Axis(np.arange(len(values)), values)
+    if not other.ordered:
+        return False
+    if AXIS_NAME.search(fold(title)) and (other.regular or other.is_light):
+        return True
+    if len(values) == len(axis.values):
+        if np.array_equal(values, axis.values):
+            return True
+        with np.errstate(all="ignore"):
+            converted = [
+                *(axis.values * scale for scale in (1e-3, 1e3)),
+                *(k / axis.values for k in _INVERSES),
+            ]
+        if other.regular and any(np.allclose(values, each, rtol=2e-3) for each in converted):
+            return True
+    spans = np.ptp(values), np.ptp(axis.values)
+    is_alike = overlap(values, axis.values) > 0.5 and min(spans) > 0.3 * max(spans)
+    return bool(is_alike and other.is_light and other.even)
+
+
 def in_nanometres(axis: Axis, title: str) -> tuple[Floats | None, str]:
     """The wavelengths, if the axis has any, and a sentence. `title` is what the file calls the axis."""
     said = fold(f"{title} {axis.affix}")
@@ -140,7 +227,7 @@ def in_nanometres(axis: Axis, title: str) -> tuple[Floats | None, str]:
         return None, f"The axis ({span}) numbers channels or is in another unit, so there are no wavelengths."
     if axis.values.max() < 100:
         return axis.values * 1000, f"The axis ({span}) is in µm, and was converted to nm."
-    in_nm = re.search(r"(?<![a-z])nm|nanomet", said)
+    in_nm = IN_NM.search(said)
     if _WAVENUMBER.search(said) or (axis.values.max() > LONGEST_NM and not in_nm):
         return 1e7 / axis.values, f"The axis ({span}) is in cm-1, and was converted to nm."
     return axis.values, f"The axis ({span}) is in nm."

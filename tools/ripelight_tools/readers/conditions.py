@@ -1,6 +1,7 @@
 """What a file says of its measurement. It travels in descriptive columns, so that a CSV can hold it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import get_args
 
@@ -15,9 +16,10 @@ from ripelight_tools.data.numbers import number
 from ripelight_tools.data.stated import exposures, serials, stated_cells
 
 _QUANTITIES = {
-    "absorbance": r"absorb[ae]n|(?<![a-z])abs(?![a-z])|log\W*1/[rt]|吸光度",
-    "reflectance": r"reflect|反射率|(?<!\w)(%r|r ?%)(?!\w)",
-    "transmittance": r"transmi[st]|透射率|透过率|(?<!\w)(%t|t ?%)(?!\w)",
+    "absorbance": r"absorb[ae]n|assorban|absorvân|extinktion|(?<![a-z])abs(?![a-z])|log\W*1/[rt]|吸光度|吸收",
+    "reflectance": r"r[eé]fle(ct|kt|x|ss)|riflett|(?<![a-z])refl(?![a-z])|(tgt|target)\W*/\W*ref|反射|"
+    r"(?<!\w)(%r|r ?%)(?!\w)",
+    "transmittance": r"tran?smi[st]|(?<![a-z])trans(?![a-z])|透射|透过率|透過率|(?<!\w)(%t|t ?%)(?!\w)",
     "counts": r"counts",
 }
 _SERIAL = re.compile(
@@ -29,6 +31,13 @@ _INTEGRATION = re.compile(
 )
 _MILLISECONDS = {"usec": 1e-3, "us": 1e-3, "μs": 1e-3, "msec": 1.0, "ms": 1.0, "sec": 1e3, "s": 1e3}
 _RAW = re.compile(r"Reference Spectrum Present: No|Online ?NIR", re.I)
+_PIXELS = re.compile(r"Number of Pixels in [\w ]*: (\d+)")
+_AXIS_MODE = re.compile(r"XAxis mode:\W*(.*)")
+_RAMAN_AXIS = re.compile(r"raman.?(shift|verschiebung)|(mode|type|technique|axis|units?|experiment)\W+raman")
+_SWITCHED_OFF = re.compile(r"\W(false|no|off|0|none|disabled)\W*$")
+_WAVELENGTHS = re.compile(r"(?<![a-z])nm(?![a-z])|wave_? ?l|wellenl|波长")
+_MODE = re.compile(r".*(mode|modus|modo|type|typ|tipo|kind|measurement|technique|quantity|units?|模式|类型)")
+_INITIALS = {"r": "reflectance", "t": "transmittance", "a": "absorbance"}
 _YES = {"true", "yes", "1", "wahr", "vrai"}
 
 
@@ -44,6 +53,37 @@ def from_preamble(text: str) -> dict[str, str]:
         if scale and value:
             stated["integration_ms"] = f"{value * scale:.10g}"
     return stated
+
+
+def axis_title(preamble: str, labels: str) -> str:
+    """OceanView states its axis outright, and may have other words in the name of the file."""
+    if mode := _AXIS_MODE.search(preamble):
+        return mode[1]
+    return f"{labels} raman" if is_raman(preamble, labels) else labels
+
+
+def with_conditions(data: Dataset, preamble: str, title: str) -> Dataset:
+    """With what a table's own columns, its preamble and the title of its values say."""
+    stated = from_preamble(preamble)
+    if quantity := named_quantity(title, data.spectra):
+        stated["quantity"] = quantity
+    if (pixels := _PIXELS.search(preamble)) and int(pixels[1]) > (points := data.spectra.shape[1]):
+        cut = f"{data.source}: cut short, at {points} of {pixels[1]} points."
+        data = replace(data, warnings=[*data.warnings, cut])
+    return with_columns(with_modes(data), stated)
+
+
+def is_raman(preamble: str, title: str) -> bool:
+    """Whether an axis under this title is Raman shift. Software that can measure it mentions it anyway."""
+    if "raman" in (title := fold(title)) or _WAVELENGTHS.search(title):
+        return "raman" in title
+    said = [
+        line for line in fold(preamble).splitlines() if "raman" in line and not _SWITCHED_OFF.search(line)
+    ]
+    in_wavenumbers = re.search(r"wave_? ?n|cm\W{0,3}1|1/cm|shift", title)
+    return any(
+        in_wavenumbers or _RAMAN_AXIS.search(line) or re.search("raman spe[ck]", line) for line in said
+    )
 
 
 def quantities_in(title: str) -> list[str]:
@@ -62,11 +102,42 @@ def named_quantity(title: str, spectra: Floats) -> str | None:
     return names[0] + ("%" if "%" in title or usual > 2 else "")
 
 
+def with_modes(data: Dataset) -> Dataset:
+    """State each row's quantity, if a column such as Mode tells it, or if the rows' names tell of several."""
+    if any(fold(cell) in get_args(Quantity) for cell in set(stated_cells(data, "quantity"))):
+        return data
+    for name, cells in data.columns.items():
+        is_mode = bool(_MODE.fullmatch(column_key(name)))
+        if not (is_mode or quantities_in(cells[0])):
+            continue
+        titles = {cell: _INITIALS.get(fold(cell), cell) if is_mode else cell for cell in set(cells)}
+        kinds = {cell: found[0] for cell, title in titles.items() if len(found := quantities_in(title)) == 1}
+        # A is a variety's type as well, and a fruit's name may hold any word.
+        is_plain = is_mode and (len(kinds) == len(titles) > 1 or any(len(cell) > 1 for cell in kinds))
+        if not (is_plain or (len(kinds) == len(titles) and len(set(kinds.values())) > 1)):
+            continue
+        rows = np.array([kinds.get(cell, "") for cell in cells])
+        stated = {"": ""}
+        for kind in set(kinds.values()):
+            found = named_quantity(kind, data.spectra[np.flatnonzero(rows == kind)[:100]])
+            stated[kind] = (
+                kind if not found or (found == "counts" and len(set(kinds.values())) > 1) else found
+            )
+        own = next((known for known in data.columns if column_key(known) == "quantity"), "quantity")
+        return replace(data, columns=data.columns | {own: [stated[kind] for kind in rows.tolist()]})
+    return data
+
+
 def with_columns(data: Dataset, stated: dict[str, str]) -> Dataset:
     """Add a constant column for each statement that the table has no column for."""
     have = {column_key(name) for name in data.columns}
     added = {name: [cell] * len(data) for name, cell in stated.items() if column_key(name) not in have}
     return replace(data, columns=data.columns | added)
+
+
+def _spelled(cells: list[str], known: Collection[str]) -> list[str]:
+    spelling = {cell: fold(cell) if fold(cell) in known else "" for cell in set(cells)}
+    return [spelling[cell] for cell in cells]
 
 
 def settle(
@@ -83,16 +154,19 @@ def settle(
             f"{data.places[other]} is {cells[other] or 'of no stated quantity'}; {what}"
         )
 
-    origins = ["simulated" if fold(cell) in _YES else "real" for cell in stated_cells(data, "simulated")]
+    origins = ["simulated" if cell else "real" for cell in _spelled(stated_cells(data, "simulated"), _YES)]
     if len(set(origins)) > 1:
         raise mixed(origins, "simulated and real scans never mix")
 
-    quantities = [
-        fold(cell) if fold(cell) in get_args(Quantity) else "" for cell in stated_cells(data, "quantity")
-    ]
+    quantities = _spelled(stated_cells(data, "quantity"), get_args(Quantity))
     known = set(quantities) - {"", "unknown"}
     if len(known) > 1:
-        raise mixed(quantities, "one data set holds one quantity")
+        asked = {each for each in known if quantity and each.rstrip("%") == quantity.rstrip("%")}
+        if len(asked := asked & {quantity} or asked) != 1:
+            raise mixed(quantities, "one data set holds one quantity, so choose it with --quantity")
+        kept = data.take(np.array(quantities) == min(asked))
+        left = f"Left out {len(data) - len(kept)} scans that are not {min(asked)}."
+        return settle(replace(kept, warnings=[*warnings, left]), None, instrument, integration_ms)
     if quantity and known - {quantity}:
         warnings.append(f"The files say {min(known)}, but were taken as {quantity}, as asked.")
     elif not quantity and known and len(set(quantities)) > 1:

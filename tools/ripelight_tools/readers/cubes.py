@@ -44,7 +44,11 @@ class CubeReader:
         source = self.open(path)
         cube = source.cube
         # One line is a reference, or a calibration target: it has no picture in which to find fruit.
-        data = _pixels(source) if self.pixels or cube.shape[0] == 1 else self._fruit(source, name)
+        data = (
+            _pixels(source)
+            if self.pixels or cube.shape[0] == 1 or cube.is_library
+            else self._fruit(source, name)
+        )
         stated = {
             "quantity": source.quantity != "unknown" and source.quantity,
             "instrument": cube.instrument,
@@ -56,7 +60,7 @@ class CubeReader:
         layout = (
             f"{lines} lines x {samples} samples x {bands} bands, {cube.dtype.name}, {cube.interleave.upper()}"
         )
-        notes = [f"An ENVI cube of {layout}."]
+        notes = ["An ENVI spectral library." if cube.is_library else f"An ENVI cube of {layout}."]
         for kind, reference in (("white", source.white), ("dark", source.dark)):
             notes += [f"Corrected by the {kind} {reference.name}."] if reference else []
         data = replace(data, notes=[*notes, *data.notes])
@@ -102,7 +106,7 @@ def _pixels(source: Corrected) -> Dataset:
     lines, samples, bands = cube.shape
     if lines * samples * bands > _MOST_PIXEL_VALUES:
         raise InputError(f"{cube.header}: a row for each pixel is limited to {_MOST_PIXEL_VALUES:,} values")
-    spectra = source.images(band_order(cube).tolist()).reshape(-1, bands).astype(float)
+    spectra = source.images(band_order(cube).tolist()).reshape(lines * samples, -1).astype(float)
     places = list(np.ndindex(lines, samples))
     data = Dataset(
         source=str(cube.header),
@@ -115,6 +119,16 @@ def _pixels(source: Corrected) -> Dataset:
         places=[f"line {line}, sample {sample}" for line, sample in places],
         notes=["Each pixel is a row."],
     )
+    if cube.is_library:
+        names = [name.strip() for name in cube.fields.get("spectra names", "").split(",")]
+        columns = {"name": names} if len(names) == lines and any(names) else {}
+        data = replace(data, columns=columns, places=[f"spectrum {n + 1}" for n in range(lines)], notes=[])
+    if data.wavelengths is not None and (empty := np.isnan(spectra).all(axis=0)).any() and not empty.all():
+        spectra, notes = (
+            spectra[:, ~empty],
+            [*data.notes, f"Left out {empty.sum()} bands that are all empty."],
+        )
+        data = replace(data, spectra=spectra, wavelengths=data.wavelengths[~empty], notes=notes)
     usable = np.isfinite(spectra).all(axis=1)
     if not usable.any():
         raise InputError(f"{cube.header}: no pixel has a value in every band")

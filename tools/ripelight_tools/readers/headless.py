@@ -8,14 +8,18 @@ from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import MANY_POINTS, Axis
+from ripelight_tools.readers.choices import Direction
 from ripelight_tools.readers.grid import Grid
+from ripelight_tools.readers.naming import name_rows
 from ripelight_tools.readers.rows import read_rows
 
 
-def read_headless(grid: Grid) -> Dataset | None:
+def read_headless(grid: Grid, scans_in: Direction | None = None) -> Dataset | None:
     """A block of numbers under no wavelengths: the longest run of numeric columns that reads as a curve."""
     if not grid.rows:
         return None
+    if scans_in == "columns":
+        return read_headless(grid.transposed(range(len(grid.rows))))
     last = grid.cells(len(grid.rows) - 1)
     if len(last) == 1 and sum(number(row) is not None for row in grid.rows) >= 10 * MANY_POINTS:
         first = next(row for row in range(len(grid.rows)) if number(grid.rows[row]) is not None)
@@ -36,7 +40,8 @@ def read_headless(grid: Grid) -> Dataset | None:
         grid = replace(grid, rows=grid.rows[first:], lines=grid.lines[first:])
 
     def read(at: Ints) -> Dataset:
-        return read_rows(grid, header, Axis(at, np.arange(1.0, len(at) + 1)), "")[0]
+        body = read_rows(grid, header, Axis(at, np.arange(1.0, len(at) + 1)), "")
+        return name_rows(body.data, body.corner)
 
     data = read(at[_curve(read(at).spectra)])
     note = "Nothing labels the spectrum's columns, so there are no wavelengths."

@@ -4,6 +4,7 @@ import contextlib
 import io
 import re
 from itertools import dropwhile
+from typing import IO
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ripelight_tools.readers.conditions import named_quantity
 from ripelight_tools.readers.grid import MAX_COLUMNS
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.rows import ascending
+from ripelight_tools.readers.text import not_text, open_text
 
 ROLE = "role"  # the column that tells a file's dark and reference from its sample
 _MAX_CHARACTERS = 10_000_000
@@ -24,11 +26,15 @@ _REPEAT = re.compile(r"[S-Zs]\d*")  # the letter is the first digit of a count
 _REPEAT_DIGITS = str.maketrans("STUVWXYZs", "123456789")
 
 
-def is_jcamp(text: str) -> bool:
-    return bool(re.match(r"\s*##\s*(TITLE|JCAMP)", text[:200], re.IGNORECASE))
+def is_jcamp(start: bytes) -> bool:
+    return bool(re.match(rb"[^#\w]*##\s*(TITLE|JCAMP)", start.replace(b"\0", b""), re.IGNORECASE))
 
 
-def read_jcamp(text: str, source: str) -> Dataset:
+def read_jcamp(stream: IO[bytes], source: str) -> Dataset:
+    try:
+        text = open_text(stream, source)[0].read(_MAX_CHARACTERS + 1)
+    except UnicodeError as error:
+        raise not_text(stream, source) from error
     if len(text) > _MAX_CHARACTERS:
         raise InputError(
             f"{source}: a JCAMP-DX file may hold {_MAX_CHARACTERS // 10**6} MB at most; split it"

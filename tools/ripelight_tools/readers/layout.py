@@ -1,15 +1,20 @@
 """Finding the row or the column of a table that holds its spectral axis."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
+from itertools import pairwise
 
 from ripelight_tools.data.columns import fold, labels_rows
-from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, MANY_POINTS, Axis, find_axis
+from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, IN_NM, MANY_POINTS, Axis, find_axis
+from ripelight_tools.readers.choices import Direction
+from ripelight_tools.readers.conditions import is_raman
 from ripelight_tools.readers.grid import Grid
 
 _LONGEST_PREAMBLE = 500  # rows
+_UNIT = re.compile(r"[(\[](nm|μm|cm\W{0,3}1)[)\]]")
 
 
 class _Rank(IntEnum):
@@ -35,17 +40,25 @@ class Layout:
     axis: Axis
     at: int  # the row or column that holds them
     down: bool = False
+    in_nm: bool = False  # its title says so
+    passes: tuple[Axis, ...] = ()  # down a column: the axis of each block
+
+    @property
+    def is_sure(self) -> bool:
+        return self.rank >= _Rank.TITLED_SERIES
 
 
-def find_layout(grid: Grid) -> Layout | None:
-    across = max(_rows_of_labels(grid), key=lambda found: found.rank, default=None)
-    down = max(_columns_of_labels(grid), key=lambda found: found.rank, default=None)
+def find_layout(grid: Grid, scans_in: Direction | None = None) -> Layout | None:
+    rows = () if scans_in == "columns" else _rows_of_labels(grid)
+    columns = () if scans_in == "rows" else _columns_of_labels(grid, is_told=bool(scans_in))
+    across = max(rows, key=lambda found: found.rank, default=None)
+    down = max(columns, key=lambda found: (found.rank, found.in_nm), default=None)
     if across and down and across.rank == down.rank:
         raise grid.error(
             across.at,
             down.at,
             "both the row and the column that meet here could be wavelengths; "
-            "write 'wavelength' in this cell if they run down, or 'sample_id' if they run across",
+            "say which with --scans-in rows or --scans-in columns",
         )
     return replace(down, down=True) if down and (not across or down.rank > across.rank) else across
 
@@ -60,11 +73,19 @@ def top_of_block(grid: Grid, first: int) -> int:
     for row in range(first - 1, -1, -1):
         cells = grid.cells(row)
         is_setting = cells and cells[0].endswith(":") and not AXIS_NAME.match(fold(cells[0]))
-        if not 1 < len(cells) <= room or (is_setting and (top < first or width == 2)):
+        is_unit = top == first and len(cells) == 1 and _UNIT.fullmatch(fold(cells[0]))
+        if not is_unit and (not 1 < len(cells) <= room or (is_setting and (top < first or width == 2))):
             break
-        if len(cells) >= width:
+        if len(cells) >= width or is_unit or _heads_groups(cells, width):
             top = row
     return top
+
+
+def _heads_groups(cells: list[str], width: int) -> bool:
+    """Whether each filled cell heads a group of columns, as merged cells do."""
+    at = [position for position, cell in enumerate(cells) if cell]
+    steps = {right - left for left, right in pairwise(at)}
+    return len(steps) == 1 and at[-1] + steps.pop() >= width
 
 
 def _rows_of_labels(grid: Grid) -> Iterator[Layout]:
@@ -77,8 +98,10 @@ def _rows_of_labels(grid: Grid) -> Iterator[Layout]:
             continue
         others = sum(map(bool, grid.cells(row))) - len(axis.at)
         least = _Rank.DESCRIBED_ROW if 2 <= others < len(axis.at) else _Rank.NUMBERED_ROW
-        if axis.is_light and axis.regular:
-            is_series = axis.names_bands or (axis.even and not axis.consecutive)
+        if len(passes := axis.passes()) > 1:  # blocks side by side
+            axis = replace(passes[0], others=tuple(passes[1:]))
+        if axis.is_light and (axis.regular or axis.says_nm):
+            is_series = axis.names_bands or axis.says_nm or (axis.even and not axis.consecutive)
             yield Layout(max(least, _Rank.SERIES if is_series else _Rank.COUNT), axis, row)
             return
         if axis.is_light and not found:
@@ -100,10 +123,10 @@ def _rows_of_labels(grid: Grid) -> Iterator[Layout]:
 def _is_announced(grid: Grid, row: int, axis: Axis) -> bool:
     """Whether the file says that an axis of any unit, such as Raman shift, stands here."""
     above = grid.rows[row - 1] if row else ""
-    return axis.regular and (">>>" in above or "raman" in fold(text_above(grid, row + 1)))
+    return axis.regular and (">>>" in above or is_raman(text_above(grid, row + 1), ""))
 
 
-def _columns_of_labels(grid: Grid) -> Iterator[Layout]:
+def _columns_of_labels(grid: Grid, is_told: bool) -> Iterator[Layout]:
     # It is one of the first columns, unless a header says otherwise.
     titled = [
         at
@@ -112,27 +135,37 @@ def _columns_of_labels(grid: Grid) -> Iterator[Layout]:
         if cell[:1].isalpha() and AXIS_NAME.match(fold(cell)) and not any(map(str.isdigit, cell))
     ]
     for column in sorted({0, 1, 2, *titled[:1]}):
-        if len(grid.rows) > 200 and not _worth_a_look(_labels(grid, column, len(grid.rows) // 2, 50)):
+        if (
+            len(grid.rows) > 200
+            and not is_told
+            and not _worth_a_look(_labels(grid, column, len(grid.rows) // 2, 50))
+        ):
             continue
         labels = _labels(grid, column, 0, len(grid.rows))
-        if (axis := find_axis(labels)) is None or not axis.ordered:
+        if (whole := find_axis(labels)) is None or not (axis := (passes := whole.passes())[0]).ordered:
             continue
         first = int(axis.at[0])
         names = [label for label in labels[top_of_block(grid, first) : first] if label]
-        is_named = any(AXIS_NAME.search(fold(name)) for name in names)
-        if is_named and axis.is_light and axis.regular:
-            yield Layout(_Rank.ANNOUNCED_COUNT if axis.consecutive else _Rank.ANNOUNCED_SERIES, axis, column)
-        elif is_named or (first and ">>>" in grid.rows[first - 1] and axis.regular):
-            yield Layout(_Rank.ANNOUNCED_COLUMN, axis, column)
-        elif any(map(labels_rows, names[-1:])) and (axis.consecutive or not axis.regular):
-            continue
-        elif axis.is_light and axis.regular:
-            if axis.consecutive or not axis.even:
-                yield Layout(_Rank.TITLED_COUNT if names else _Rank.COUNT, axis, column)
-            else:
-                yield Layout(_Rank.TITLED_SERIES if names else _Rank.SERIES, axis, column)
-        elif not names and (axis.is_light or axis.regular) and len(grid.cells(first)) <= FEWEST_POINTS:
-            yield Layout(_Rank.BARE_COLUMN, axis, column)
+        if rank := _column_rank(grid, axis, names) or (is_told and _Rank.BARE_COLUMN):
+            in_nm = any(IN_NM.search(fold(name)) or "wavel" in fold(name) for name in names[-2:])
+            yield Layout(rank, axis, column, in_nm=in_nm, passes=tuple(passes))
+
+
+def _column_rank(grid: Grid, axis: Axis, names: list[str]) -> _Rank | None:
+    first = int(axis.at[0])
+    is_named = axis.says_nm or any(AXIS_NAME.search(fold(name)) for name in names)
+    if is_named and axis.is_light and axis.regular:
+        return _Rank.ANNOUNCED_COUNT if axis.consecutive else _Rank.ANNOUNCED_SERIES
+    if is_named or (first and ">>>" in grid.rows[first - 1] and axis.regular):
+        return _Rank.ANNOUNCED_COLUMN
+    if any(map(labels_rows, names[-1:])) and (axis.consecutive or not axis.regular):
+        return None
+    if axis.is_light and axis.regular:
+        if axis.consecutive or not axis.even:
+            return _Rank.TITLED_COUNT if names else _Rank.COUNT
+        return _Rank.TITLED_SERIES if names else _Rank.SERIES
+    is_bare = not names and (axis.is_light or axis.regular) and len(grid.cells(first)) <= FEWEST_POINTS
+    return _Rank.BARE_COLUMN if is_bare else None
 
 
 def _labels(grid: Grid, column: int, start: int, count: int) -> list[str]:
@@ -142,7 +175,7 @@ def _labels(grid: Grid, column: int, start: int, count: int) -> list[str]:
 
 def _worth_a_look(sample: list[str]) -> bool:
     """A quick test that spares parsing every cell of a long column of names or measured values."""
-    if (axis := find_axis(sample)) is None or not axis.ordered:
+    if (axis := find_axis(sample)) is None or not (axis := axis.passes()[0]).ordered:
         return False
     if not (axis.regular or axis.is_light):
         return False

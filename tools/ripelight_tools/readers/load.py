@@ -15,28 +15,29 @@ from numpy.typing import ArrayLike
 
 from ripelight.cubes.envi import cube_name, find_header
 from ripelight.cubes.fruit import NoFruit
-from ripelight.cubes.references import is_reference
+from ripelight.cubes.references import is_spare
 from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError, unknown_name
-from ripelight.spectra.frames import fruit_frames
+from ripelight.spectra.frames import clipping_level, fruit_frames
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.data.columns import find_id_column
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.names import natural_key
 from ripelight_tools.progress import progress, say
+from ripelight_tools.readers.choices import Choice, Choices, Direction
+from ripelight_tools.readers.companions import one_file_each
 from ripelight_tools.readers.conditions import settle, with_columns
 from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_columns
-from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra, decode, read_bytes, read_grids, text_grid
-from ripelight_tools.readers.jcamp import ROLE, is_jcamp, read_jcamp
+from ripelight_tools.readers.formats import read_file
+from ripelight_tools.readers.grid import NoSpectra
+from ripelight_tools.readers.jcamp import ROLE
 from ripelight_tools.readers.lab import join_lab
 from ripelight_tools.readers.memory import read_array, read_frame
 from ripelight_tools.readers.merge import merge
-from ripelight_tools.readers.procspec import read_procspec
 from ripelight_tools.readers.rows import FRAME
 from ripelight_tools.readers.selection import select
-from ripelight_tools.readers.table import read_table
+from ripelight_tools.readers.text import WORKBOOKS
 
-_SORTER_FULL_SCALE = 65535
 _NOT_DATA = re.compile(
     r"[.~].*|thumbs\.db|desktop\.ini|.*\.(png|jpe?g|bmp|gif|tiff?|pdf|docx?|pptx?|html?|md|rlm|toml|zip|py)",
     re.IGNORECASE,
@@ -56,6 +57,9 @@ class ReadOptions(TypedDict, total=False):
     quantity: Quantity | None
     instrument: str | None
     integration_ms: float | None
+    sheet: str | int | None
+    part: str | int | None
+    scans_in: Direction | None
     white: Place | None
     dark: Place | None
     mask_nm: float | None
@@ -90,10 +94,12 @@ def read_with(
     cube: CubeSettings | None = None,
     everything: bool = False,
     pixels: bool = False,
+    compact: bool = False,
 ) -> tuple[Dataset, list[str | None]]:
     """`read`, for a caller who was `given` columns, by name or as values; and the name of each of those.
 
     Values belong to the rows as they are before `where` and `exclude`, which know a fruit by its name.
+    With `compact`, a large table's spectra are float32.
     """
     _check(options)
     lab, wavelengths = _path(options.get("lab")), options.get("wavelengths")
@@ -108,7 +114,7 @@ def read_with(
         if isinstance(data, Dataset):
             found, everything = data, True
         elif places:
-            found = _read_places(places, lab, replace(cube_reader(options, cube), pixels=pixels))
+            found = _read_places(places, options, replace(cube_reader(options, cube), pixels=pixels), compact)
         elif hasattr(data, "columns") and hasattr(data, "iloc"):
             found = read_frame(data, wavelengths)
         else:
@@ -150,6 +156,8 @@ def _check(options: ReadOptions) -> None:
             isinstance(value, Real) and 0 < float(value) < np.inf
         ):
             raise InputError(f"{name} must be a number above 0, not {value!r}")
+        if name == "scans_in" and value not in get_args(Direction):
+            raise InputError(f"scans_in must be 'rows' or 'columns', not {value!r}")
         if name == "instrument" and not isinstance(value, str):
             raise InputError(f"instrument must be text, not {value!r}")
         if name in ("lab", "white", "dark", "preview") and not isinstance(value, str | PathLike):
@@ -181,34 +189,44 @@ def is_url(place: object) -> bool:
     return database.is_url(place)
 
 
-def _read_places(places: list[Place], lab: Path | None, cubes: CubeReader) -> Dataset:
+def _read_places(places: list[Place], options: ReadOptions, cubes: CubeReader, compact: bool) -> Dataset:
     if url := next(filter(is_url, places), None):
         if len(places) > 1:
             raise InputError("a database's URL cannot be read together with other data")
         return _read_database(str(url))
-    return _read_all([Path(place).expanduser() for place in places], lab, cubes)
+    return _read_all([Path(place).expanduser() for place in places], options, cubes, compact)
 
 
-def _read_all(paths: list[Path], lab: Path | None, cubes: CubeReader) -> Dataset:
+def _read_all(paths: list[Path], options: ReadOptions, cubes: CubeReader, compact: bool) -> Dataset:
     source = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    several = len(paths) > 1 or _is_folder(paths[0])
-    parts, warnings = [], []
+    several, lab = len(paths) > 1 or _is_folder(paths[0]), _path(options.get("lab"))
+    parts: dict[Path, Dataset] = {}
+    unread: list[tuple[Path, str, bool]] = []
     files = [*_files(paths, [lab, cubes.white, cubes.dark] * several)]
     for path, label, was_named in progress(files, "Reading", "file", disable=None) if several else files:
+        choices = Choices(
+            Choice("sheet", options.get("sheet")),
+            Choice("part", options.get("part")),
+            options.get("scans_in"),
+            compact,
+        )
         try:
-            part = cubes.read(path, _stem(label)) if _is_cube(path) else _read_file(path)
+            parts[label] = cubes.read(path, _stem(label)) if _is_cube(path) else _read_file(path, choices)
         except (NoSpectra, NoFruit) as error:
             may_be_lab = several and not lab and path.suffix.lower() in (".csv", *WORKBOOKS)
             hint = " (a sheet of laboratory values is given with --lab)" * may_be_lab
-            if was_named:
-                raise InputError(f"{error}{hint}") from error
-            warnings.append(f"Left out {error}{hint}.")
-            continue
-        parts.append(_labelled(part, label, several))
+            unread.append((label, f"{error}{hint}", was_named))
+    # Instruments also save each scan in a form of their own, under the same name.
+    stems = set(map(_stem, parts))
+    unread = [each for each in unread if _stem(each[0]) not in stems]
+    if named := [why for _, why, was_named in unread if was_named]:
+        raise InputError(named[0])
+    warnings = [f"Left out {why}." for _, why, _ in unread]
     if not parts:
         raise InputError(" ".join([f"{source}: no file here holds spectra.", *warnings[:3]]))
-    data = merge(parts, source)
-    return replace(data, warnings=[*warnings, *data.warnings])
+    parts, copies = one_file_each(parts, _stem, options.get("quantity"))
+    data = merge([_labelled(part, label, several) for label, part in parts.items()], source)
+    return replace(data, warnings=[*warnings, *copies, *data.warnings])
 
 
 def _is_folder(path: Path) -> bool:
@@ -230,8 +248,8 @@ def _files(paths: Sequence[Path], others: list[Path | None]) -> Iterator[tuple[P
             found = [(path / file, file if len(paths) == 1 else path / file) for file in wanted]
         for file, label in found:
             header = find_header(file)
-            is_spare = header and is_reference(header) and (is_folder or len(paths) > 1)
-            if not is_spare and (identity := (header or file).resolve()) not in seen:
+            is_left = header and (is_folder or len(paths) > 1) and is_spare(header)
+            if not is_left and (identity := (header or file).resolve()) not in seen:
                 seen.add(identity)
                 yield file, label, not is_folder
 
@@ -261,28 +279,8 @@ def _read_database(place: Path | str) -> Dataset:
     return read_database(place)
 
 
-def _read_file(path: Path) -> Dataset:
-    if _is_database(path):
-        return _read_database(path)
-    if path.suffix.lower() == ".procspec":
-        return read_procspec(path)
-    if path.suffix.lower() in WORKBOOKS:
-        return _read_workbook(path)
-    text = decode(read_bytes(path), str(path))
-    return read_jcamp(text, str(path)) if is_jcamp(text) else read_table(text_grid(text, str(path)))
-
-
-def _read_workbook(path: Path) -> Dataset:
-    tables, errors = [], []
-    for grid in read_grids(path):
-        try:
-            tables.append(read_table(grid))
-        except NoSpectra as error:
-            errors.append(error)
-    if not tables:
-        raise errors[0] if errors else NoSpectra(f"{path}: no spectra: the workbook has no sheet")
-    left = [f"Left out {table.source}: only the first sheet with spectra is read." for table in tables[1:]]
-    return replace(tables[0], warnings=[*tables[0].warnings, *left])
+def _read_file(path: Path, choices: Choices) -> Dataset:
+    return _read_database(path) if _is_database(path) else read_file(path, choices)
 
 
 def _labelled(data: Dataset, label: Path, several: bool) -> Dataset:
@@ -303,8 +301,7 @@ def _labelled(data: Dataset, label: Path, several: bool) -> Dataset:
 
 
 def _fruit_only(data: Dataset) -> Dataset:
-    roles = data.columns.get(ROLE, [""] * len(data))
-    keep = np.array([role not in ("dark", "reference") for role in roles])
+    keep = ~np.isin(data.columns.get(ROLE, [""]), ("dark", "reference")) & np.ones(len(data), bool)
     notes, warnings = list(data.notes), list(data.warnings)
     for row, cell in enumerate(data.columns.get(SATURATED, [])):
         if cell.lower() == "true":
@@ -317,11 +314,14 @@ def _fruit_only(data: Dataset) -> Dataset:
         ):
             if frame:
                 frames[fruit].append(row)
+        full_scale = clipping_level(data.spectra)
         for fruit, rows in frames.items():
-            keep[rows] = fruit_frames(data.spectra[rows], _SORTER_FULL_SCALE)
+            keep[rows] = fruit_frames(data.spectra[rows], min(full_scale, clipping_level(data.spectra[rows])))
             if not keep[rows].any():
                 warnings.append(f"Left out fruit {fruit}: each of its frames is saturated.")
-        notes.append(f"{np.sum(~keep)} of {len(data)} frames were left out as saturated or off the fruit.")
+        notes.append(
+            f"{np.sum(~keep)} of {len(data)} frames were left out as saturated or at the fruit's edge."
+        )
     if not keep.any():
         raise InputError(f"{data.source}: every scan is a reference or is saturated")
     return data if keep.all() else replace(data.take(keep), notes=notes, warnings=warnings)

@@ -12,7 +12,7 @@ from ripelight_tools.data.columns import distinct_names, find_id_column
 from ripelight_tools.data.dataset import Dataset, as_cells
 from ripelight_tools.data.numbers import clean_columns
 from ripelight_tools.readers.axis import find_axis, in_nanometres
-from ripelight_tools.readers.conditions import named_quantity, with_columns
+from ripelight_tools.readers.conditions import named_quantity, with_columns, with_modes
 from ripelight_tools.readers.rows import ascending
 
 
@@ -77,6 +77,8 @@ def read_frame(frame: Any, wavelengths: ArrayLike | None) -> Dataset:
     if index.names == [None] and index.inferred_type == "string" and not find_id_column(typed):
         typed = {"name": as_cells(index)} | typed
     columns, warnings = clean_columns(typed, ".", source)
-    data = replace(data, columns=columns, notes=notes, warnings=warnings, index=index)
+    data = with_modes(
+        replace(data, columns=columns, notes=[*notes, *data.notes], warnings=warnings, index=index)
+    )
     quantity = axis and named_quantity(axis.affix, data.spectra)
     return with_columns(data, {"quantity": quantity}) if quantity else data

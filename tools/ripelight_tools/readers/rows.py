@@ -1,163 +1,294 @@
 """The body of a table with one scan a row."""
 
 import re
-import struct
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight.spectra.arrays import Ints
-from ripelight_tools.data.columns import distinct_names, find_id_column, fold
+from ripelight.spectra.arrays import Bools, Ints
+from ripelight.spectra.axis import one_detector_each
+from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.names import listed
 from ripelight_tools.data.numbers import clean_columns, number
-from ripelight_tools.readers.axis import AXIS_NAME, Axis, in_nanometres
+from ripelight_tools.readers.axis import AXIS_NAME, MANY_POINTS, Axis, find_axis, in_nanometres, is_axis
+from ripelight_tools.readers.cells import Split, Splitter
+from ripelight_tools.readers.conditions import quantities_in
 from ripelight_tools.readers.grid import Grid, tidy
 
 FRAME = "sorter_frame"  # the column that marks rows as a belt's frames
 _SECTION = re.compile(r"(?:sample|fruit|样品|样本)\s*(?:no\.?|#|编号)?\s*:?\s*(\d+)")
-# What a file of one scan calls its values. It is no name for the fruit.
-_CHANNEL = re.compile(
-    r"(\w|[(\[].*|\w*(abs|reflect|transm|intens|irrad|count|process|sample|scope|raw|value|signal|spec)\D*)$|吸光度|反射率|强度|透[射过]率"
-)
 SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|avg|median|std|stdev|sd|min|max|合计|总计|平均值?")
-_decode_numbers = msgspec.json.Decoder(list[float]).decode
+_BATCH = 20_000  # values parsed at once
+_COMPACT_FROM = 10_000_000  # values
 
 
-class _Splitter:
-    """Parts a row into its descriptive cells and its spectrum."""
-
-    def __init__(self, grid: Grid, at: Ints, labels: list[str]) -> None:
-        self.grid, self.at, self.labels = grid, at.tolist(), labels
-        self.start, self.stop = self.at[0], self.at[-1] + 1
-        self.whole = self.stop - self.start == len(self.at)
-
-    def quickly(self, row: int) -> tuple[list[str], list[float]] | None:
-        """A clean row's numbers are a JSON array but for its brackets, and that parser is the fastest."""
-        separator, text = self.grid.separator, self.grid.rows[row]
-        after = text.count(separator) + 1 - self.stop
-        if after < 0 or not self.whole:
-            return None
-        *before, text = text.split(separator, self.start)
-        text, *behind = text.rsplit(separator, after)
-        if separator != ",":
-            if ("," if self.grid.mark == "." else ".") in text:
-                return None
-            text = text.replace(",", ".").replace(separator, ",")
-        try:
-            return [*before, *[""] * len(self.at), *behind], _decode_numbers(f"[{text}]")
-        except msgspec.DecodeError:
-            return None
-
-    def carefully(self, row: int) -> tuple[list[str], list[float | None]]:
-        cells = self.grid.rows[row].split(self.grid.separator)
-        cells += [""] * (self.stop - len(cells))
-        return cells, [number(cells[at], self.grid.mark) for at in self.at]
-
-    def fault(self, row: int, cells: list[str], values: list[float | None]) -> InputError:
-        at = self.at[values.index(None)]
-        what = f"{cells[at].strip()[:40]!r} is not a number" if cells[at].strip() else "the value is missing"
-        label = f" (at {self.labels[at]})" if self.labels[at] else ""
-        return self.grid.error(row, at, f"{what} in the spectrum{label}; mend it, or remove the scan")
+class Body(NamedTuple):
+    data: Dataset
+    corner: str  # the column where names meet the axis, if its title is empty or names the axis
+    units: str  # the text of any row of units
+    rest: Grid | None  # the next block, from its title on
+    header: int  # the row of `rest` that holds its axis
 
 
-def read_rows(grid: Grid, header: int, axis: Axis, title: str) -> tuple[Dataset, str]:
-    """The rows under `header` (-1 for none), and the text of any row of units."""
-    labels = grid.cells(header) if header >= 0 else [""] * (int(axis.at[-1]) + 1)
-    shift = _shift(grid, header, labels, axis)
-    labels, at = [""] * shift + labels, axis.at + shift
-    _check_labels(grid, header, labels, at, axis, shift)
-    room = grid.rows[header].count(grid.separator) + 1 + shift if header >= 0 else None
-    splitter = _Splitter(grid, at, labels)
-    spectra = np.empty((len(grid.rows) - header - 1, len(at)))
-    store = struct.Struct(f"{len(at)}d").pack_into  # three times as fast as NumPy takes a list
-    taken = {*at.tolist(), *(position + shift for position in axis.repeats)}
-    within = [i for i in range(splitter.stop) if i not in taken]
-    described: list[dict[int, str]] = []
-    rows: list[int] = []
-    sections: list[str] = []
-    warnings: list[str] = []
-    section, counter, units = "", 0, list[str]()
-    for row in range(header + 1, len(grid.rows)):
-        quick = splitter.quickly(row)
-        cells, values = quick or splitter.carefully(row)
-        beside = [*within, *range(splitter.stop, len(cells))]
-        others = {i: cell for i in beside if i not in taken and (cell := tidy(cells[i]))}
-        is_late = row >= len(grid.rows) - 6
-        first = fold(next(iter(others.values()), "")) if is_late or not quick else ""
-        if grid.rows[row] == grid.rows[header] and header >= 0:
-            continue
-        if is_late and rows and SUMMARY.fullmatch(first):
-            warnings.append(f"{grid.source}, {grid.place(row)}: left out, as {first!r} sums up other rows.")
-            continue
-        if not quick and not any(value is not None for value in values):
-            if found := _section(grid, row, others):
-                section, counter = found
-                continue
-            if all(number(cell) is None for cell in others.values()) or len(others) == 1:
-                said = "".join(cells[splitter.start : splitter.stop])
-                if not rows and (re.search(r"[^\W\d]", said.lower().replace("nan", "")) or is_units(cells)):
-                    units = cells
-                elif not first.startswith(("#", ">>>")):
-                    warnings.append(f"{grid.source}, {grid.place(row)}: left out, as it holds no spectrum.")
-                continue
-        if not quick and None in values:
-            raise splitter.fault(row, cells, list(values))
-        if room is not None and others and max(others) >= room:
-            raise grid.error(row, max(others), f"the row has more cells than the {room} of its header")
-        store(spectra.data, len(rows) * spectra.strides[0], *values)
-        rows.append(row)
-        described.append(others)
-        sections.append(section)
-    if not rows:
+def read_rows(grid: Grid, header: int, axis: Axis, title: str, compact: bool = False) -> Body:
+    """The rows under `header` (-1 for none), as far as the next block."""
+    scans = _Scans(grid, header, axis, compact)
+    rest, next_header = scans.read()
+    if not scans.lines:
         raise InputError(f"{grid.source}: there are wavelengths, but no spectra with them")
-
-    positions = sorted({i for i, label in enumerate(labels) if label and i not in taken}.union(*described))
-    above = grid.cells(header - 1) if header > 0 else []
-    names = distinct_names(_name(i, labels, units, above if len(above) > 1 else []) for i in positions)
-    typed = {
-        name: [others.get(i, "") for others in described] for name, i in zip(names, positions, strict=True)
-    }
-    columns, doubts = clean_columns(typed, grid.mark, grid.source)
-    # The cell where the names meet the axis may be empty, or may name the axis.
-    corner = next((name for name in names[:2] if name == "column 1" or AXIS_NAME.search(fold(name))), "")
-    if any(sections):
-        corner = dict(zip(positions, names, strict=True)).get(counter, "")
-    unit_text = " ".join(set(units[splitter.start : splitter.stop]))
-    wavelengths, note = in_nanometres(axis, f"{title} {unit_text}")
+    scans.drop_summaries()
+    columns, corner, doubts = scans.columns()
+    units = " ".join(set(scans.units[scans.at[0] : scans.at[-1] + 1]))
+    wavelengths, note = in_nanometres(axis, f"{title} {units}")
+    scans.spectra.resize((len(scans.lines), len(scans.at)), refcheck=False)
+    spectra, word = scans.spectra, "line" if grid.columns_at is None else "column"
+    if (empty := scans.empty).any():
+        spectra, wavelengths = spectra[:, ~empty], None if wavelengths is None else wavelengths[~empty]
+        bands = listed((f"{value:g}" for value in axis.values[empty]), 8)
+        doubts.append(f"{grid.source}: left out {empty.sum()} bands that are empty in every scan: {bands}.")
     data = Dataset(
         source=grid.source,
-        spectra=spectra[: len(rows)],
+        spectra=spectra,
         wavelengths=wavelengths,
-        columns=_name_rows(columns, corner, sections),
-        places=[grid.place(row) for row in rows],
-        notes=[note] + [f"Only the block {axis.affix!r} was read, of several."] * bool(axis.repeats),
-        warnings=warnings + doubts,
+        columns=columns,
+        places=[f"{word} {line}" for line in scans.lines],
+        notes=[note, *scans.notes],
+        warnings=scans.warnings + doubts,
     )
-    return ascending(data), unit_text
+    return Body(ascending(data), corner, units, rest, next_header)
 
 
-def _section(grid: Grid, row: int, cells: dict[int, str]) -> tuple[str, int] | None:
-    """The number of the fruit whose frames start under this row, and the column that counts them."""
-    below = grid.cells(row + 1) if row + 1 < len(grid.rows) else []
-    for at, cell in cells.items():
+class _Scans:
+    """Takes rows a batch at a time, and looks at each on its own only where some are not plain scans."""
+
+    def __init__(self, grid: Grid, header: int, axis: Axis, compact: bool) -> None:
+        self.grid, self.header, self.axis = grid, header, axis
+        labels = grid.cells(header) if header >= 0 else [""] * (int(axis.at[-1]) + 1)
+        shift = _shift(grid, header, labels, axis)
+        self.labels, self.at = [""] * shift + labels, (axis.at + shift).tolist()
+        _check_labels(grid, header, self.labels, axis.at + shift, axis, shift)
+        self.room = grid.rows[header].count(grid.separator) + 1 + shift if header >= 0 else None
+        spare = [position + shift for position in axis.repeats]
+        self.splitter = Splitter(grid.separator, grid.mark, self.at, spare)
+        taken = {*self.at, *spare}
+        self.cells = {at: list[str]() for at, label in enumerate(self.labels) if label and at not in taken}
+        expected = int(1.05 * len(grid.rows) / grid.share)
+        is_compact = compact and expected * len(self.at) > _COMPACT_FROM
+        self.spectra = np.empty((expected, len(self.at)), np.float32 if is_compact else float)
+        self.empty: Bools = np.zeros(len(self.at), bool)  # the bands that the first scan lacks
+        self.lines: list[int] = []
+        self.first_row = ""
+        self.sections: list[str] = []
+        self.section, self.counter = "", 0
+        self.titles: list[tuple[int, str]] = []  # rows of text since the last scan
+        self.units: list[str] = []
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def read(self) -> tuple[Grid | None, int]:
+        grid, start = self.grid, self.header + 1
+        rows = chain(zip(grid.lines[start:], grid.rows[start:], strict=True), grid.more or ())
+        size = 1  # the rows under the header are the least likely to be plain
+        while batch := list(islice(rows, size)):
+            size = min(2 * size, _BATCH // len(self.at) + 1)
+            lines, texts = zip(*batch, strict=True)
+            if len(self.lines) > 2 and (split := self.splitter.quickly(texts)) and self._are_plain(split):
+                self._keep(split, lines)
+                continue
+            for at, (line, text) in enumerate(batch):
+                if not self._take(line, text):
+                    return self._rest(chain(batch[at:], rows))
+        self._pass_titles()
+        return None, 0
+
+    def _are_plain(self, split: Split) -> bool:
+        ends, (first, last) = split.values[:, [0, -1]], self.axis.values[[0, -1]]
+        low, reach = min(first, last), abs(last - first)
+        may_be_axis = (abs(ends.min(axis=1) - low) < reach) & (np.ptp(ends, axis=1) > 0.3 * reach)
+        is_odd = self.titles or self.empty.any() or self._beyond(split) is not None
+        return not (is_odd or any(is_axis(row, "", self.axis) for row in split.values[may_be_axis]))
+
+    def _beyond(self, split: Split) -> int | None:
+        late = (
+            at
+            for at, cells in split.cells.items()
+            if self.room and at >= self.room and "".join(cells).strip()
+        )
+        return max(late, default=None)
+
+    def _take(self, line: int, text: str) -> bool:
+        """One row, unless it starts the next block."""
+        grid = self.grid
+        split = self.splitter.quickly([text]) or self.splitter.carefully(text)
+        values, known = split.values[0], np.isfinite(split.values[0])
+        others = {at: cell for at, (raw,) in split.cells.items() if (cell := tidy(raw))}
+        first = fold(next(iter(others.values()), ""))
+        is_header = self.header >= 0 and text == grid.rows[self.header]
+        if is_header and not self.titles:
+            return True
+        if is_header or self._is_axis(split, text, first):
+            if self.lines and not self.section:
+                return False
+            self.notes += [f"Left out line {line}, which is a second axis."] * (not self.lines)
+            return True
+        if not known.any():
+            cells = text.split(grid.separator)
+            if _section(others):
+                self.titles.append((line, text))
+                return True
+            if all(number(cell) is None for cell in others.values()) or len(others) == 1:
+                said = "".join(cells[self.at[0] : self.at[-1] + 1]).lower().replace("nan", "")
+                if not self.lines and (re.search(r"[^\W\d]", said) or is_units(cells)):
+                    self.units = cells
+                elif not first.startswith(">>>"):
+                    self.titles.append((line, text))
+                return True
+        if self.titles and not self._follow_titles(others):
+            return False
+        if not self.lines and known.mean() > 0.3 and known.sum() >= MANY_POINTS:
+            self.empty, self.first_row = np.isnan(values), text
+        if np.any(known == self.empty) or np.isinf(values).any():
+            if self.lines and SUMMARY.fullmatch(first):
+                self._warn(line, f"{first!r} sums up other rows")
+                return True
+            if np.any(wrong := np.isinf(values) | ~(known | self.empty)):
+                raise self._fault(line, text, int(wrong.argmax()))
+            raise self._fault(self.lines[0], self.first_row, int((known & self.empty).argmax()))
+        if (beyond := self._beyond(split)) is not None:
+            raise self._error(line, beyond, f"the row has more cells than the {self.room} of its header")
+        self._keep(split, [line])
+        return True
+
+    def _is_axis(self, split: Split, text: str, title: str) -> bool:
+        if self.grid.columns_at is not None or self.grid.is_pivoted or self.header < 0:
+            return False  # columns have been sorted out before they were turned
+        values = split.values[0]
+        if self.axis.affix and not np.isfinite(values).any():
+            found = find_axis([cell.strip() for cell in text.split(self.grid.separator)])
+            return bool(found and found.is_light)
+        counts = (
+            not self.lines
+            and len(values) >= MANY_POINTS
+            and values[0] in (0, 1)
+            and set(np.diff(values)) == {1}
+        )
+        is_alone = self.header + 2 == len(self.grid.rows)
+        return not is_alone and (counts or is_axis(values, title, self.axis))
+
+    def _follow_titles(self, scan: dict[int, str]) -> bool:
+        """Deal with the rows of text above a scan, unless they say that another quantity starts there."""
+        line, text = self.titles[-1]
+        cells = {at: cell.strip() for at, cell in enumerate(text.split(self.grid.separator))}
         # Frames count from 0 or 1. Above anything else, "Sample 3" is a fruit whose spectrum is missing.
-        if (match := _SECTION.fullmatch(fold(cell))) and below[at : at + 1] in (["0"], ["1"], [""]):
-            return match[1], at
-    return None
+        if (found := _section(cells)) and scan.get(found[1], "") in ("0", "1", ""):
+            self.section, self.counter = found
+            del self.titles[-1]
+        elif self.lines and self.header >= 0 and self.grid.columns_at is None and quantities_in(text):
+            self.titles.append((line, self.grid.rows[self.header]))
+            return False
+        self._pass_titles()
+        return True
+
+    def _rest(self, rows: Iterator[tuple[int, str]]) -> tuple[Grid, int]:
+        """The next block: its titles and its axis, which is this block's if it has none of its own."""
+        head = [*self.titles, *islice(rows, 4)]
+        header = len(self.titles) - (bool(self.titles) and self.titles[-1][1] == self.grid.rows[self.header])
+        lines, texts = zip(*head, strict=True)
+        return replace(self.grid, rows=list(texts), lines=lines, more=rows, share=1.0), header
+
+    def _pass_titles(self) -> None:
+        for line, text in self.titles:
+            if not text.lstrip(self.grid.separator + " ").startswith("#"):
+                self._warn(line, "it holds no spectrum")
+        self.titles = []
+
+    def _keep(self, split: Split, lines: Sequence[int]) -> None:
+        start, stop = len(self.lines), len(self.lines) + len(lines)
+        if stop > len(self.spectra):  # in place, so that there are never two copies
+            self.spectra.resize((stop + stop // 8, len(self.at)), refcheck=False)
+        self.spectra[start:stop] = split.values
+        for at, cells in split.cells.items():
+            if at in self.cells or "".join(cells).strip():
+                column = self.cells.setdefault(at, [])
+                column += chain([""] * (start - len(column)), cells)
+        self.lines += lines
+        self.sections += [self.section] * len(lines)
+
+    def drop_summaries(self) -> None:
+        for cells in self.cells.values():
+            cells += [""] * (len(self.lines) - len(cells))
+        for row in range(len(self.lines) - 1, max(len(self.lines) - 7, 0), -1):
+            first = next(
+                (fold(cell) for _, cells in sorted(self.cells.items()) if (cell := cells[row].strip())), ""
+            )
+            if SUMMARY.fullmatch(first):
+                self._warn(self.lines[row], f"{first!r} sums up other rows")
+                self.spectra[row : len(self.lines) - 1] = self.spectra[row + 1 : len(self.lines)]
+                for column in (self.lines, self.sections, *self.cells.values()):
+                    del column[row]
+
+    def columns(self) -> tuple[dict[str, list[str]], str, list[str]]:
+        """The descriptive columns; the corner's name; and warnings."""
+        grid, positions = self.grid, sorted(self.cells)
+        above = grid.cells(self.header - 1) if self.header > 0 else []
+        names = distinct_names(
+            _name(at, self.labels, self.units, above * (len(above) > 1)) for at in positions
+        )
+        typed = {name: _tidied(self.cells[at]) for name, at in zip(names, positions, strict=True)}
+        columns, doubts = clean_columns(typed, grid.mark, grid.source)
+        if self.section:
+            counter = dict(zip(positions, names, strict=True)).get(self.counter, "")
+            frames = {FRAME: columns.pop(counter)} if counter else {}
+            return {"Sample No.": self.sections} | frames | columns, "", doubts
+        corner = next((name for name in names[:2] if name == "column 1" or AXIS_NAME.search(fold(name))), "")
+        return columns, corner, doubts
+
+    def _warn(self, line: int, why: str) -> None:
+        self.warnings.append(
+            f"{self.grid.source}, {replace(self.grid, lines=[line]).place(0)}: left out, as {why}."
+        )
+
+    def _error(self, line: int, column: int, cause: str) -> InputError:
+        return replace(self.grid, lines=[line]).error(0, column, cause)
+
+    def _fault(self, line: int, text: str, point: int) -> InputError:
+        at = self.at[point]
+        cell = "".join(text.split(self.grid.separator)[at : at + 1]).strip()
+        what = f"{cell[:40]!r} is not a number" if cell else "the value is missing"
+        label = f" (at {self.labels[at]})" if self.labels[at] else ""
+        return self._error(line, at, f"{what} in the spectrum{label}; mend it, or remove the scan")
+
+
+def _tidied(cells: list[str]) -> list[str]:
+    text = "".join(cells)
+    return list(map(str.strip if text.isascii() and "'" not in text else tidy, cells))
+
+
+def _section(cells: dict[int, str]) -> tuple[str, int] | None:
+    """The number of the fruit whose frames may start under this row, and the column that counts them."""
+    return next(
+        ((match[1], at) for at, cell in cells.items() if (match := _SECTION.fullmatch(fold(cell)))), None
+    )
 
 
 def ascending(data: Dataset) -> Dataset:
     if data.wavelengths is None or np.all(np.diff(data.wavelengths) > 0):
         return data
-    order = np.argsort(data.wavelengths)
+    order = one_detector_each(data.wavelengths)
     twice = data.wavelengths[order][1:][np.diff(data.wavelengths[order]) == 0]
     if len(twice):
         raise InputError(
             f"{data.source}: the wavelength {twice[0]:g} nm appears twice; give each scan its own row"
         )
-    return replace(data, wavelengths=data.wavelengths[order], spectra=data.spectra[:, order])
+    lost = len(data.wavelengths) - len(order)
+    notes = [f"Where two detectors overlap, the first is kept: {lost} points were left out."] * bool(lost)
+    spectra = data.spectra.take(order, axis=1)
+    return replace(data, wavelengths=data.wavelengths[order], spectra=spectra, notes=[*data.notes, *notes])
 
 
 def _shift(grid: Grid, header: int, labels: list[str], axis: Axis) -> int:
@@ -192,25 +323,3 @@ def _name(position: int, *rows: list[str]) -> str:
 def is_units(cells: list[str]) -> bool:
     """Whether a row under a header has neither a sample's name nor a number."""
     return cells[0].strip()[:1] in "-([" and all(number(cell) is None for cell in cells)
-
-
-def _name_rows(columns: dict[str, list[str]], corner: str, sections: list[str]) -> dict[str, list[str]]:
-    """Name what the column under the corner holds: a belt's frame numbers, times, or the samples' names."""
-    first = columns.get(corner)
-    rest = {name: cells for name, cells in columns.items() if name != corner}
-    if any(sections):
-        return {"Sample No.": sections} | ({FRAME: first} | rest if first else columns)
-    # A lone scan's heading, be it "R%" or "Series1", is the same in every file, and so names no fruit.
-    if first and len(first) == 1 and (AXIS_NAME.search(fold(corner)) or _CHANNEL.match(fold(first[0]))):
-        return {name: cells for name, cells in rest.items() if not AXIS_NAME.search(fold(name))}
-    if first is None or find_id_column(rest) or any(name.casefold() == "name" for name in rest):
-        return columns
-    counts = [number(cell) for cell in first] in ([*range(len(first))], [*range(1, len(first) + 1)])
-    is_time = all(re.search(r"\d:\d\d:\d\d", cell) for cell in first)
-    if is_time and "time" not in rest:
-        return {"time": first} | rest
-    # Letters without digits that repeat are classes; fractions are measured values.
-    is_name = all(cell.isdigit() or number(cell) is None for cell in first) and (
-        len(set(first)) == len(first) or all(re.search(r"\D\d|\d\D", cell) for cell in first)
-    )
-    return {"name": first} | rest if is_name and not counts else columns

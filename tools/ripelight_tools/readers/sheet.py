@@ -6,8 +6,9 @@ from ripelight.errors import InputError
 from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.numbers import clean_columns
-from ripelight_tools.readers.grid import Grid, read_grids
+from ripelight_tools.readers.grid import Grid
 from ripelight_tools.readers.rows import SUMMARY, is_units
+from ripelight_tools.readers.text import read_grids
 
 
 def read_sheets(path: Path) -> list[Sheet]:

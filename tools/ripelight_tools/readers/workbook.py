@@ -26,8 +26,8 @@ for name in book.sheet_names:
 """
 
 
-def read_workbook(data: bytes, path: Path) -> Iterator[tuple[str, Iterator[list[str]]]]:
-    """For each sheet, what to call it, and its rows as text."""
+def read_workbook(data: bytes, path: Path) -> Iterator[tuple[str, str, Iterator[list[str]]]]:
+    """For each sheet, its name, what to call it in messages, and its rows as text."""
     try:
         if not _is_modest(data, path) and not _survives_loading(data):
             raise _too_large(path)
@@ -38,7 +38,7 @@ def read_workbook(data: bytes, path: Path) -> Iterator[tuple[str, Iterator[list[
             row, column = sheet.end or (0, 0)
             if (row + 1) * (column + 1) > MAX_CELLS:
                 raise _too_large(f"{source}, which reaches row {row + 1:,} and column {column + 1:,}")
-            yield source, _rows(sheet)
+            yield name, source, _rows(sheet)
     except CalamineError as error:
         if "limit exceeded" in str(error):
             raise _too_large(path) from error
