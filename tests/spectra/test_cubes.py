@@ -9,7 +9,7 @@ from scipy import ndimage, stats
 
 from ripelight.cubes import envi
 from ripelight.cubes.envi import open_cube, write_cube
-from ripelight.cubes.fruit import NoFruit, measure
+from ripelight.cubes.fruit import NoFruit, ascending_wavelengths, measure
 from ripelight.cubes.masks import find_fruit, patches
 from ripelight.cubes.references import Corrected
 from ripelight.cubes.settings import CubeSettings
@@ -141,3 +141,50 @@ def test_the_real_kernel_is_one_oval(shared):
     [kernel] = fruit_of(shared / "data/maize_kernel_cube.raw", CubeSettings())
     assert 0.45 < kernel.patch.area / (31 * 43) < 0.6
     assert np.array_equal(ndimage.binary_fill_holes(kernel.patch.mask), kernel.patch.mask)
+
+
+@pytest.mark.parametrize("interleave", ["bil", "bip", "bsq"])
+def test_frame_offsets_are_skipped(tmp_path, interleave):
+    header = save(
+        tmp_path / "a.hdr",
+        SCENE,
+        interleave,
+        **{"major frame offsets": "{3, 5}", "minor frame offsets": "{0, 2}"},
+    )
+    stored = SCENE.transpose(envi._AXES[interleave])
+    frames = (b"abc" + b"".join(row.tobytes() + b"zz" for row in frame) + b"12345" for frame in stored)
+    header.with_suffix(".raw").write_bytes(b"".join(frames))
+    assert np.array_equal(open_cube(header).pixels(), SCENE)
+
+
+def test_an_esri_header_says_the_same(tmp_path):
+    pixels = (1000 * SCENE - 50).astype(">i2")
+    keys = (
+        "byteorder M\nlayout bsq\nnrows 60\nncols 90\nnbands 6\nnbits 16\npixeltype signedint\nskipbytes 4\n"
+    )
+    (tmp_path / "a.hdr").write_text(
+        f"{keys}bandgapbytes 2\nWAVELENGTHS\n{chr(10).join(map(str, NM))}\nWAVELENGTHS_END\n"
+    )
+    (tmp_path / "a.bsq").write_bytes(
+        b"head" + b"..".join(band.tobytes() for band in pixels.transpose(2, 0, 1))
+    )
+    cube = open_cube(tmp_path / "a.bsq")
+    assert np.array_equal(cube.pixels(), pixels)
+    assert np.array_equal(cube.wavelengths, NM)
+
+
+@pytest.mark.parametrize("own_dark", [True, False])
+def test_a_white_at_another_exposure_is_scaled(tmp_path, own_dark):
+    light, dark = WHITE - 100, 0 * WHITE + 100
+    cube = save(tmp_path / "a.hdr", SCENE * light + dark, tint="20")
+    save(tmp_path / "DARKREF_a.hdr", dark, tint="20")
+    save(tmp_path / "WHITEREF_a.hdr", light / 4 + dark - 30 * own_dark, tint="5")
+    if own_dark:
+        save(tmp_path / "WHITEDARKREF_a.hdr", dark - 30, tint="5")
+    assert fruit_of(cube)[0].spectra[0] == pytest.approx(SCENE[FRUIT[0]].mean(axis=0), rel=1e-5)
+
+
+def test_a_cameras_two_detectors_are_not_interleaved(tmp_path):
+    nm = np.concatenate([np.arange(700, 1001, 20.0), np.arange(970, 1400, 30.0)])
+    cube = open_cube(save(tmp_path / "a.hdr", np.ones((2, 2, len(nm))), wavelengths=nm))
+    assert ascending_wavelengths(cube).tolist() == [*nm[:16], *nm[18:]]

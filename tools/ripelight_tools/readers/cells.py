@@ -34,7 +34,7 @@ class Splitter:
             return None
         try:
             *before, spectra = zip(*[row.split(separator, start) for row in rows], strict=True)
-            behind: list[Sequence[str]] = []
+            behind: list[tuple[str, ...]] = []
             if after:
                 spectra, *behind = zip(*[row.rsplit(separator, after) for row in spectra], strict=True)
             text = "\n".join(spectra) if separator != "," else ""

@@ -119,9 +119,9 @@ def with_modes(data: Dataset) -> Dataset:
         rows = np.array([kinds.get(cell, "") for cell in cells])
         stated = {"": ""}
         for kind in set(kinds.values()):
-            found = named_quantity(kind, data.spectra[np.flatnonzero(rows == kind)[:100]])
+            scaled = named_quantity(kind, data.spectra[np.flatnonzero(rows == kind)[:100]])
             stated[kind] = (
-                kind if not found or (found == "counts" and len(set(kinds.values())) > 1) else found
+                kind if not scaled or (scaled == "counts" and len(set(kinds.values())) > 1) else scaled
             )
         own = next((known for known in data.columns if column_key(known) == "quantity"), "quantity")
         return replace(data, columns=data.columns | {own: [stated[kind] for kind in rows.tolist()]})

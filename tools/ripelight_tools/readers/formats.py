@@ -6,11 +6,11 @@ from pathlib import Path
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.binary import binary_reader
 from ripelight_tools.readers.choices import Choices
-from ripelight_tools.readers.grid import NoSpectra
+from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra
 from ripelight_tools.readers.jcamp import is_jcamp, read_jcamp
 from ripelight_tools.readers.procspec import read_procspec
 from ripelight_tools.readers.table import read_table
-from ripelight_tools.readers.text import WORKBOOKS, open_bytes, read_grids, text_grid
+from ripelight_tools.readers.text import open_bytes, read_grids, text_grid
 
 
 def read_file(path: Path, choices: Choices) -> Dataset:
@@ -39,7 +39,7 @@ def _read_workbook(path: Path, choices: Choices) -> Dataset:
     if (asked := choices.sheet.asked([grid.sheet for grid in grids])) is not None:
         return read_table(grids[asked], choices)
     choices.sheet.check(str(path))
-    tables, errors = [], []
+    tables, errors = list[tuple[str, Dataset]](), []
     for grid in grids:
         try:
             tables.append((grid.sheet, read_table(grid, choices if not tables else Choices())))

@@ -13,6 +13,7 @@ from ripelight_tools.data.numbers import Mark, could_be_either, decimal_mark
 
 T = TypeVar("T")
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_ROWS, MAX_COLUMNS = 2_000_000, 100_000
 _MAX_PADDING = 5_000_000  # cells that short rows lack
 JOIN = "\x1f"  # ASCII's unit separator: stands between cells that may hold the file's own

@@ -29,14 +29,13 @@ from ripelight_tools.readers.companions import one_file_each
 from ripelight_tools.readers.conditions import settle, with_columns
 from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_columns
 from ripelight_tools.readers.formats import read_file
-from ripelight_tools.readers.grid import NoSpectra
+from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra
 from ripelight_tools.readers.jcamp import ROLE
 from ripelight_tools.readers.lab import join_lab
 from ripelight_tools.readers.memory import read_array, read_frame
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.rows import FRAME
 from ripelight_tools.readers.selection import select
-from ripelight_tools.readers.text import WORKBOOKS
 
 _NOT_DATA = re.compile(
     r"[.~].*|thumbs\.db|desktop\.ini|.*\.(png|jpe?g|bmp|gif|tiff?|pdf|docx?|pptx?|html?|md|rlm|toml|zip|py)",

@@ -229,7 +229,8 @@ class _Scans:
             if SUMMARY.fullmatch(first):
                 self._warn(self.lines[row], f"{first!r} sums up other rows")
                 self.spectra[row : len(self.lines) - 1] = self.spectra[row + 1 : len(self.lines)]
-                for column in (self.lines, self.sections, *self.cells.values()):
+                del self.lines[row]
+                for column in (self.sections, *self.cells.values()):
                     del column[row]
 
     def columns(self) -> tuple[dict[str, list[str]], str, list[str]]:

@@ -18,7 +18,8 @@ from ripelight_tools.data.conditions import rows_with, several
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.fruit import given_names, name_fruit
 from ripelight_tools.data.names import listed, pair_names
-from ripelight_tools.readers.grid import WORKBOOKS, decode, read_bytes, read_grids, tidy
+from ripelight_tools.readers.grid import WORKBOOKS, tidy
+from ripelight_tools.readers.text import read_grids, read_text
 
 ROW_NUMBER = "fruit_no"
 
@@ -78,7 +79,7 @@ def _listed_in(path: Path, title: str) -> list[str]:
     for grid in islice(read_grids(path), 1):
         rows = [grid.cells(row) for row in range(len(grid.rows))]
     if path.suffix.lower() not in WORKBOOKS:
-        lines = decode(read_bytes(path), str(path)).strip().splitlines()
+        lines = read_text(path).strip().splitlines()
         if not re.search(r"[,;\t]", "".join(lines)):  # a space within a name parts no columns
             rows = [[tidy(line).strip('"')] for line in lines]
     rows = [cells for cells in rows if any(cells) and not cells[0].startswith("# ")]

@@ -10,10 +10,19 @@ from typing import IO
 
 from ripelight.errors import InputError
 from ripelight_tools.data.numbers import number
-from ripelight_tools.readers.grid import JOIN, MAX_COLUMNS, MAX_ROWS, Grid, NoSpectra, filled, grid_of, spread
+from ripelight_tools.readers.grid import (
+    JOIN,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    WORKBOOKS,
+    Grid,
+    NoSpectra,
+    filled,
+    grid_of,
+    spread,
+)
 
 MAX_BYTES = 1_000_000_000
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _MAX_LINE = 40 * MAX_COLUMNS  # characters
 _PIECE = 2**18  # characters; small enough to stay in the processor's cache
 _HEAD, _HEAD_ROWS = 2_000_000, 600  # the characters and rows, at least, from which the layout is found
@@ -38,6 +47,11 @@ def read_grids(path: Path) -> Iterator[Grid]:
 
         for sheet, source, rows in read_workbook(stream.read(), path):
             yield replace(grid_of(source, enumerate(map(JOIN.join, rows), 1), JOIN), sheet=sheet)
+
+
+def read_text(path: Path) -> str:
+    with open_bytes(path) as stream:
+        return "\n".join(chain.from_iterable(_pieces(open_text(stream, str(path))[0], stream, str(path))))
 
 
 def open_text(stream: IO[bytes], source: str) -> tuple[IO[str], bool]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ripelight.cubes.envi import Cube, find_data
-from ripelight.cubes.references import is_reference
+from ripelight.cubes.references import is_spare
 from ripelight.errors import InputError
 
 Stamp = tuple[int, ...]  # changes whenever either file of a cube does
@@ -78,4 +78,4 @@ class CubeFolder:
         return sorted(ready, key=lambda entry: (entry.stamp[-1], entry.header))
 
     def _is_reference(self, header: Path) -> bool:
-        return is_reference(header) or header in self._references
+        return is_spare(header) or header in self._references
