@@ -23,7 +23,7 @@ def test_the_real_sorters_edge_frames_are_dropped(shared):
             elif runs and first.isdigit():
                 runs[-1].append(cells)
     kept = ["".join(str(int(keep)) for keep in fruit_frames(np.array(run, float), 65535)) for run in runs]
-    assert kept == ["0011110", "011110", "0011100", "0011100"]
+    assert kept == ["0011110", "011110", "0011110", "0011100"]
 
 
 def test_a_dim_stranger_at_the_edge_does_not_set_the_shape():

@@ -26,6 +26,7 @@ _NUMBERED = re.compile(r"(ch|chan|channel|px|pix|pixel|index|idx|var|feature|poi
 _BAND = re.compile(r"(wl|w|band|nm|lambda|wave|wavelength|波段)[\W_]*")
 _WAVENUMBER = re.compile(r"wave_? ?n|wellenzahl|cm\W{0,3}1(?!\d)|1/cm|波数")
 _NOT_LIGHT = re.compile(r"hertz|\bev\b")
+_WIDTHS = re.compile(r"fwhm|band ?width")
 _PIXEL = re.compile(r"pixel|像素|像元")
 _WAVELENGTH = re.compile(r"(?<!\d)(\d{3,4}(?:[.,]\d+)?)(?!\d)( ?nm)?")
 IN_NM = re.compile(r"(?<![a-z])nm(?![a-z])|nanomet")
@@ -50,6 +51,11 @@ class Axis:
     @property
     def says_nm(self) -> bool:
         return bool(IN_NM.search(self.affix))
+
+    @cached_property
+    def in_other_units(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.array([self.values / 1e3, self.values * 1e3, *(k / self.values for k in _INVERSES)])
 
     def passes(self) -> list["Axis"]:
         """Its pieces, if it starts again. A second detector goes back only a little, and is none."""
@@ -112,6 +118,11 @@ class Axis:
         return self.regular and bool(np.percentile(steps, 95) <= 2 * np.percentile(steps, 5))
 
 
+def names_axis(title: str) -> bool:
+    """Whether a title is that of an axis. "A_410nm" is that of one band."""
+    return bool(AXIS_NAME.search(text := fold(title))) and len(_WAVELENGTH.findall(text)) != 1
+
+
 def overlap(one: Floats, other: Floats) -> float:
     """The share of the shorter range that lies within the other."""
     shared = min(one.max(), other.max()) - max(one.min(), other.min())
@@ -153,7 +164,7 @@ def _channels(labels: Sequence[str], skip: Container[int]) -> list[Axis]:
     group = in_nm if is_stated else {position: text for position, (text, _) in found.items()}
     if len(group) < (FEWEST_POINTS if is_stated else _FEWEST_CHANNELS):
         return []
-    axis = _series("nm" if is_stated else "", group)
+    axis = _series("nm" if is_stated else "band", group)
     if len({labels[at].replace(text, "") for at, text in group.items()}) <= len(group) / 3:
         return []  # they share their wording, and so are series of their own
     return [each for each in axis.passes() if each.is_light]
@@ -194,7 +205,12 @@ def _without_strays(at: Ints, values: Floats) -> slice:
 
 
 def is_axis(values: Floats, title: str, axis: Axis) -> bool:
-    """Whether a row or a column beside the axis is another one: in other units, or a scan's own."""
+    """Whether a row or a column beside the axis is another one: in other units, or a scan's own.
+
+    The bands' widths count as one.
+    """
+    if _WIDTHS.match(fold(title)):
+        return True
     if len(values := values[np.isfinite(values)]) < FEWEST_POINTS:
         return False
     other = Axis(np.arange(len(values)), values)
@@ -205,12 +221,7 @@ def is_axis(values: Floats, title: str, axis: Axis) -> bool:
     if len(values) == len(axis.values):
         if np.array_equal(values, axis.values):
             return True
-        with np.errstate(all="ignore"):
-            converted = [
-                *(axis.values * scale for scale in (1e-3, 1e3)),
-                *(k / axis.values for k in _INVERSES),
-            ]
-        if other.regular and any(np.allclose(values, each, rtol=2e-3) for each in converted):
+        if other.regular and any(np.allclose(values, each, rtol=2e-3) for each in axis.in_other_units):
             return True
     spans = np.ptp(values), np.ptp(axis.values)
     is_alike = overlap(values, axis.values) > 0.5 and min(spans) > 0.3 * max(spans)

@@ -8,7 +8,15 @@ from enum import IntEnum, auto
 from itertools import pairwise
 
 from ripelight_tools.data.columns import fold, labels_rows
-from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, IN_NM, MANY_POINTS, Axis, find_axis
+from ripelight_tools.readers.axis import (
+    AXIS_NAME,
+    FEWEST_POINTS,
+    IN_NM,
+    MANY_POINTS,
+    Axis,
+    find_axis,
+    names_axis,
+)
 from ripelight_tools.readers.choices import Direction
 from ripelight_tools.readers.conditions import is_raman
 from ripelight_tools.readers.grid import Grid
@@ -100,7 +108,7 @@ def _rows_of_labels(grid: Grid) -> Iterator[Layout]:
         least = _Rank.DESCRIBED_ROW if 2 <= others < len(axis.at) else _Rank.NUMBERED_ROW
         if len(passes := axis.passes()) > 1:  # blocks side by side
             axis = replace(passes[0], others=tuple(passes[1:]))
-        if axis.is_light and (axis.regular or axis.says_nm):
+        if axis.is_light and (axis.regular or axis.says_nm or axis.names_bands):
             is_series = axis.names_bands or axis.says_nm or (axis.even and not axis.consecutive)
             yield Layout(max(least, _Rank.SERIES if is_series else _Rank.COUNT), axis, row)
             return
@@ -153,8 +161,9 @@ def _columns_of_labels(grid: Grid, is_told: bool) -> Iterator[Layout]:
 
 def _column_rank(grid: Grid, axis: Axis, names: list[str]) -> _Rank | None:
     first = int(axis.at[0])
-    is_named = axis.says_nm or any(AXIS_NAME.search(fold(name)) for name in names)
-    if is_named and axis.is_light and axis.regular:
+    is_labelled = axis.is_light and (axis.says_nm or axis.names_bands)
+    is_named = is_labelled or any(map(names_axis, names))
+    if is_labelled or (is_named and axis.is_light and axis.regular):
         return _Rank.ANNOUNCED_COUNT if axis.consecutive else _Rank.ANNOUNCED_SERIES
     if is_named or (first and ">>>" in grid.rows[first - 1] and axis.regular):
         return _Rank.ANNOUNCED_COLUMN

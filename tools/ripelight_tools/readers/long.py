@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from ripelight_tools.readers.naming import name_rows
 from ripelight_tools.readers.rows import read_rows
 
 _WIDEST = 60  # columns
+_MELTED = ("", "x", "variable", "key", "band")  # what programs call the column that they make of a header
 
 
 class _Points(NamedTuple):
@@ -41,7 +42,7 @@ def read_long(grid: Grid, part: Choice) -> Dataset | None:
     table = [grid.rows[row].split(grid.separator) for row in points.rows]
     width = max(map(len, table))
     columns = {
-        at: [cells[at].strip() if at < len(cells) else "" for cells in table]
+        at: _filled_down([cells[at].strip() if at < len(cells) else "" for cells in table], points.nm)
         for at in range(width)
         if at != points.column
     }
@@ -82,6 +83,17 @@ def read_long(grid: Grid, part: Choice) -> Dataset | None:
     ]
     data = replace(data, notes=["Each row is one point.", *data.notes], warnings=[*warnings, *data.warnings])
     return with_conditions(data, preamble, f"{titles[measured[chosen]]} {points.affix}")
+
+
+def _filled_down(cells: list[str], nm: list[float]) -> list[str]:
+    """People write a scan's name only beside its first point."""
+    if not cells[0] or any(cell and at != nm[0] for cell, at in zip(cells, nm, strict=True)):
+        return cells
+    return list(
+        accumulate(
+            zip(cells, nm, strict=True), lambda last, new: new[0] if new[1] == nm[0] else last, initial=""
+        )
+    )[1:]
 
 
 def _header(grid: Grid, points: _Points) -> list[str]:
@@ -128,7 +140,8 @@ def _find_points(grid: Grid) -> _Points | None:
         nm = [nm_of[labels[row]] for row in rows]
         whole = Axis(np.arange(len(set(nm))), np.unique(nm), axis.affix)
         repeats = len(set(nm)) < 0.6 * len(nm) or len(Axis(np.array(rows), np.array(nm)).passes()) > 1
-        is_ids = any(map(labels_rows, labels[max(start - 1, 0) : start])) or whole.consecutive
+        title = fold("".join(labels[max(start - 1, 0) : start]))
+        is_ids = not axis.affix and title not in _MELTED and (labels_rows(title) or whole.consecutive)
         is_plain = whole.is_light and whole.even and not is_ids and _is_balanced(nm)
         has_names = not between or len(grid.cells(rows[0])) > 2
         if (

@@ -23,7 +23,7 @@ from ripelight_tools.readers.grid import Grid, tidy
 FRAME = "sorter_frame"  # the column that marks rows as a belt's frames
 _SECTION = re.compile(r"(?:sample|fruit|样品|样本)\s*(?:no\.?|#|编号)?\s*:?\s*(\d+)")
 SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|avg|median|std|stdev|sd|min|max|合计|总计|平均值?")
-_BATCH = 20_000  # values parsed at once
+_BATCH = 40_000  # values parsed at once
 _COMPACT_FROM = 10_000_000  # values
 
 
@@ -107,9 +107,14 @@ class _Scans:
         return None, 0
 
     def _are_plain(self, split: Split) -> bool:
-        ends, (first, last) = split.values[:, [0, -1]], self.axis.values[[0, -1]]
-        low, reach = min(first, last), abs(last - first)
-        may_be_axis = (abs(ends.min(axis=1) - low) < reach) & (np.ptp(ends, axis=1) > 0.3 * reach)
+        first, last, axis = split.values[:, 0], split.values[:, -1], self.axis.values
+        reach = abs(axis[-1] - axis[0])
+        may_be_axis = (abs(np.minimum(first, last) - axis.min()) < reach) & (abs(last - first) > 0.3 * reach)
+        twins = self.axis.in_other_units + 1e-12
+        may_be_axis |= np.any(
+            abs(np.outer(first, 1 / twins[:, 0]) - 1) + abs(np.outer(last, 1 / twins[:, -1]) - 1) < 4e-3,
+            axis=1,
+        )
         is_odd = self.titles or self.empty.any() or self._beyond(split) is not None
         return not (is_odd or any(is_axis(row, "", self.axis) for row in split.values[may_be_axis]))
 
@@ -246,7 +251,16 @@ class _Scans:
             counter = dict(zip(positions, names, strict=True)).get(self.counter, "")
             frames = {FRAME: columns.pop(counter)} if counter else {}
             return {"Sample No.": self.sections} | frames | columns, "", doubts
-        corner = next((name for name in names[:2] if name == "column 1" or AXIS_NAME.search(fold(name))), "")
+        is_down = grid.columns_at is not None
+        corners = (
+            name
+            for name in names[:2]
+            if AXIS_NAME.search(fold(name))
+            or name == "column 1"
+            or (is_down and fold(name) == "x")
+            or (name == names[0] and quantities_in(name))
+        )
+        corner = next(corners, "")
         return columns, corner, doubts
 
     def _warn(self, line: int, why: str) -> None:

@@ -1,5 +1,6 @@
 """A block whose wavelengths run down a column, as instruments' text files do."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -45,7 +46,10 @@ def read_down(grid: Grid, column: int, axis: Axis, part: Choice, above: str, is_
     else:
         axes = set()
 
-    own = " ".join(cell for cell in labels[header][-2:] if AXIS_NAME.search(fold(cell)))
+    named = [cell for cell in labels[header][-2:] if AXIS_NAME.search(fold(cell))]
+    own = " ".join(
+        cell for cell in named if cell is named[-1] or not re.search("raman(?!.?shift)", fold(cell))
+    )
     kept, quantity, notes, warnings = _pick(grid, titles, values, fold(own) == "w", part, preamble)
     title = axis_title(text_above(grid, first) + above, own)
     bodies = [
