@@ -129,7 +129,7 @@ def _body(lot: Lot, summary: LotSummary, language: Language, device: str) -> Ite
         yield "</section>"
     if summary.lanes:
         lanes = ((t.name(lane), str(n), percent(n / summary.fruit)) for lane, n in summary.lanes.items())
-        yield f"<section>{_tag('h2', t('Pack-out'))}"
+        yield "<section>" + _tag("h2", t("Pack-out"))
         yield f"<div class=sides>{_table(lanes)}<div></div></div></section>"
     yield from (_target(t, model, lot.specification.of(model.target), language) for model in models)
     yield "<footer>" + _facts(

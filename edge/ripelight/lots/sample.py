@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ripelight.lots.lot import Limits
 from ripelight.lots.tally import Analysed, Bin, Source, Sums, Tally, bin_of
 
-MOST_UNSURE = 0.25  # with a larger share doubted or refused, the rest say too little of the lot
+# With larger shares doubted or refused, the other fruit say too little of the lot.
+_MOST_FOR_LIMITS, _MOST_FOR_VERDICT = 0.5, 0.25
 STAND_INS = 5  # so many laboratory values of such fruit stand for all of them
 
 
@@ -42,7 +43,12 @@ class Sample(NamedTuple):
     @property
     def withheld(self) -> bool:
         """Whether it can have no limits."""
-        return self.doubted + self.refused > MOST_UNSURE or self.size < 1.5
+        return self.doubted + self.refused > _MOST_FOR_LIMITS or self.size < 1.5
+
+    @property
+    def too_unsure(self) -> bool:
+        """Whether it can have no verdict."""
+        return self.doubted + self.refused > _MOST_FOR_VERDICT
 
 
 def _true_value(text: str, classes: Sequence[str] | None) -> float | str | None:

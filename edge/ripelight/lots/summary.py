@@ -14,7 +14,7 @@ from ripelight.lots.estimate import Estimate
 from ripelight.lots.histogram import Bar, histogram
 from ripelight.lots.lot import Limits, Specification
 from ripelight.lots.numbers import Calibrations, Numbers
-from ripelight.lots.sample import sample_of
+from ripelight.lots.sample import Sample, sample_of
 from ripelight.lots.tally import Analysed, Bin, Source, Sums, Tally, checksum
 from ripelight.lots.verdict import FEWEST, Judge, Test, Verdict
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
@@ -161,8 +161,8 @@ def _target(
     )
 
 
-def _more(needed: int, summary: ModelSummary, count: float) -> int | None:
-    return None if summary.withheld else max(math.ceil(max(needed, FEWEST) - count), 0)
+def _more(needed: int, sample: Sample) -> int | None:
+    return None if sample.too_unsure else max(math.ceil(max(needed, FEWEST) - sample.size), 0)
 
 
 def _with_mean(summary: ModelSummary, numbers: Numbers) -> ModelSummary:
@@ -170,7 +170,7 @@ def _with_mean(summary: ModelSummary, numbers: Numbers) -> ModelSummary:
     more, lasting = None, numbers.lasting_reach()
     if precision and precision > lasting:
         needed = confidence.count_for_mean(numbers.seen_spread, math.sqrt(precision**2 - lasting**2))
-        more = _more(needed, summary, numbers.sample.size)
+        more = _more(needed, numbers.sample)
     biases = [bias for _, bias in numbers.biases]
     known = "measured" if all(bias.measured for bias in biases) else "included"
     return replace(
@@ -188,9 +188,7 @@ def _with_shares(summary: ModelSummary, classes: Classes) -> ModelSummary:
     precision = summary.precision or SHARE_PRECISION
     shares = {name: classes.share([name]) for name in classes.names}
     needed = max((confidence.count_for_share(share.value, precision) for share in shares.values()), default=0)
-    return replace(
-        summary, shares=shares, precision=precision, more_fruit=_more(needed, summary, classes.sample.size)
-    )
+    return replace(summary, shares=shares, precision=precision, more_fruit=_more(needed, classes.sample))
 
 
 def _judge(

@@ -50,6 +50,7 @@ class Judge:
         ]
         self._shares = [test for test in tests if test not in self._means]
         self._count = min(test.readings.sample.size for test in tests)
+        self._too_unsure = any(test.readings.sample.too_unsure for test in tests)
         # The normal curve knows nothing of a few fruit of another kind, unless one has been met.
         to_see = min(math.ceil(math.log(0.05) / math.log(self._wanted)), _ENOUGH_TO_SEE)
         self._fewest_to_meet = max(FEWEST, to_see if self._shares else 0)
@@ -62,7 +63,7 @@ class Judge:
         return passing_all([r.within(limits, looks, further) for r, limits in tests], self._together)
 
     def settled(self, further: Further = NO_FURTHER) -> Outcome | None:
-        if (count := self._count + further.fruit) < FEWEST:
+        if (count := self._count + further.fruit) < FEWEST or self._too_unsure:
             return None
         wanted = [(r.mean(EVERY_LOOK, further), limits.low, limits.high) for r, limits in self._means]
         if self._shares:
@@ -87,13 +88,10 @@ class Judge:
         return msgspec.structs.replace(verdict, assumes_no_bias=not known)
 
     def _advice(self) -> Verdict:
-        samples = [test.readings.sample for test in self._tests]
-        scanned = min(sample.size + sample.unsure * sample.refused for sample in samples)
-        unsure = max(sample.unsure for sample in samples)
-        withheld = any(sample.withheld for sample in samples)
-        if max(scanned, unsure) < FEWEST and (withheld or scanned < STAND_INS):
-            return Verdict(outcome="more_fruit", more_fruit=math.ceil(self._fewest_to_meet - scanned))
-        if withheld:
+        unsure = max(test.readings.sample.unsure for test in self._tests)
+        if self._count < FEWEST and unsure < STAND_INS:
+            return Verdict(outcome="more_fruit", more_fruit=math.ceil(self._fewest_to_meet - self._count))
+        if self._too_unsure:
             return Verdict(outcome="laboratory", lab_values=min(unsure, FEWEST), of_doubted=True)
         most = max(_MOST_MORE, round(self._count))
         if self.settled(Further(most)):
