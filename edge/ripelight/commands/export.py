@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from ripelight.commands._data_dir import data_dir_option
+from ripelight.commands._data_dir import archive, data_dir_option
 
 
 @click.command()
@@ -17,7 +17,7 @@ from ripelight.commands._data_dir import data_dir_option
 @click.option("--all", "everything", is_flag=True, help="Voided fruit too; with --fruit, also the diverted.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, which Excel opens.")
 def command(
-    data_dir: Path,
+    data_dir: Path | str,
     lot: str | None,
     since: str | None,
     until: str | None,
@@ -31,19 +31,14 @@ def command(
     Example: ripelight export --data-dir data --lot "Row 4" --out row4.csv
     """
     from ripelight.csv_output import write_csv
-    from ripelight.store.database import reading
-    from ripelight.store.export import Scans, Selection, fruit_rows, reading_rows, spectrum_rows
+    from ripelight.store.archive import Form
+    from ripelight.store.export import Selection
 
     if spectra and fruit:
         raise click.UsageError("give --spectra or --fruit, not both")
     selection = Selection(lot=lot, since=since, until=until, everything=everything)
-    with reading(data_dir) as db:
-        if not spectra:
-            write_csv(out, (fruit_rows if fruit else reading_rows)(db, selection))
-            return
-        scans = Scans(db, *selection.condition(db))
-        if scans.emulated_left_out:
-            click.echo(
-                f"Left out {scans.emulated_left_out} emulated scans, as there are real ones.", err=True
-            )
-        write_csv(out, spectrum_rows(scans))
+    form: Form = "spectra" if spectra else "fruit" if fruit else "readings"
+    with archive(data_dir).export(form, selection) as (rows, left_out):
+        if left_out:
+            click.echo(f"Left out {left_out} emulated scans, as there are real ones.", err=True)
+        write_csv(out, rows)

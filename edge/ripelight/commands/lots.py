@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from ripelight.commands._data_dir import data_dir_option
+from ripelight.commands._data_dir import archive, data_dir_option
 from ripelight.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _NONE = "No lot has been started. Start one on the screen, or with a barcode."
 @click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="Of the receipt.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file to write.")
 def command(
-    data_dir: Path, lot: str | None, receipt: bool, language: Literal["en", "zh"], out: Path | None
+    data_dir: Path | str, lot: str | None, receipt: bool, language: Literal["en", "zh"], out: Path | None
 ) -> None:
     """Write each lot's figures and verdict as CSV, with 95% confidence limits; or one lot's receipt.
 
@@ -28,32 +28,29 @@ def command(
     """
     from ripelight.csv_output import write_csv
     from ripelight.lots.table import summary_rows
-    from ripelight.store import lots
-    from ripelight.store.database import reading
 
-    with reading(data_dir) as db:
-        chosen = (lots.named(db, lot) if lot else lots.where(db))[::-1]
-        if receipt:
-            only = _only(chosen if lot else chosen[-1:])
-            device = db.execute("SELECT device FROM store").fetchone()[0]
-            _write_receipt(out, only, lots.summary(db, only), language, device)
-            return
-        if not chosen:
-            click.echo(_NONE, err=True)
-        write_csv(out, summary_rows((each, lots.summary(db, each)) for each in chosen))
+    chosen = archive(data_dir).lots(lot)
+    if receipt:
+        _write_receipt(out, *_only(chosen if lot else chosen[-1:]), language)
+        return
+    if not chosen:
+        click.echo(_NONE, err=True)
+    write_csv(out, summary_rows(chosen))
 
 
-def _only(chosen: "list[Lot]") -> "Lot":
+def _only(chosen: "list[tuple[Lot, LotSummary]]") -> "tuple[Lot, LotSummary]":
     if len(chosen) > 1:
-        listed = "; ".join(f"{lot.id} (started {lot.started[:16]})" for lot in chosen[:-9:-1])
-        raise InputError(f"{len(chosen)} lots are called {chosen[0].name!r}, so give --lot an id: {listed}")
+        listed = "; ".join(f"{lot.id} (started {lot.started[:16]})" for lot, _ in chosen[:-9:-1])
+        raise InputError(
+            f"{len(chosen)} lots are called {chosen[0][0].name!r}, so give --lot an id: {listed}"
+        )
     if not chosen:
         raise InputError(_NONE)
     return chosen[0]
 
 
 def _write_receipt(
-    out: Path | None, lot: "Lot", summary: "LotSummary", language: Literal["en", "zh"], device: str
+    out: Path | None, lot: "Lot", summary: "LotSummary", language: Literal["en", "zh"]
 ) -> None:
     from ripelight.files import replacing
     from ripelight.lots.receipt import receipt
@@ -62,7 +59,7 @@ def _write_receipt(
         raise InputError(
             f"{out}: a receipt is a web page, so end its name in .html; a browser prints it to PDF"
         )
-    page = receipt(lot, summary, language, device=device).encode()
+    page = receipt(lot, summary, language, device=lot.device).encode()
     if out is None:
         click.echo(page)
         return

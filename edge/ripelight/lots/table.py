@@ -9,7 +9,7 @@ from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary
 
 _Figure = tuple[str, object]
-_OF_THE_LOT = ("product", "grower", "block", "operator", "note")
+_OF_THE_LOT = ("product", "grower", "block", "operator", "note", "device")
 
 
 def summary_rows(lots: Iterable[tuple[Lot, LotSummary]]) -> Iterator[Sequence[object]]:

@@ -21,18 +21,18 @@ def back_up(place: Path, out: Path) -> int:
         return checked_copy(db, source, scratch, out)
 
 
-def _is_older_backup(out: Path, source: Path, db: Database) -> bool:
-    """Whether `out` is an earlier copy of this very database, which no daemon has opened."""
-    if (
-        not is_sqlite(out)
-        or in_service(out)
-        or in_service(out.resolve())
-        or out.resolve() == source.resolve()
-    ):
+def is_backup(path: Path) -> bool:
+    """Whether it is a SQLite file that no daemon or collector has opened."""
+    if not is_sqlite(path) or in_service(path) or in_service(path.resolve()):
         return False
-    with out.open("rb") as file:
-        if file.read(19)[18:] != b"\1":  # a device and a collector switch to a write-ahead log for good
-            return False
+    with path.open("rb") as file:
+        return file.read(19)[18:] == b"\1"  # a device and a collector switch to a write-ahead log for good
+
+
+def _is_older_backup(out: Path, source: Path, db: Database) -> bool:
+    """Whether `out` is an earlier copy of this very database."""
+    if not is_backup(out) or out.resolve() == source.resolve():
+        return False
     with reading(out) as old:
         (runs, last), (old_runs, old_last) = map(_history, (db, old))
     if not (old_runs <= runs and old_last <= last):
@@ -52,14 +52,15 @@ def check_room(db: Database, out: Path, spare_mb: float = 0) -> None:
         raise InputError(f"{out}: the copy needs {needed:.1f} MB, and {free:.1f} MB are free there")
 
 
-def checked_copy(db: Database, source: Path, scratch: Path, out: Path) -> int:
+def checked_copy(db: Database, source: Path, scratch: Path, out: Path, *, of_device: bool = True) -> int:
     with explained(out, damaged=source), closing(sqlite3.connect(scratch)) as copy:
         copy.execute("PRAGMA journal_mode = OFF")  # a failed copy is thrown away, and leaves no journal
         db.conn.backup(copy)
         copy.execute("PRAGMA journal_mode = MEMORY")  # one file, which opens on a read-only medium
         if (verdict := copy.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise DamagedError(source, verdict)
-        end_stream(copy)
+        if of_device:
+            end_stream(copy)
         return int(copy.execute("SELECT count(*) FROM readings").fetchone()[0])
 
 

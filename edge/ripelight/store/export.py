@@ -1,10 +1,11 @@
 """Stored readings and spectra as table rows, streamed so that memory stays flat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain, groupby
 from operator import itemgetter
+from typing import Any
 
 import msgspec
 
@@ -41,17 +42,21 @@ class Selection:
     until: str | None = None  # a date includes its whole day or month
     everything: bool = False  # voided fruit too
 
-    def condition(self, db: Database) -> tuple[str, list[object]]:
-        """As SQL over the views `results` and `named_fruit`."""
+    def without_lot(self) -> tuple[str, list[object]]:
+        """The rest of it, as SQL that a collector's database takes too."""
         since = self.since and read_moment(self.since, end=False)
         until = self.until and read_moment(self.until, end=True)
         if since and until and since >= until:
             raise InputError(f"the period ends ({self.until}) before it starts ({self.since})")
         given = {sql: value for sql, value in {"time >= ?": since, "time < ?": until}.items() if value}
-        terms = [*given, "1" if self.everything else "NOT void"]
+        return " AND ".join([*given, "TRUE" if self.everything else "NOT void"]), list(given.values())
+
+    def condition(self, db: Database) -> tuple[str, list[object]]:
+        """As SQL over the views `results` and `named_fruit`."""
+        where, parameters = self.without_lot()
         if self.lot:
-            terms.append(f"lot_number IN ({', '.join(str(lot.number) for lot in lots.named(db, self.lot))})")
-        return " AND ".join(terms), list(given.values())
+            where += f" AND lot_number IN ({', '.join(str(lot.number) for lot in lots.named(db, self.lot))})"
+        return where, parameters
 
 
 def _lab_cells(targets: Sequence[str]) -> list[str]:
@@ -78,13 +83,20 @@ def fruit_rows(db: Database, selection: Selection) -> Iterator[Sequence[object]]
     read = [target for (target,) in db.execute(targets, parameters)]
     measured = lab.targets(db)
     columns = [name for name in FRUIT_COLUMNS if name not in map(str.lower, measured)]
-    yield *columns, *(f"{target}_{part}" for target in read for part in _ANSWER_COLUMNS), *measured
     cells = ", ".join([*(_SPECIAL.get(name, name) for name in columns), *_lab_cells(measured)])
     rows = db.execute(
         f"SELECT number, target, value, status, low, high, {cells} FROM results "
         f"WHERE {where} ORDER BY number, seq",
         measured + parameters,
     )
+    return by_fruit(rows, columns, read, measured)
+
+
+def by_fruit(
+    rows: Iterable[Sequence[Any]], columns: Sequence[str], read: Sequence[str], measured: Sequence[str]
+) -> Iterator[Sequence[object]]:
+    """Each row holds a fruit's key, a target and its answer, then the cells of `columns` and `measured`."""
+    yield *columns, *(f"{target}_{part}" for target in read for part in _ANSWER_COLUMNS), *measured
     blank = (None,) * len(_ANSWER_COLUMNS)
     for _, own in groupby(rows, itemgetter(0)):
         readings = list(own)
@@ -142,8 +154,10 @@ def white_cell(setup: Setup) -> str:
     return str(White.of(bands(setup.wavelengths), bands(light), setup.integration_ms))
 
 
-def spectrum_rows(scans: Scans) -> Iterator[Sequence[object]]:
-    """A wide table for `train`: one row a scan, one column a wavelength."""
+def spectrum_rows(
+    scans: Iterable[tuple[Sequence[object], ScanRecord]], columns: Sequence[str]
+) -> Iterator[Sequence[object]]:
+    """A wide table for `train`: one row a scan, one column a wavelength. It reads the scans twice."""
     first = None
     for cells, scan in scans:  # a table that stopped half way could be taken for the whole
         first = first or scan.setup
@@ -158,7 +172,7 @@ def spectrum_rows(scans: Scans) -> Iterator[Sequence[object]]:
     if first is None:
         raise InputError("no usable spectrum is stored for that choice")
     yield (
-        *scans.columns,
+        *columns,
         "instrument",
         "quantity",
         "integration_ms",

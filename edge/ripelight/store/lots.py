@@ -79,10 +79,14 @@ def named(db: Database, name: str) -> list[Lot]:
     """For a command: by id or name. Letter case matters only where it tells two names apart."""
     if where(db, "id = ?", name):
         return [holder(db, name)]
-    found = called(db, name)
+    return with_name(where(db), name)
+
+
+def with_name(lots: list[Lot], name: str) -> list[Lot]:
+    found = [lot for lot in lots if _fold(lot.name) == _fold(name)]
     found = [lot for lot in found if lot.name == name.strip()] or found
     if len({lot.name for lot in found}) != 1:
-        raise InputError(unknown_name("lot", name, (lot.name for lot in where(db))))
+        raise InputError(unknown_name("lot", name, (lot.name for lot in lots)))
     return found
 
 

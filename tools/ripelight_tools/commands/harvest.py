@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from ripelight_tools.commands._data import DATA
+from ripelight_tools.commands._office import home, outlines_option
 from ripelight_tools.commands._outputs import check_outputs
 
 
@@ -13,6 +14,7 @@ from ripelight_tools.commands._outputs import check_outputs
 @click.option("--share", default="0.9", metavar="SHARE", help="How many must pass, as 0.9 or 90%.")
 @click.option("--block", metavar="COL", help="A sheet's column of blocks, if its title does not tell.")
 @click.option("--date", "day", metavar="COL", help="Its column of dates, likewise.")
+@outlines_option
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, which Excel opens.")
 def command(
     source: Path | str,
@@ -21,6 +23,7 @@ def command(
     share: str,
     block: str | None,
     day: str | None,
+    outlines: Path | None,
     out: Path | None,
 ) -> None:
     """Forecast when each block will be ready to pick, with 90% limits.
@@ -30,6 +33,7 @@ def command(
     Example: ripelight harvest visits.xlsx --target dry_matter --min 15
     """
     from ripelight.csv_output import write_csv
+    from ripelight.files import is_sqlite
     from ripelight_tools.office.harvest.forecast import forecast_rows, ranked
     from ripelight_tools.office.harvest.goal import read_least, read_share
     from ripelight_tools.office.harvest.sheet import sheet_visits
@@ -37,7 +41,18 @@ def command(
 
     check_outputs(out)
     goal = read_least(least), read_share(share)
-    blocks, warnings = sheet_visits(read_sheet(Path(source)), target, block, day)
+    if isinstance(source, Path) and not (source.is_dir() or is_sqlite(source)):
+        if outlines:
+            raise click.UsageError("--outlines is for a database; a sheet needs a column of blocks")
+        blocks, warnings = sheet_visits(read_sheet(source), target, block, day)
+    else:
+        from ripelight_tools.office.source import open_source
+        from ripelight_tools.office.stored_harvest import stored_visits
+
+        if block or day:
+            raise click.UsageError("--block and --date name the columns of a sheet")
+        with open_source(str(source), home(), outlines) as stored:
+            blocks, warnings = stored_visits(stored, target)
     for warning in warnings:
         click.echo(warning, err=True)
     write_csv(out, forecast_rows(ranked(blocks, *goal)))

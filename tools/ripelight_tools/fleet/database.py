@@ -46,6 +46,17 @@ class _Sqlite(FleetDatabase):
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
         return self._db.execute(sql, parameters).fetchall()
 
+    def stream(self, sql: str, parameters: Row = ()) -> Iterator[Row]:
+        return iter(self._db.execute(sql, parameters))
+
+    @contextmanager
+    def one_moment(self) -> Iterator[None]:
+        self._db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self._db.conn.rollback()
+
     def many(self, sql: str, rows: Iterable[Row]) -> None:
         self._db.conn.executemany(sql, rows)
 

@@ -2,17 +2,23 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
+from typing import TypeVar
 
 import msgspec
 
 from ripelight.lots import lab_values
 from ripelight.lots.calibration import Calibration
+from ripelight.lots.estimate import Estimate
 from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary, summarise
 from ripelight.lots.tally import Tally, fruit_of
 from ripelight_tools.fleet import lots
 from ripelight_tools.fleet.tables import FleetDatabase, Row, in_chunks
+
+K = TypeVar("K")
 
 _ANSWER = (
     "emulated OR simulated, r.target, unit, model, bundle, instrument, "
@@ -44,18 +50,33 @@ def calibrations(db: FleetDatabase) -> list[Calibration]:
 
 
 def work_out(db: FleetDatabase, lot: Lot) -> LotSummary:
+    return work_out_parts(db, lot, lambda _: True).get(True) or summarise(Tally(), lot.specification)
+
+
+def work_out_parts(db: FleetDatabase, lot: Lot, part_of: Callable[[str], K | None]) -> dict[K, LotSummary]:
+    """The figures of each part, as if it were a lot. `part_of` takes a fruit's id; None leaves it out."""
+
+    def parted(rows: Iterable[Row]) -> dict[K, list[Row]]:
+        parts: dict[K, list[Row]] = defaultdict(list)
+        for row in sorted(_with_classes(rows), key=itemgetter(0)):
+            if (part := part_of(row[0])) is not None:
+                parts[part].append(row)
+        return parts
+
     query = f"SELECT fruit_id, lane, cause, void, {_ANSWER} FROM readings r WHERE lot_id = ?"
-    rows = sorted(_with_classes(db.rows(query, [lot.id])), key=lambda row: row[0])
-    tally = Tally().add(fruit_of(rows), lot.specification)
-    bundles = {source.bundle for source in tally.readings}
+    tallies = {
+        part: Tally().add(fruit_of(rows), lot.specification)
+        for part, rows in parted(db.rows(query, [lot.id])).items()
+    }
+    bundles = {source.bundle for tally in tallies.values() for source in tally.readings}
     models = in_chunks(db, "SELECT * FROM models WHERE bundle IN ({})", bundles)
-    pairs = db.rows(
-        f"SELECT fruit_id, lab.target, lab.value, {_ANSWER} FROM readings r JOIN lab USING (fruit_id) "
-        f"WHERE {_COUNTS}",
-        [lot.id],
-    )
+    query = f"SELECT fruit_id, lab.target, lab.value, {_ANSWER} FROM readings r JOIN lab USING (fruit_id)"
+    pairs = parted(db.rows(f"{query} WHERE {_COUNTS}", [lot.id]))
     known = {(bundle, instrument): _decode_calibration(text) for bundle, instrument, text in models}
-    return summarise(tally, lot.specification, known, lab_values.analysed(_with_classes(pairs)))
+    return {
+        part: summarise(tally, lot.specification, known, lab_values.analysed(pairs[part]))
+        for part, tally in tallies.items()
+    }
 
 
 def summaries(db: FleetDatabase, wanted: Sequence[Lot]) -> dict[str, LotSummary]:
@@ -72,14 +93,18 @@ def summaries(db: FleetDatabase, wanted: Sequence[Lot]) -> dict[str, LotSummary]
     return {lot.id: kept.get(lot.id) or work_out(db, lot) for lot in wanted}
 
 
-def refresh(db: FleetDatabase, seconds: float = math.inf) -> None:
+def refresh(
+    db: FleetDatabase,
+    seconds: float = math.inf,
+    summary_of: Callable[[FleetDatabase, Lot], LotSummary] = work_out,
+) -> None:
     """Bring the kept figures up to date, for about so long at most."""
     deadline = time.monotonic() + seconds
     # The count is read first, so a lot that changes meanwhile stays due. None waits for ever behind others.
     due = db.rows("SELECT id, changed FROM lots WHERE figured != changed ORDER BY random()")
-    done: list[Row] = []
+    done: list[tuple[str, int, LotSummary]] = []
     for id, changed in due:
-        done.append(_row(db, lots.get(db, id), changed))
+        done.append((id, changed, summary_of(db, lots.get(db, id))))
         if time.monotonic() > deadline:
             break
         if len(done) == _A_COMMIT:
@@ -89,26 +114,32 @@ def refresh(db: FleetDatabase, seconds: float = math.inf) -> None:
         _keep(db, done)
 
 
-def _row(db: FleetDatabase, lot: Lot, changed: int) -> Row:
-    summary = work_out(db, lot)
-    [times] = db.rows("SELECT min(time), max(time) FROM readings WHERE lot_id = ?", [lot.id])
+def _row(db: FleetDatabase, id: str, changed: int, summary: LotSummary) -> Row:
+    [times] = db.rows("SELECT min(time), max(time) FROM readings WHERE lot_id = ?", [id])
     verdict = summary.verdict.outcome if summary.verdict else ""
-    return (
-        lot.id,
-        changed,
-        summary.fruit,
-        verdict,
-        summary.simulated,
-        *times,
-        msgspec.json.encode(summary).decode(),
-    )
+    text = msgspec.json.encode(summary).decode()
+    return id, changed, summary.fruit, verdict, summary.simulated, *times, text
 
 
-def _keep(db: FleetDatabase, done: list[Row]) -> None:
+def _values(id: str, summary: LotSummary) -> list[Row]:
+    """For the SQL views, as other tools cannot be asked to read JSON."""
+    figures = [("", "", f"lane: {lane}", Estimate(count)) for lane, count in summary.lanes.items()]
+    for m in summary.models:
+        shares = {f"share: {name}": share for name, share in m.shares.items()}
+        own = {"mean": m.mean, "spread": m.spread, "within": m.within, **shares}.items()
+        figures += [(m.target, m.unit, name, e) for name, e in own if e and m.simulated == summary.simulated]
+    figures += [("", "", "within_all", summary.within)] if summary.within else []
+    return [(id, at, *each[:3], *msgspec.structs.astuple(each[3])) for at, each in enumerate(figures)]
+
+
+def _keep(db: FleetDatabase, done: list[tuple[str, int, LotSummary]]) -> None:
     """Another collector may have kept newer figures meanwhile."""
     newer = "UPDATE lots SET figured = ? WHERE id = ? AND figured < ? RETURNING 1"
+    rows = [(_row(db, id, changed, summary), _values(id, summary)) for id, changed, summary in done]
     with db.transaction():
         db.hold_lots(alone=True)
-        rows = [row for row in done if db.rows(newer, [row[1], *row[:2]])]
-        db.many("DELETE FROM lot_figures WHERE lot_id = ?", [row[:1] for row in rows])
-        db.add("lot_figures", rows)
+        rows = [(row, values) for row, values in rows if db.rows(newer, [row[1], *row[:2]])]
+        for table in ("lot_figures", "lot_values"):
+            db.many(f"DELETE FROM {table} WHERE lot_id = ?", [row[:1] for row, _ in rows])
+        db.add("lot_figures", [row for row, _ in rows])
+        db.add("lot_values", [value for _, values in rows for value in values])

@@ -8,6 +8,7 @@ import msgspec
 from ripelight.errors import InputError
 from ripelight.lots.changes import Change, LotEdited, subject_of
 from ripelight.lots.lot import LONGEST_TEXT, Lot, Specification
+from ripelight.store.lots import with_name
 from ripelight_tools.fleet.tables import FleetDatabase, Row, in_chunks
 
 OFFICE = "_office"  # in place of a device's name, which cannot start so
@@ -38,6 +39,13 @@ def get(db: FleetDatabase, id: str) -> Lot:
     if not (found := where(db, "id = ?", [id])):
         raise InputError(f"{db.name}: there is no lot with the id {id!r}")
     return found[0]
+
+
+def named(db: FleetDatabase, name: str) -> list[Lot]:
+    """For a command: by id or name, on any device."""
+    if where(db, "id = ?", [name]):
+        return [get(db, holder(db, name)[0])]
+    return with_name(where(db), name)
 
 
 def holder(db: FleetDatabase, id: str) -> tuple[str, str]:

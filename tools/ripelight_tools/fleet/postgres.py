@@ -1,9 +1,9 @@
 """The collector's tables in PostgreSQL, in a schema named ripelight."""
 
+import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +14,8 @@ from ripelight.errors import InputError
 from ripelight.store.encoding import iso_time
 from ripelight_tools.fleet.schema import APPLICATION_ID, VERSION, statements
 from ripelight_tools.fleet.tables import FleetDatabase, Row
+
+_TIME = psycopg.postgres.types["timestamptz"].oid
 
 
 def _name(url: str) -> str:
@@ -44,6 +46,19 @@ def connected(url: str, *, write: bool, create: bool) -> Iterator[FleetDatabase]
         raise InputError(f"{name}: {error}") from None
 
 
+def _with_text_times(cursor: psycopg.Cursor[Any], rows: list[Row]) -> Iterable[Row]:
+    """As SQLite holds them."""
+    times = [at for at, column in enumerate(cursor.description or ()) if column.type_code == _TIME]
+
+    def converted(row: Row) -> Row:
+        cells = list(row)
+        for at in times:
+            cells[at] = cells[at] and iso_time(cells[at].timestamp())
+        return tuple(cells)
+
+    return map(converted, rows) if times else rows
+
+
 class _Postgres(FleetDatabase):
     refusals = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
 
@@ -52,6 +67,7 @@ class _Postgres(FleetDatabase):
 
     def prepare(self, *, write: bool, create: bool) -> None:
         self.rows("SET search_path = ripelight")
+        self.rows("SET jit = off")  # compiling takes longer than any of our queries
         with self.transaction():
             self.rows("SELECT pg_advisory_xact_lock(?)", [APPLICATION_ID])  # collectors may start together
             if self.rows("SELECT to_regclass('collector')")[0][0]:
@@ -71,10 +87,20 @@ class _Postgres(FleetDatabase):
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
         cursor = self._connection.execute(sql.replace("?", "%s"), parameters)
-        found = cursor.fetchall() if cursor.description else []
-        return [
-            tuple(iso_time(c.timestamp()) if isinstance(c, datetime) else c for c in row) for row in found
-        ]
+        return list(_with_text_times(cursor, cursor.fetchall())) if cursor.description else []
+
+    def stream(self, sql: str, parameters: Row = ()) -> Iterator[Row]:
+        cursor = self._connection.cursor(f"c{secrets.token_hex(4)}")
+        cursor.execute(sql.replace("?", "%s"), parameters)
+        with cursor:
+            while some := cursor.fetchmany(5000):
+                yield from _with_text_times(cursor, some)
+
+    @contextmanager
+    def one_moment(self) -> Iterator[None]:
+        with self.transaction():
+            self.rows("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
 
     def many(self, sql: str, rows: Iterable[Row]) -> None:
         self._connection.cursor().executemany(sql.replace("?", "%s"), rows)

@@ -80,6 +80,8 @@ ALTER TABLE readings ADD COLUMN void BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE readings SET lot_id = device || ':' || lot WHERE lot != '';
 CREATE INDEX readings_by_lot ON readings (lot_id, seq);
 CREATE INDEX readings_by_fruit ON readings (fruit_id);
+CREATE INDEX readings_placed ON readings (lot_id) WHERE latitude IS NOT NULL;
+CREATE INDEX readings_suspected ON readings (time) WHERE class = 'suspected: send to a laboratory';
 DROP VIEW real_readings;
 CREATE VIEW real_readings AS SELECT * FROM readings WHERE NOT emulated AND NOT simulated AND NOT void;
 CREATE TABLE lots (
@@ -99,6 +101,11 @@ CREATE TABLE lot_figures (
     lot_id TEXT PRIMARY KEY, changed BIGINT NOT NULL, fruit BIGINT NOT NULL, verdict TEXT NOT NULL,
     simulated BOOLEAN NOT NULL, first_time {time}, last_time {time}, summary TEXT NOT NULL
 );
+CREATE TABLE lot_values (  -- the numbers in that summary
+    lot_id TEXT NOT NULL, place INTEGER NOT NULL, target TEXT NOT NULL, unit TEXT NOT NULL,
+    figure TEXT NOT NULL, value FLOAT NOT NULL, low FLOAT, high FLOAT,
+    PRIMARY KEY (lot_id, place)
+);
 CREATE TABLE changes (
     digest TEXT PRIMARY KEY, device TEXT NOT NULL, time {time} NOT NULL, subject TEXT NOT NULL,
     entry TEXT NOT NULL
@@ -116,11 +123,48 @@ CREATE TABLE checks (
     name TEXT NOT NULL, unit TEXT NOT NULL, time {time} NOT NULL, value FLOAT NOT NULL, details TEXT NOT NULL
 );
 CREATE INDEX checks_by_series ON checks (device, series, time);
+{views}
 UPDATE collector SET version = 2
+"""
+
+# Other people's tools read these, so no column may go or change its meaning.
+_VIEWS = """
+CREATE VIEW {kind}_fruit AS
+SELECT f.fruit_id, f.fruit, f.time, f.device, f.lot_id, f.lot, l.product, l.grower, l.block, f.lane,
+    CASE worst WHEN 0 THEN 'ok' WHEN 1 THEN 'uncertain' ELSE 'refused' END AS status,
+    n.target, n.unit, n.value, n.low, n.high, c.target AS class_target, c.class,
+    (SELECT min(value) FROM lab WHERE lab.fruit_id = f.fruit_id AND lower(lab.target) = lower(n.target))
+        AS lab_value,
+    f.temperature_c, f.latitude, f.longitude
+FROM (
+    SELECT fruit_id, device, time, lot_id, min(fruit) AS fruit, min(lot) AS lot, min(lane) AS lane,
+        min(temperature_c) AS temperature_c, min(latitude) AS latitude, min(longitude) AS longitude,
+        max(CASE status WHEN 'ok' THEN 0 WHEN 'uncertain' THEN 1 ELSE 2 END) AS worst,
+        min(CASE WHEN value IS NOT NULL THEN seq END) AS number_seq,
+        min(CASE WHEN class IS NOT NULL THEN seq END) AS class_seq
+    FROM readings WHERE NOT void AND cause = '' GROUP BY 1, 2, 3, 4
+    HAVING {only} count(CASE WHEN emulated OR simulated THEN 1 END) > 0
+) AS f
+LEFT JOIN lots l ON l.id = f.lot_id
+LEFT JOIN readings n ON n.fruit_id = f.fruit_id AND n.device = f.device AND n.seq = f.number_seq
+LEFT JOIN readings c ON c.fruit_id = f.fruit_id AND c.device = f.device AND c.seq = f.class_seq;
+CREATE VIEW {kind}_lots AS
+SELECT l.id AS lot_id, l.name AS lot, l.device, product, grower, block, operator, note, started, closed,
+    fruit, verdict, w.value AS within_all, w.low AS within_low, w.high AS within_high,
+    m.target, m.unit, m.value AS mean, m.low AS mean_low, m.high AS mean_high
+FROM lots l JOIN lot_figures f ON f.lot_id = l.id
+LEFT JOIN lot_values w ON w.lot_id = l.id AND w.figure = 'within_all'
+LEFT JOIN lot_values m ON m.lot_id = l.id
+    AND m.place = (SELECT min(place) FROM lot_values v WHERE v.lot_id = l.id AND v.figure = 'mean')
+WHERE merged_into = '' AND fruit > 0 AND {only} simulated;
+CREATE VIEW {kind}_lot_values AS
+SELECT lot_id, target, unit, figure, value, low, high FROM lot_values JOIN lot_figures USING (lot_id)
+WHERE {only} simulated;
 """
 
 
 def statements(version: int, *, time: str, binary: str) -> list[str]:
     """What makes this version from the one before it, given the database's own names for two types."""
     script = (_VERSION_1, _VERSION_2)[version - 1]
-    return script.format(time=time, bytes=binary, identity=secrets.token_hex(6)).split(";")
+    views = _VIEWS.format(kind="real", only="NOT") + _VIEWS.format(kind="simulated", only="")
+    return script.format(time=time, bytes=binary, views=views, identity=secrets.token_hex(6)).split(";")

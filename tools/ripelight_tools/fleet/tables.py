@@ -1,7 +1,7 @@
 """The collector's tables, as the same SQL reaches them on SQLite and on PostgreSQL."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -19,6 +19,14 @@ class FleetDatabase(ABC):
     @abstractmethod
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
         """Run a statement whose parameters are marked with "?"."""
+
+    @abstractmethod
+    def stream(self, sql: str, parameters: Row = ()) -> Iterator[Row]:
+        """Like `rows`, for more than fit in memory. Use it within `one_moment`."""
+
+    @abstractmethod
+    def one_moment(self) -> AbstractContextManager[None]:
+        """Read without seeing what is written meanwhile, and without holding it up."""
 
     @abstractmethod
     def many(self, sql: str, rows: Iterable[Row]) -> None: ...
@@ -62,6 +70,10 @@ class FleetDatabase(ABC):
 
 def in_chunks(db: FleetDatabase, sql: str, values: Collection[str]) -> list[Row]:
     """Run a statement with a list of any length in place of its "{}"."""
-    ordered = sorted(values)
-    chunks = (ordered[start : start + _CHUNK] for start in range(0, len(ordered), _CHUNK))
-    return [row for chunk in chunks for row in db.rows(sql.format(", ".join("?" * len(chunk))), chunk)]
+    return [row for marks, some in chunks(sorted(values)) for row in db.rows(sql.format(marks), some)]
+
+
+def chunks(values: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
+    """As many at a time as a statement takes, with their marks."""
+    for start in range(0, len(values), _CHUNK):
+        yield ", ".join("?" * len(some := values[start : start + _CHUNK])), some

@@ -1,34 +1,55 @@
-"""Which spellings are one block, and what to call it."""
+"""One target's visits, block by block."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
 
-from ripelight_tools.data.columns import fold
-
-Named = tuple[str, ...]  # a block's name, and then whose it is
-
-
-def name_key(name: str) -> str:
-    """Letter case and spaces do not tell two blocks, or two growers, apart."""
-    return re.sub(r"\s+", "", fold(name))
+from ripelight_tools.office.harvest.visit import Visit, combined
+from ripelight_tools.office.names import block_names
 
 
-def block_names(given: Iterable[Named]) -> dict[Named, str]:
-    """A name that several growers use gets the grower's in front. One without a grower joins the only one."""
-    namesakes: dict[str, list[Named]] = defaultdict(list)
-    for each in sorted(given):
-        namesakes[name_key(each[0])].append(each)
-    names = {}
-    for alike in namesakes.values():
-        spellings = [
-            {name_key(cell): cell for cell in column[::-1] if cell} for column in zip(*alike, strict=True)
-        ]
-        for each in alike:
-            owners = [
-                known[name_key(cell)]
-                for cell, known in zip(each[1:], spellings[1:], strict=True)
-                if cell and len(known) > 1
-            ]
-            names[each] = " / ".join([*owners, " ".join(alike[0][0].split())])
-    return names
+class Measure(NamedTuple):
+    """What can be followed over time."""
+
+    simulated: bool
+    product: str
+    target: str
+    unit: str
+
+
+class Sample(NamedTuple):
+    """The fruit that one lot has of one block and day."""
+
+    measure: Measure
+    block: tuple[str, str, str]  # its name, its grower and the product
+    lot_id: str
+    visit: Visit
+
+
+class Block(NamedTuple):
+    name: str
+    grower: str
+    visits: list[Visit]
+    lots: dict[date, list[str]]  # the ids of each visit's
+
+
+def blocks(samples: Iterable[Sample]) -> dict[str, Block]:
+    spellings: dict[tuple[str, ...], list[Sample]] = defaultdict(list)
+    for sample in samples:
+        spellings[sample.block].append(sample)
+    days: dict[str, dict[date, list[Sample]]] = defaultdict(lambda: defaultdict(list))
+    growers: dict[str, str] = {}
+    for given, name in block_names(spellings).items():
+        growers[name] = growers.get(name) or given[1]
+        for sample in spellings[given]:
+            days[name][sample.visit.day].append(sample)
+    return {
+        name: Block(
+            name,
+            growers[name],
+            [combined([sample.visit for sample in alike]) for alike in own.values()],
+            {day: [sample.lot_id for sample in alike] for day, alike in own.items()},
+        )
+        for name, own in days.items()
+    }

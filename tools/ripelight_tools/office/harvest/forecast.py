@@ -11,8 +11,9 @@ from statistics import NormalDist
 from scipy.special import fdtri
 
 from ripelight_tools.data.names import natural_key
-from ripelight_tools.office.harvest.line import Line, fit, flattens
+from ripelight_tools.office.harvest.line import Line, Z, fit, flattens
 from ripelight_tools.office.harvest.visit import Visit
+from ripelight_tools.office.rounding import rounded
 
 HEADER = ("block", "visits", "mean", "gain_per_week", "ready", "earliest", "latest", "note")
 HORIZON = 56  # days past the last visit; a longer pause between visits ends a season
@@ -22,21 +23,24 @@ _FURTHEST = 3650  # days; where a gain is barely sure, one limit runs off the ca
 
 class Note(Enum):
     passes = "The last visit already passes."
-    passed = "The line passed the limit by the last visit."
+    just_passes = "The last visit passes, but by less than its error."
+    passed = "The line has passed the limit, though the last visit has not."
     few_visits = "A date needs three visits."
+    no_minimum = "No minimum is set."
     no_spread = "One value a visit does not show how the fruit vary."
     no_gain = "The gain's 90% limits include zero."
     falling = "The value is falling."
     far_off = "It is more than eight weeks past the last visit."
     flattening = "The gain is slowing, so only the last three visits count."
+    doubted = "Visits with too many doubted or refused fruit are left out."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast:
     block: str
     visits: Sequence[Visit]  # of the last season, in order
-    used: int = 0  # the last so many are under the line
-    line: Line | None = None  # in days after the last visit
+    fitted: Sequence[Visit] = ()  # those under the line
+    line: Line | None = None  # in days after the last of those
     wanted: float | None = None  # the mean at which the share passes
     passing: float | None = None  # the share at the last visit
     ready: date | None = None
@@ -57,20 +61,25 @@ class Forecast:
         return replace(self, notes=(*self.notes, note))
 
 
-def forecast(block: str, visits: Sequence[Visit], least: float, share: float) -> Forecast:
+def forecast(block: str, visits: Sequence[Visit], least: float | None, share: float) -> Forecast:
     season = _last_season(sorted(visits, key=lambda visit: visit.day))
-    last = season[-1]
-    used = max(_MOST, sum((last.day - visit.day).days <= _RECENT_DAYS for visit in season))
-    window = season[-used:]
+    found = Forecast(block=block, visits=season)
+    if len(sound := [visit for visit in season if not visit.doubted]) < len(season):
+        found = found.but(Note.doubted)
+    if not sound:
+        return found
+    last = sound[-1]
+    window = sound[-max(_MOST, sum((last.day - visit.day).days <= _RECENT_DAYS for visit in sound)) :]
     spread, freedom = _spread(window)
     z = NormalDist().inv_cdf(share)
-    found = Forecast(block=block, visits=season)
-    if freedom or not z:
+    wanted_error = z * spread / math.sqrt(2 * freedom) if freedom else 0.0
+    if least is not None and (freedom or not z):
         found = replace(found, wanted=least + z * spread)
         if spread:
             found = replace(found, passing=1 - NormalDist(last.mean, spread).cdf(least))
-        if last.mean >= least + z * spread:
-            found = found.but(Note.passes)
+        if (room := last.mean - least - z * spread) >= 0:
+            error = math.hypot(spread / math.sqrt(last.fruit), last.day_error, wanted_error)
+            found = found.but(Note.passes if room >= Z * error else Note.just_passes)
     if len(window) < _FEWEST:
         return found.but(Note.few_visits)
 
@@ -80,15 +89,15 @@ def forecast(block: str, visits: Sequence[Visit], least: float, share: float) ->
     if len(window) > _FEWEST and flattens(days, means, known):
         found = found.but(Note.flattening)
         days, means, known = days[-_FEWEST:], means[-_FEWEST:], known[-_FEWEST:]
-    found = replace(found, used=len(days), line=(line := fit(days, means, known)))
+    found = replace(found, fitted=window[-len(days) :], line=(line := fit(days, means, known)))
     if found.wanted is None:
-        return found.but(Note.no_spread)
+        return found.but(Note.no_minimum if least is None else Note.no_spread)
     if line.slope <= line.slope_reach + 1e-9 * abs(line.level):
         return found.but(Note.falling if line.slope < -line.slope_reach - 1e-9 else Note.no_gain)
-    crossing = line.crossing(found.wanted, z * spread / math.sqrt(2 * freedom) if freedom else 0.0)
+    crossing = line.crossing(found.wanted, wanted_error)
     if round(crossing[0]) > HORIZON:
         return found.but(Note.far_off)
-    if crossing[0] <= 0 and Note.passes not in found.notes:
+    if crossing[0] <= 0 and last.mean < found.wanted:
         found = found.but(Note.passed)
     if crossing[0] < days[0] - HORIZON:  # the line says no more of the distant past than of the future
         return found
@@ -98,14 +107,14 @@ def forecast(block: str, visits: Sequence[Visit], least: float, share: float) ->
     return replace(found, ready=ready, earliest=earliest, latest=latest)
 
 
-def ranked(blocks: Mapping[str, Sequence[Visit]], least: float, share: float) -> list[Forecast]:
+def ranked(blocks: Mapping[str, Sequence[Visit]], least: float | None, share: float) -> list[Forecast]:
     return sorted((forecast(name, own, least, share) for name, own in blocks.items()), key=Forecast.rank)
 
 
 def forecast_rows(forecasts: Sequence[Forecast]) -> Iterator[Sequence[object]]:
     yield HEADER
     for each in forecasts:
-        figures = (n if n is None else float(f"{n:.5g}") for n in (each.visits[-1].mean, each.gain_per_week))
+        figures = rounded(each.visits[-1].mean), rounded(each.gain_per_week)
         note = " ".join(note.value for note in each.notes)
         yield each.block, len(each.visits), *figures, each.ready, each.earliest, each.latest, note
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
-_Z = NormalDist().inv_cdf(0.95)
+Z = NormalDist().inv_cdf(0.95)
 
 
 @cache
@@ -31,7 +31,7 @@ class Line(NamedTuple):
 
     def crossing(self, wanted: float, wanted_error: float) -> tuple[float, float, float]:
         """When it reaches `wanted`, with Fieller's limits. The slope's limits must exclude zero."""
-        gap, gap_reach = wanted - self.level, math.hypot(self.level_reach, _Z * wanted_error)
+        gap, gap_reach = wanted - self.level, math.hypot(self.level_reach, Z * wanted_error)
         sure = self.slope**2 - self.slope_reach**2
         half = math.sqrt((gap * self.slope_reach) ** 2 + sure * gap_reach**2)
         first, last = ((gap * self.slope + side * half) / sure for side in (-1, 1))

@@ -14,9 +14,9 @@ from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, 
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.fruit import MOST_SCANS
 from ripelight_tools.data.targets import mistyped
-from ripelight_tools.office.harvest.blocks import block_names
 from ripelight_tools.office.harvest.days import read_days
 from ripelight_tools.office.harvest.visit import Visit
+from ripelight_tools.office.names import block_names
 
 _BLOCKS = re.compile(
     r".*(block|plot|field)(id|no|nr|number|name|code)?|paddock|parcel(a|le)?|parzelle|schlag|bloque|cuartel|"
@@ -68,7 +68,8 @@ def _visit(day: date, scans: list[list[float]]) -> Visit:
 
 def _values(sheet: Sheet, target: str, warnings: list[str]) -> Floats:
     """NaN for a row that does not count."""
-    alike = (name for name in sheet.columns if target_key(name) == target_key(target))
+    spellings = target_key(target), target_key(f"{target}_reading")  # the second is of `export --fruit`
+    alike = (name for key in spellings for name in sheet.columns if target_key(name) == key)
     targets = sheet.columns.get(sheet.find("target") or "", []) if sheet.find("value") else []
     if any(own := [target_key(cell) == target_key(target) for cell in targets]):  # as `export` writes it
         cells = [cell if wanted else "" for cell, wanted in zip(sheet.column("value"), own, strict=True)]
@@ -77,7 +78,9 @@ def _values(sheet: Sheet, target: str, warnings: list[str]) -> Floats:
         values = sheet.numbers(column)
     else:
         raise InputError(f"{sheet.source}: {unknown_name('column', target, sheet.columns)}")
-    values[_marked(sheet, "voided", "void")] = np.nan
+    values[_marked(sheet, "void")] = np.nan
+    if sheet.find("void") and sheet.find("cause"):  # an export's diverted fruit are run again
+        values[np.array(sheet.column("cause")) != ""] = np.nan
     simulated = _marked(sheet, "simulated", "emulated") & ~np.isnan(values)
     if simulated.any() and not np.isnan(values[~simulated]).all():
         warnings.append(f"Left out {simulated.sum()} simulated values, as there are real ones.")

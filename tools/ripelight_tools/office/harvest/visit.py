@@ -1,5 +1,7 @@
 """What one day's fruit say of a block."""
 
+import math
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -10,3 +12,16 @@ class Visit(NamedTuple):
     mean: float
     spread: float | None  # their standard deviation; one fruit has none
     day_error: float = 0.0  # the model's bias between days, as a standard deviation, where it is known
+    doubted: bool = False  # too many of its fruit were doubted or refused for a forecast to rest on it
+
+
+def combined(parts: Sequence[Visit]) -> Visit:
+    """Several lots of one block and day. Doubted ones count only if there are no others."""
+    parts = [part for part in parts if not part.doubted] or parts
+    if len(parts) == 1:
+        return parts[0]
+    fruit = sum(part.fruit for part in parts)
+    mean = sum(part.fruit * part.mean for part in parts) / fruit
+    squares = sum((p.fruit - 1) * (p.spread or 0) ** 2 + p.fruit * (p.mean - mean) ** 2 for p in parts)
+    day_error = sum(part.fruit * part.day_error for part in parts) / fruit
+    return Visit(parts[0].day, fruit, mean, math.sqrt(squares / (fruit - 1)), day_error, parts[0].doubted)

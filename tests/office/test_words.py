@@ -1,0 +1,28 @@
+import json
+import re
+from string import Formatter
+
+from ripelight_tools.office.devices.advice import Step
+from ripelight_tools.office.harvest.forecast import Note
+from ripelight_tools.office.web.words import OWN
+
+CHINESE = json.loads(OWN.read_text(encoding="utf-8"))
+SOURCES = "".join(
+    p.read_text(encoding="utf-8") for kind in ("py", "html") for p in OWN.parent.rglob(f"*.{kind}")
+)
+
+
+def blanks(text):
+    return {name for _, name, _, _ in Formatter().parse(text) if name}
+
+
+def test_every_word_is_translated():
+    english = {
+        double or single for double, single in re.findall(r"""\bt\(\s*(?:"([^"]+)"|'([^']+)')""", SOURCES)
+    }
+    assert set(CHINESE) == english | {each.value for each in (*Note, *Step)}
+    assert all(blanks(text) == blanks(key) for key, text in CHINESE.items())
+
+
+def test_nothing_is_ever_called_safe():
+    assert not re.search(r"\bsafe\b|安全|合格", json.dumps(CHINESE, ensure_ascii=False), re.IGNORECASE)

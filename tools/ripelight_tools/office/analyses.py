@@ -1,0 +1,59 @@
+"""Readings beside what the laboratory found in the same fruit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from ripelight.model.reading import NOT_DETECTED, SUSPECTED
+from ripelight.model.target_names import target_key
+from ripelight_tools.fleet.tables import FleetDatabase
+
+
+class Analysis(NamedTuple):
+    """One reading and one laboratory value, of any target, of a fruit that counts."""
+
+    fruit_id: str
+    fruit: str
+    lot_id: str
+    device: str
+    time: str
+    target: str
+    unit: str
+    bundle: str
+    status: str
+    code: str
+    value: float | None
+    label: str | None  # a class
+    low: float | None
+    high: float | None
+    lab_target: str
+    lab_value: str
+
+
+def analyses(db: FleetDatabase, simulated: bool) -> list[Analysis]:
+    # CROSS JOIN makes SQLite start from the laboratory's few rows.
+    rows = db.rows(
+        "SELECT r.fruit_id, fruit, lot_id, device, time, r.target, unit, bundle, status, code, r.value, "
+        "class, low, high, lab.target, lab.value FROM lab CROSS JOIN readings r "
+        "WHERE r.fruit_id = lab.fruit_id AND NOT void AND (emulated OR simulated) = ?",
+        [simulated],
+    )
+    return list(map(Analysis._make, rows))
+
+
+def beside_readings(found: Iterable[Analysis]) -> list[Analysis]:
+    """Each laboratory value once, the newest fruit first, with any reading of its own target."""
+    key = cache(target_key)
+    values: dict[tuple[str, str], Analysis] = {}
+    for each in found:
+        if key(each.target) == key(each.lab_target) or each.label in (SUSPECTED, NOT_DETECTED):
+            values[each.fruit_id, each.lab_target] = each
+        elif (each.fruit_id, each.lab_target) not in values:
+            values[each.fruit_id, each.lab_target] = each._replace(value=None, label=None, status="")
+    return sorted(values.values(), key=lambda each: each.time, reverse=True)
+
+
+def analysis_rows(found: Iterable[Analysis]) -> Iterator[Sequence[object]]:
+    yield "fruit_id", "fruit", "lot_id", "device", "time", "target", "laboratory", "reading", "status"
+    for each in found:
+        yield *each[:5], each.lab_target, each.lab_value, each.label or each.value, each.status

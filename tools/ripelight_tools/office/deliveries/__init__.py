@@ -1,0 +1,1 @@
+"""Lots, growers, fruit and residues."""

@@ -1,0 +1,1 @@
+"""A simulated season, to try the office on."""

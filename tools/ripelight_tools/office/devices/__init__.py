@@ -1,0 +1,1 @@
+"""How each device and each model is doing."""

@@ -1,0 +1,1 @@
+"""The web application: addresses, pages, charts and downloads."""

@@ -1,0 +1,104 @@
+"""What a view is given, and what it answers."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from ripelight.csv_output import Rows
+from ripelight.errors import InputError
+from ripelight_tools.fleet.overview import DeviceRow
+from ripelight_tools.fleet.tables import FleetDatabase
+from ripelight_tools.office.devices.roll import devices
+from ripelight_tools.office.ledger import Delivery
+from ripelight_tools.office.source import Source
+from ripelight_tools.office.web.words import Words
+
+T = TypeVar("T")
+
+
+class Tiles(NamedTuple):
+    address: str  # with {z}, {x} and {y}
+    credit: str
+
+    @classmethod
+    def checked(cls, address: str, credit: str) -> "Tiles":
+        if not (
+            re.fullmatch(r"https?://[\w.-]+(:\d+)?/\S*", address)
+            and all(f"{{{n}}}" in address for n in "zxy")
+        ):
+            raise InputError("a tile address looks like https://HOST/{z}/{x}/{y}.png")
+        return cls(address, credit)
+
+
+@dataclass(frozen=True)
+class Paged(Generic[T]):
+    rows: Sequence[T]
+    number: int
+    of: int
+
+
+@dataclass(frozen=True)
+class Page:
+    template: str
+    values: Mapping[str, object]
+    tables: Mapping[str, Callable[[], Rows]] = field(default_factory=dict)  # that it offers to download
+    geojson: Callable[[], object] | None = None
+
+
+@dataclass(frozen=True)
+class Asking:
+    view: str
+    given: Mapping[str, str]  # the parameters of its address
+    words: Words
+    source: Source
+    db: FleetDatabase
+    tiles: Tiles | None
+
+    def __getitem__(self, name: str) -> str:
+        return self.given.get(name, "")
+
+    @cached_property
+    def by_id(self) -> dict[str, Delivery]:
+        """Real and simulated lots alike."""
+        return self.source.ledger.read(self.db)
+
+    @cached_property
+    def kinds(self) -> set[bool]:
+        """Whether there are simulated data, and whether real."""
+        return {kind for _, kinds in self.devices for kind in kinds}
+
+    @cached_property
+    def devices(self) -> list[tuple[DeviceRow, set[bool]]]:
+        return devices(self.db, self.source.reports(self.db), self.by_id.values())
+
+    @cached_property
+    def simulated(self) -> bool:
+        """A page has the one kind or the other, and the real unless asked."""
+        return self.kinds == {True} or (True in self.kinds and self["data"] == "simulated")
+
+    @cached_property
+    def deliveries(self) -> list[Delivery]:
+        """The newest first, without those that hold no fruit."""
+        wanted = self.simulated
+        return [d for d in self.by_id.values() if d.summary.simulated == wanted and d.has_fruit]
+
+    def link(self, view: str, **given: object) -> str:
+        return _address(f"/{view}", {"data": self["data"], **given})
+
+    def here(self, **changes: object) -> str:
+        return _address(f"/{self.view}", {**self.given, **changes})
+
+    def file(self, name: str) -> str:
+        return _address(f"/file/{self.view}/{name}", self.given)
+
+    def paged(self, rows: Sequence[T], size: int = 50) -> Paged[T]:
+        last = max(-(-len(rows) // size), 1)
+        number = min(max(int(self["page"][:9]), 1), last) if self["page"].isdecimal() else 1
+        return Paged(rows[(number - 1) * size : number * size], number, last)
+
+
+def _address(path: str, given: Mapping[str, object]) -> str:
+    return f"{path}?{urlencode({name: value for name, value in given.items() if value})}".removesuffix("?")

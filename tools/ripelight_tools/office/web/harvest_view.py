@@ -1,0 +1,125 @@
+"""The harvest: blocks ranked by readiness, with one of them in full."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from ripelight.errors import InputError
+from ripelight.lots.lot import Specification
+from ripelight_tools.office.harvest import places
+from ripelight_tools.office.harvest.blocks import Block, Measure, Sample, blocks
+from ripelight_tools.office.harvest.forecast import Forecast, Note, forecast_rows, ranked
+from ripelight_tools.office.harvest.goal import read_least, read_share
+from ripelight_tools.office.harvest.stored import by_lot_names
+from ripelight_tools.office.ledger import local_day
+from ripelight_tools.office.rounding import rounded
+from ripelight_tools.office.web import figures
+from ripelight_tools.office.web.asking import Asking, Page
+
+_MOST_PLACES = 2500  # more would slow a phone, and hide each other
+_SOON = timedelta(14)
+_SHOWN_BEFORE, _SHOWN_AFTER = 14, 63  # days about the last visit, on the ranking's calendar
+
+
+class Goal(NamedTuple):
+    least: float | None
+    share: float
+    problem: str = ""
+
+
+def harvest(ask: Asking) -> Page:
+    outlines = ask.source.outlines()
+    samples = ask.source.samples.read(ask.db, ask.by_id, outlines)
+    counts = Counter(sample.measure for sample in samples)
+    measures = sorted((each for each in counts if each.simulated == ask.simulated), key=lambda m: -counts[m])
+    if not measures:
+        return Page("harvest_empty", {})
+    measure = next((each for each in measures if _key(each) == ask["measure"]), measures[0])
+    own = [sample for sample in samples if sample.measure == measure]
+    goal, found = _goal(ask, measure, own), blocks(own)
+    forecasts = ranked({name: block.visits for name, block in found.items()}, goal.least, goal.share)
+    paged = ask.paged(forecasts)
+    usual = next((each for each in paged.rows if each.ready and Note.passes not in each.notes), paged.rows[0])
+    chosen = next((each for each in forecasts if each.block == ask["block"]), usual)
+    today = max(each.visits[-1].day for each in forecasts)
+
+    def whole_map() -> object:
+        lot_ids = [key for key, each in ask.by_id.items() if each.lot.product == measure.product]
+        scanned = places.places(ask.db, measure, [*lot_ids, ""])
+        return places.geojson(measure, scanned, ask.by_id, outlines, forecasts)
+
+    values = {
+        "measures": {_key(each): each for each in measures},
+        "measure": measure,
+        "goal": goal,
+        "paged": paged,
+        "blocks": found,
+        "chosen": chosen,
+        "stages": Counter(stage(each, today) for each in forecasts),
+        "stage": lambda forecast: stage(forecast, today),
+        "today": today,
+        "along": lambda day: _along(day, today),
+        "ticks": [today + timedelta(days) for days in (0, 21, 42)],
+        "ripening": figures.ripening(chosen, goal.least, f"{100 * goal.share:g}%", ask.words),
+        "map": _map(ask, measure, goal, [found[each.block] for each in (chosen, *paged.rows)], chosen),
+        "by_lot_names": by_lot_names(ask.by_id, outlines),
+    }
+    tables = {"harvest": lambda: forecast_rows(forecasts), "visits": lambda: _visit_rows(found)}
+    return Page("harvest", values, tables, whole_map)
+
+
+def stage(forecast: Forecast, today: date) -> str:
+    """`today` is that of the latest visit to any block."""
+    if Note.passes in forecast.notes:
+        return "passes"
+    if not forecast.ready:
+        return "unknown"
+    return "soon" if forecast.ready <= today + _SOON else "later"
+
+
+def _key(measure: Measure) -> str:
+    return "/".join(measure[1:])
+
+
+def _goal(ask: Asking, measure: Measure, samples: Sequence[Sample]) -> Goal:
+    """What was typed, or else the specification of the newest lot that has one."""
+    given = (ask.by_id[sample.lot_id].lot.specification for sample in samples if sample.lot_id)
+    usual = next((each for each in given if each.of(measure.target).low is not None), Specification())
+    least, share = usual.of(measure.target).low, 0.5 if usual.basis == "mean" else usual.share
+    try:
+        least = read_least(ask["min"]) if ask["min"].strip() else least
+    except InputError:
+        return Goal(None, share, ask.words.t("The minimum must be a plain number, such as 15.5."))
+    try:
+        return Goal(least, read_share(ask["share"]) if ask["share"].strip() else share)
+    except InputError:
+        return Goal(None, share, ask.words.t("The share must lie between 0 and 100%."))
+
+
+def _along(day: date, today: date) -> float:
+    """Where a day stands on the ranking's calendar, in percent."""
+    return round(
+        min(max(((day - today).days + _SHOWN_BEFORE) / (_SHOWN_BEFORE + _SHOWN_AFTER), 0), 1) * 100, 1
+    )
+
+
+def _map(ask: Asking, measure: Measure, goal: Goal, shown: Sequence[Block], chosen: Forecast) -> object:
+    """Each block's last visit."""
+    since: dict[str, date] = {}
+    for block in shown:
+        for lot_id in block.lots[last := max(block.lots)]:
+            since[lot_id] = min(last, since.get(lot_id, last))
+    scanned = places.places(ask.db, measure, list(since), _MOST_PLACES)
+    scanned = [place for place in scanned if local_day(place.time) >= since[place.lot_id]]
+    outlines = [(each, places.forecast_of(each, [chosen]) is not None) for each in ask.source.outlines().all]
+    if not (scanned or outlines):
+        return None
+    return figures.fruit_map(scanned, outlines, goal.least, ask.tiles, lambda key: ask.link("fruit", id=key))
+
+
+def _visit_rows(found: dict[str, Block]) -> Iterator[Sequence[object]]:
+    yield "block", "grower", "date", "fruit", "mean", "spread", "doubted"
+    for name, block in sorted(found.items()):
+        for day, fruit, mean, spread, _, doubted in sorted(block.visits):
+            yield name, block.grower, day, fruit, rounded(mean), rounded(spread), doubted
