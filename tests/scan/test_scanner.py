@@ -195,7 +195,7 @@ def test_saturation_keeps_the_raw_counts_but_gives_no_spectrum():
     assert raised.value.scan.spectrum is None
 
 
-def test_reopening_backs_off_and_scanning_resumes_with_the_same_references(probe, monkeypatch):
+def test_an_unplugged_one_is_sought_each_second_and_resumes_with_the_same_references(probe, monkeypatch):
     probe.rig.cause("unplug")
     assert refusal(probe.scanner.scan) == "spectrometer_failed"
     attempts, listing = [], probe.rig.usb.enumerate_devices
@@ -205,9 +205,20 @@ def test_reopening_backs_off_and_scanning_resumes_with_the_same_references(probe
     for _ in range(400):
         probe.clock.sleep(0.125)
         refusal(probe.scanner.connect)
-    assert [round(b - a, 1) for a, b in pairwise(attempts)][:6] == [0.5, 1, 2, 4, 8, 8]
+    assert [round(b - a, 1) for a, b in pairwise(attempts)][:6] == [0.5, 1, 1, 1, 1, 1]
     assert probe.alarm_codes() == ["spectrometer_missing"]
     probe.rig.mend()
-    probe.clock.sleep(8)
+    probe.clock.sleep(1)
     assert probe.scanner.scan().spectrum[500] == pytest.approx(1, abs=0.01)
     assert probe.alarm_codes() == []
+
+
+def test_reopening_a_faulty_one_backs_off(probe):
+    probe.rig.cause("hang")
+    refusal(probe.scanner.scan)
+    pauses = []
+    for _ in range(6):
+        pauses.append(probe.scanner._retry_at - probe.clock.monotonic())
+        probe.clock.sleep(pauses[-1])
+        refusal(probe.scanner.connect)
+    assert pauses == pytest.approx([0.25, 0.5, 1, 2, 4, 8])

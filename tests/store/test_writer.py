@@ -147,7 +147,7 @@ def test_fruit_wait_out_a_full_disk(tmp_path):
     with open_store(tmp_path, alarms) as store:
         db = store.call(lambda db: (db.execute("PRAGMA max_page_count = 1").fetchall(), db)[1])
         store.add(fruit(scans=[made.scan(setup=made.make_setup(4000))]))
-        assert "disk is full" in until(store.obstacle).text
+        assert "disk is full" in until(store.obstacle).values["cause"]
         with pytest.raises(InputError, match="cannot be stored"):
             store.flush()
         db.execute("PRAGMA max_page_count = 100000").fetchall()
