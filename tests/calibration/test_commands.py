@@ -74,7 +74,7 @@ def test_adjusting_mends_bias_or_slope_and_moves_the_guard(run, made, tmp_path, 
 def test_a_sound_model_is_left_alone(run, tmp_path):
     assert "support no correction" in run("adjust", fruit(15, 1), "--out", tmp_path / "b.rlm").stdout
     assert not (tmp_path / "b.rlm").exists()
-    assert "too few" in run("adjust", late(7, 1), "--out", tmp_path / "b.rlm", status=2).stderr
+    assert "5 is the least" in run("adjust", late(4, 1), "--out", tmp_path / "b.rlm", status=2).stderr
 
 
 def test_classes_are_validated_by_accuracy(cli, tmp_path):

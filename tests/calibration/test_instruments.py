@@ -79,7 +79,7 @@ def test_a_later_adjustment_leaves_the_other_instruments_alone(run):
 
 
 def test_an_instrument_with_too_few_fruit_is_neither_corrected_nor_trusted(run, tmp_path):
-    shown = run("adjust", "m.rlm", [on("B2", 20, 1), on("C3", 6, 1)], "--out", "b.rlm").stdout
+    shown = run("adjust", "m.rlm", [on("B2", 20, 1), on("C3", 4, 1)], "--out", "b.rlm").stdout
     assert "Nothing changes on C3" in shown
     assert Model.load(tmp_path / "b.rlm").bundle.conditions.instruments == ["A1", "B2"]
 

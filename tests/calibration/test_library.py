@@ -1,5 +1,7 @@
 """`validate`, `adjust` and `transfer` from Python."""
 
+import html
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -94,13 +96,14 @@ def test_standards_pair_however_their_names_are_typed(made):
 def test_a_notebook_gets_a_report_in_which_text_stays_text(made):
     classes, data, serial = rt.train(fruit(120), "grade", method="pls"), high(30, 1), "<i>B2"
     for result, pictures in (
-        (rt.validate(made, data, instrument=serial), 1),
-        (rt.adjust(made, data, instrument=serial), 1),
-        (rt.transfer(made, fruit(30, 1), data, instrument=serial), 1),
+        (rt.validate(made, data, instrument=serial), 2),
+        (rt.adjust(made, data, instrument=serial), 2),
+        (rt.transfer(made, fruit(30, 1), data, instrument=serial), 2),
         (rt.validate(classes, data, instrument=serial), 0),
         (rt.transfer(classes, fruit(30, 1), data, instrument=serial), 0),
     ):
-        page = result._repr_html_()
+        page = result.report()
+        assert html.escape(page) in result._repr_html_()
         assert "&lt;i&gt;B2" in page
         assert serial not in page
         assert (page.count("<img"), len(result.predictions)) == (pictures, 30)

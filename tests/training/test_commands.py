@@ -90,7 +90,7 @@ def test_the_report_names_a_mistyped_fruit_as_text_and_needs_no_other_file(train
     assert "&lt;script&gt;梨" in page
     assert "<script" not in page
     assert "Errors by orchard" in page
-    assert page.count("src=") == page.count('src="data:') == 4
+    assert page.count("src=") == page.count('src="data:') == 8
 
 
 def test_a_report_on_classes_has_the_confusion_matrix(train, tmp_path):

@@ -15,11 +15,15 @@ from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.verdict import headline
 
 MOST_DOUBTED = 0.2  # if more of the proven fruit are doubted, the bundle moves to them
+FEWEST_DOUBTED = 3  # fruit; one or two of five are doubted by chance
 
 
-def derive(parent: Model, bundle: Bundle, dataset: Dataset, events: list[str]) -> bytes:
+def derive(
+    parent: Model, bundle: Bundle, dataset: Dataset, events: list[str], seen: Floats | None = None
+) -> bytes:
     """The file of a bundle that was made from `parent` with `dataset`. It keeps its name."""
     made = replace(bundle.provenance, parent=parent.digest, history=[*bundle.provenance.history, *events])
+    made = made if seen is None else replace(made, seen=seen)
     data = pack(replace(bundle, provenance=made, simulated=bundle.simulated or dataset.simulated))
     Model.from_bytes(data, bundle.name)  # what cannot load must not be written
     return data
@@ -64,7 +68,13 @@ def with_error(bundle: Bundle, rmse: float, measured: Floats | None = None) -> V
     skilled = old.skilled and (rmse / max(own, spread)) ** 2 < 0.9
     on = f"on fruit like those it {'learned from' if measured is None else 'was adjusted to'}"
     summary = headline(figures, skilled, bundle.unit, on)
-    return Validation(fruit=old.fruit, figures=figures.given(), skilled=skilled, summary=summary)
+    summary += " The error on a new day is unknown." * (skilled and not old.left_out)
+    if errors := old.errors:
+        more = max(rmse**2 - old.figures["rmse"] ** 2, 0)
+        errors = replace(errors, within=errors.within + more, residual=errors.residual + more)
+    return replace(
+        old, figures=figures.given(), test_figures={}, skilled=skilled, summary=summary, errors=errors
+    )
 
 
 def widened(view: View, spectra: Floats) -> View:
@@ -80,9 +90,10 @@ def _centred(view: View, spectra: Floats) -> View:
     return widened(replace(view, space=replace(view.space, mean_shape=mean_shape, centre=centre)), spectra)
 
 
-def follow(guard: Guard, spectra: Floats) -> Guard:
+def follow(guard: Guard, trial: Trial) -> Guard:
     """If the guard doubts these proven fruit, move it to them. It then doubts the old kind in their place."""
-    if np.mean([code == DOUBT for code in guard.judge(spectra)]) < MOST_DOUBTED:
+    spectra, least = trial.spectra, max(MOST_DOUBTED, FEWEST_DOUBTED / len(trial.given))
+    if np.mean([code == DOUBT for code in guard.judge(spectra)]) < least:
         return guard
     whole, *details = (_centred(view, spectra) for view in (guard.whole, *guard.details))
     return replace(guard, whole=whole, details=details)

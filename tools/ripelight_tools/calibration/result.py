@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ripelight.errors import InputError
 from ripelight.model.runtime import Model
+from ripelight_tools.report.groups import Groups
 from ripelight_tools.training.build import save
 from ripelight_tools.training.figures import Figures
 
@@ -19,11 +20,14 @@ if TYPE_CHECKING:
 class Result:
     """It prints as its command does, and shows a report in Jupyter."""
 
+    title: ClassVar[str]  # of the report
+    about: ClassVar[str] = ""  # what its figures are of
     parent: Model
     packed: bytes | None  # the new bundle, or None if there is an objection
     objection: str = ""
     figures: Figures
     by_instrument: dict[str, Figures]
+    groups: Groups  # by instrument, and by each column of dates or other origins
     rows: list[dict[str, Any]]  # one a fruit
     details: list[str]
     summary: str
@@ -40,18 +44,35 @@ class Result:
 
         return pd.DataFrame(self.rows)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the new bundle, which keeps its model's name."""
+    def report(self) -> str:
+        """As one page of HTML."""
+        from ripelight_tools.report.calibration import calibration_report  # Matplotlib is slow to load
+
+        return calibration_report(
+            self.title,
+            self.about,
+            self.parent,
+            self.model,
+            self.summary,
+            self.details,
+            self.groups,
+            self.rows,
+        )
+
+    def save(self, path: str | PathLike[str], *, report: bool = True) -> None:
+        """Write the new bundle, which keeps its model's name, and the report beside it as .html."""
         if not self.packed:
             raise InputError(f"{path}: no bundle written: {self.objection}")
+        if Path(path).suffix.lower() == ".html":
+            raise InputError(f"{path}: name the bundle, such as M.rlm; the report goes beside it as M.html")
         save(self.packed, Path(path))
+        if report:
+            save(self.report().encode(), Path(path).with_suffix(".html"))
 
     def __repr__(self) -> str:
         return "\n".join([*self.details, self.summary])
 
     def _repr_html_(self) -> str:
-        from ripelight_tools.report.calibration import calibration_report  # Matplotlib is slow to load
+        from ripelight_tools.report.page import framed
 
-        return calibration_report(
-            self.parent.bundle, self.summary, self.details, self.by_instrument, self.rows
-        )
+        return framed(self.report())

@@ -1,9 +1,10 @@
 """Moving a bundle to another instrument, with its guard and its intervals."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,7 +25,7 @@ from ripelight_tools.calibration.standardise import Overlap, average, candidate_
 from ripelight_tools.calibration.trial import named_instruments
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
-from ripelight_tools.data.names import listed, pair_names
+from ripelight_tools.data.names import listed, natural_key, pair_names
 from ripelight_tools.data.samples import Samples, rows_by_code
 from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.prediction import ModelLike, as_model, model_rows
@@ -32,10 +33,12 @@ from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read_with
 from ripelight_tools.readers.selection import ROW_NUMBER
 from ripelight_tools.readers.whites import usual_whites
+from ripelight_tools.report.groups import Groups, fruit_origins
 from ripelight_tools.training.build import make_checks
 from ripelight_tools.training.figures import Figures
 from ripelight_tools.training.guard import fit_guard
 from ripelight_tools.training.junk import flat_rows, wild_rows
+from ripelight_tools.training.seen import marks_of
 
 LEAST, MOST = 8, 200  # standards; past the most, more add time and no accuracy
 MARGIN_NM = 20
@@ -45,6 +48,12 @@ HANDICAP = 1.15  # twenty samples favour a freer map by luck, so each step of fr
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Transferred(Result):
     """Its figures are those that the new bundle claims. Its predictions are of the held-out standards."""
+
+    title: ClassVar = "transfer"
+    about: ClassVar = (
+        "These figures hold the new instrument's readings against the old one's, not against a laboratory. "
+        "Each sample is read through a map that was fitted without it."
+    )
 
 
 def _folds(count: int, folds: int) -> Iterator[Bools]:
@@ -192,6 +201,26 @@ def _moved_rule(
     )
 
 
+def _agreement(rows: list[dict[str, Any]]) -> tuple[int, Figures]:
+    if isinstance(rows[0]["predicted"], str):
+        return len(rows), Figures(accuracy=float(np.mean([r["predicted"] == r["on_source"] for r in rows])))
+    gaps = np.array([row["predicted"] - row["on_source"] for row in rows])
+    return len(rows), Figures(rmse=float(np.sqrt(np.mean(gaps**2))), bias=float(gaps.mean()))
+
+
+def _grouped(rows: list[dict[str, Any]], destination: Dataset, column: str | None) -> Groups:
+    """How well the instruments agree, by the destination's dates and other origins."""
+    names, fruit = name_fruit(destination, column)
+    partners, place = pair_names([row["fruit"] for row in rows], names), {n: at for at, n in enumerate(names)}
+    found = {"instrument": {destination.instrument or "": _agreement(rows)}}
+    for title, cells in fruit_origins(destination, fruit).items():
+        parts = defaultdict(list)
+        for row in rows:
+            parts[next((cells[place[name]] for name in partners[row["fruit"]]), "")].append(row)
+        found[title] = {value: _agreement(parts[value]) for value in sorted(parts, key=natural_key)}
+    return found
+
+
 def transfer(
     model: ModelLike,
     source: Data,
@@ -251,21 +280,23 @@ def _transfer(model: Model, source: Dataset, destination: Dataset, column: str |
         checks=make_checks(members, new),
     )
     figures, serial = Figures(**validation.figures), destination.instrument or ""
+    rows = [
+        {
+            "fruit": name,
+            "instrument": serial,
+            "measured": value,
+            "predicted": rule.decide(got[None], bundle.classes).value,
+            "on_source": bundle.rule.decide(wanted[None], bundle.classes).value,
+        }
+        for name, value, wanted, got in zip(names, measured, *scores, strict=True)
+    ]
     return Transferred(
         parent=model,
-        packed=derive(model, moved, destination, [event]),
+        packed=derive(model, moved, destination, [event], marks_of(new)),
         figures=figures,
         by_instrument={serial: figures},
-        rows=[
-            {
-                "fruit": name,
-                "instrument": serial,
-                "measured": value,
-                "predicted": rule.decide(got[None], bundle.classes).value,
-                "on_source": bundle.rule.decide(wanted[None], bundle.classes).value,
-            }
-            for name, value, wanted, got in zip(names, measured, *scores, strict=True)
-        ],
+        groups=_grouped(rows, destination, column),
+        rows=rows,
         details=[*notes, f"T{event[1:]}."],
         summary=validation.summary,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from scipy import special
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model
-from ripelight.spectra.arrays import Floats, Ints
+from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
+from ripelight_tools.data.names import natural_key
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.data.stated import serials
 from ripelight_tools.data.targets import mistyped, read_known_target, read_limits, share_within_fruit
@@ -21,8 +23,10 @@ from ripelight_tools.prediction import ModelLike, as_model, model_rows
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read_with
 from ripelight_tools.readers.temperatures import read_temperatures
+from ripelight_tools.report.groups import Groups, fruit_origins
 from ripelight_tools.training.figures import Figures, of_readings
 from ripelight_tools.training.scoring import read_samples
+from ripelight_tools.training.seen import was_seen
 from ripelight_tools.training.significance import LEAST, Finding, significance_tests
 
 
@@ -36,6 +40,7 @@ class Trial:
     names: list[str]  # of each fruit
     places: list[str]  # of each fruit, for messages
     readings: list[Reading]
+    origins: dict[str, list[str]]  # each fruit's date, lot and so on
     non_detects: Floats  # the limit and the reading of each fruit that has no value, being below that limit
 
     @property
@@ -72,6 +77,23 @@ class Trial:
     def given(self) -> list[int]:
         """The fruit that were not refused."""
         return [at for at, reading in enumerate(self.readings) if reading.status != "refused"]
+
+    @cached_property
+    def seen(self) -> Bools:
+        """For each fruit, whether the bundle was made from it."""
+        if not self.readings:
+            return np.zeros(0, bool)
+        return self.samples.fruit_mean(was_seen(self.model.bundle, self.samples.x).astype(float)) > 0
+
+    def only(self, fruit: Bools) -> "Trial":
+        return replace(
+            self,
+            samples=self.samples.take(np.isin(self.samples.fruit, np.unique(self.samples.fruit)[fruit])),
+            names=list(compress(self.names, fruit)),
+            places=list(compress(self.places, fruit)),
+            readings=list(compress(self.readings, fruit)),
+            origins={name: list(compress(cells, fruit)) for name, cells in self.origins.items()},
+        )
 
     @property
     def spectra(self) -> Floats:
@@ -133,6 +155,18 @@ def pooled(trials: list[Trial]) -> Figures:
     return of_readings(trials[0].model.bundle.rule, fruit, readings)
 
 
+def grouped(trials: list[Trial]) -> Groups:
+    """The figures by instrument, and by each column of dates or other origins."""
+    found = {"instrument": {each.instrument: (len(each.readings), each.figures) for each in trials}}
+    for column in trials[0].origins:
+        found[column] = {}
+        for value in sorted({cell for each in trials for cell in each.origins[column]}, key=natural_key):
+            chosen = [np.array([cell == value for cell in each.origins[column]], bool) for each in trials]
+            parts = [each.only(own) for each, own in zip(trials, chosen, strict=True) if own.any()]
+            found[column][value] = sum(len(part.readings) for part in parts), pooled(parts)
+    return found
+
+
 def named_instruments(dataset: Dataset) -> list[str]:
     """Those that the files name, whatever the user said."""
     return sorted(set(serials(replace(dataset, instrument=None))) - {""})
@@ -189,7 +223,7 @@ def _trials(
     instruments, labelled = np.array(_instruments(dataset, fruit)), ~np.isnan(samples.y)
     limits = np.full(len(dataset), np.nan) if bundle.classes else read_limits(dataset, target)
     limits = np.where(labelled, np.nan, share_within_fruit(limits, fruit))
-    trials = []
+    trials, origins = [], fruit_origins(dataset, fruit)
     used = dict.fromkeys(instruments[labelled | ~np.isnan(limits)].tolist())
     if "" in used and (bundle.adjustments or len(used) > 1):
         raise unnamed_instrument(model, dataset)
@@ -200,7 +234,8 @@ def _trials(
         called = [names[each] for each in fruit[first]], [dataset.places[row] for row in first]
         below = replace(samples, y=limits).take(~np.isnan(limits) & (instruments == instrument))
         readings = read_samples(there, own) if len(own) else []
-        trials.append(Trial(instrument, there, own, *called, readings, _non_detects(there, below)))
+        marks = {name: [cells[each] for each in fruit[first]] for name, cells in origins.items()}
+        trials.append(Trial(instrument, there, own, *called, readings, marks, _non_detects(there, below)))
     if (most := max((len(trial.given) for trial in trials), default=0)) < LEAST:
         readings = [reading for trial in trials for reading in trial.readings]
         refusal = next((f" {each.reason}" for each in readings if each.status == "refused"), "")

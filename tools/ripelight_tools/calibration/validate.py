@@ -1,7 +1,7 @@
 """Confirming a bundle on new fruit, and approving it for the instruments that measured them."""
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import ClassVar, Unpack
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from ripelight.model.bundle import Adjustment
 from ripelight.model.runtime import Model
 from ripelight_tools.calibration.derive import derive, follow, settled
 from ripelight_tools.calibration.result import Result
-from ripelight_tools.calibration.trial import Trial, pooled, try_model
+from ripelight_tools.calibration.trial import Trial, grouped, pooled, try_model
 from ripelight_tools.data.dataset import Column, Dataset
+from ripelight_tools.data.names import listed
 from ripelight_tools.prediction import ModelLike
 from ripelight_tools.readers.load import Data, ReadOptions
 from ripelight_tools.training.scoring import simulated_warning
@@ -25,14 +26,14 @@ def _objection(trial: Trial) -> str:
     bundle = trial.model.bundle
     if not bundle.validation.skilled:
         return "the model is no better than guessing"
+    if known := [trial.names[at] for at in np.flatnonzero(trial.seen)]:
+        return (
+            f"it was trained or adjusted on {len(known)} of these very fruit ({listed(known, 5)}), which "
+            "flatter it; use new ones, or choose them with --where or --exclude"
+        )
     if failed := trial.failed:
         mend = "Try `ripelight adjust`" if {"bias", "slope"} & set(failed) else "Train again with these fruit"
         return f"it fails on {' and '.join(failed)}. {mend}"
-    # The bundle's checks are a few of its training spectra.
-    if any(
-        np.isclose(trial.samples.x, row, rtol=1e-6, atol=0).all(axis=1).any() for row in bundle.checks.rows
-    ):
-        return "it was made from some of these very fruit, which flatter it; use new ones"
     if trial.figures.refused > MOST_REFUSED:
         return f"it refuses {trial.figures.refused:.0%} of them"
     if len(trial.given) < LEAST_TO_APPROVE:
@@ -45,7 +46,7 @@ def _approved(parent: Model, dataset: Dataset, trials: list[Trial]) -> bytes:
     proven, events = {}, []
     for trial in trials:
         bundle = trial.model.bundle
-        guard = follow(bundle.guard, trial.spectra)
+        guard = follow(bundle.guard, trial)
         proven[trial.instrument] = Adjustment(rule=bundle.rule, guard=guard, validation=bundle.validation)
         events.append(f"validated{trial.where} with {len(trial.given)} fruit")
     return derive(parent, settled(parent, dataset, trials, proven), dataset, events)
@@ -55,6 +56,7 @@ def _approved(parent: Model, dataset: Dataset, trials: list[Trial]) -> bytes:
 class Validated(Result):
     """Only a confirmed bundle can be saved, and is then approved for these instruments and fruit."""
 
+    title: ClassVar = "validation"
     findings: dict[str, list[Finding]]  # the significance tests, by instrument
 
     @property
@@ -93,6 +95,7 @@ def validate(
         figures=pooled(trials),
         by_instrument={trial.instrument: trial.figures for trial in trials},
         findings={trial.instrument: trial.findings for trial in trials},
+        groups=grouped(trials),
         rows=[row for trial in trials for row in trial.rows()],
         details=[*(line for trial in trials for line in trial.lines()), *simulated_warning(parent.bundle)],
         summary=summary,

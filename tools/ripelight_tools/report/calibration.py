@@ -1,29 +1,73 @@
-"""What a notebook shows of a validation, an adjustment or a transfer."""
+"""The report of a validation, an adjustment or a transfer."""
 
-from html import escape
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from ripelight.model.bundle import Bundle
+from ripelight.model.decision import Interval
+from ripelight.model.runtime import Model
 from ripelight_tools.report import plots
-from ripelight_tools.report.tables import Table, as_html
-from ripelight_tools.training.figures import LABELS, Figures
+from ripelight_tools.report.fruit_table import csv_rows
+from ripelight_tools.report.groups import Groups, group_tables
+from ripelight_tools.report.page import download, render
+
+Rows = list[dict[str, Any]]
+
+
+def _pictures(rows: Rows, model: Model, against: str) -> list[tuple[str, plots.Picture, str]]:
+    rule, target, parts = model.bundle.rule, model.bundle.target, defaultdict(list)
+    for row in rows:
+        if row["predicted"] is not None:
+            parts[row["instrument"] or "new fruit"].append((row[against], row["predicted"], row["fruit"]))
+    if not parts or not isinstance(rule, Interval):
+        return []
+    points = {}
+    for name, own in parts.items():
+        truth, values, names = zip(*own, strict=True)
+        points[name] = plots.Dots(np.array(truth), np.array(values), names)
+    truth_is = "measured" if against == "measured" else "the old instrument's"
+    return [
+        (f"Predicted against {truth_is}", plots.predicted(points, target, truth_is), ""),
+        ("Residuals", plots.residuals(points, target, rule.half_widths[-1], truth_is), ""),
+    ]
+
+
+def _calls(rows: Rows, against: str) -> list[list[str]]:
+    counts = Counter((str(row[against]), row["predicted"] or "nothing (refused)") for row in rows)
+    true, called = (sorted({pair[side] for pair in counts}) for side in (0, 1))
+    corner = "True class" if against == "measured" else "On the old instrument"
+    header = [corner, *(f"called {name}" for name in called)]
+    return [header, *([one, *(str(counts[one, other]) for other in called)] for one in true)]
 
 
 def calibration_report(
-    bundle: Bundle, summary: str, details: list[str], figures: dict[str, Figures], rows: list[dict[str, Any]]
+    title: str,
+    about: str,
+    parent: Model,
+    model: Model,
+    summary: str,
+    details: list[str],
+    groups: Groups,
+    rows: Rows,
 ) -> str:
-    names = list(dict.fromkeys(name for each in figures.values() for name in each.given()))
-    table: Table = [["instrument", *(LABELS.get(name, name) for name in names)]]
-    table += [[serial or "not named", *map(each.show, names)] for serial, each in figures.items()]
-    points = {}
-    for serial in () if bundle.classes else figures:
-        pairs = np.array([(r["measured"], r["predicted"]) for r in rows if r["instrument"] == serial], float)
-        if len(pairs) and len(pairs := pairs[np.isfinite(pairs).all(axis=1)]):
-            points[serial or "new fruit"] = pairs[:, 0], pairs[:, 1]
-    picture = (
-        points and f'<img alt="Predicted against measured" src="{plots.predicted(points, bundle.target)}">'
+    against = "on_source" if "on_source" in rows[0] else "measured"
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    return render(
+        "calibration.html",
+        title=title,
+        about=about,
+        bundle=model.bundle,
+        parent=parent.digest,
+        digest=model.digest,
+        summary=summary.splitlines(),
+        sound=all(
+            ("Fit " in line or "holds as it is" in line) and not line.startswith("Not")
+            for line in summary.splitlines()
+        ),
+        details=details,
+        groups=group_tables(groups),
+        pictures=_pictures(rows, model, against),
+        calls=_calls(rows, against) if model.bundle.classes else None,
+        table=download(csv_rows(columns, model.bundle.rule)),
     )
-    headline, text = as_html(summary.splitlines()), "<br>".join(map(escape, details))
-    return f"<div><b>{headline}</b>{as_html([table])}{picture or ''}<p>{text}</p></div>"

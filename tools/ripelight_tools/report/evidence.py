@@ -1,7 +1,6 @@
 """What the report shows beyond the headline figures."""
 
 import time
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,15 @@ import numpy as np
 from ripelight.model.predictors import Member, blend
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
+from ripelight_tools.data.columns import DAY, origin_cells, origin_kind
+from ripelight_tools.data.names import natural_key
 from ripelight_tools.data.samples import Samples
+from ripelight_tools.report.fruit_table import descriptive
+from ripelight_tools.report.groups import MAX_DAYS, MAX_GROUPS, Groups
 from ripelight_tools.training.build import Built
-from ripelight_tools.training.figures import Figures, of_scores
+from ripelight_tools.training.figures import of_scores
 from ripelight_tools.training.scoring import own_reader, scans_of
 
-MAX_GROUPS = 60
 MAX_OUTLIERS = 30
 
 
@@ -51,18 +53,21 @@ def importance(members: list[Member], samples: Samples, rows: int) -> tuple[Floa
     return starts + (width - 1) / 2, np.array(moves) / (max(moves) or 1)
 
 
-def errors_by_group(built: Built) -> Iterator[tuple[str, list[tuple[str, int, Figures]]]]:
-    """For each column that sorts the fruit into a few groups: each group's name, size and figures."""
-    data, scores = built.evaluation.data, built.evaluation.held_out
+def errors_by_group(built: Built) -> Groups:
+    """For each column that sorts the fruit into a few groups."""
+    data, scores, found = built.evaluation.data, built.evaluation.held_out, {}
     for column, cells in data.labels.items():
-        of_row = np.array(cells)[data.train.fruit]
-        names = np.unique(of_row)
-        if column == data.target.name or not 2 <= len(names) <= min(
-            MAX_GROUPS, len(data.train.fruit_rows) / 4
-        ):
+        of_row = np.array(origin_cells(column, cells))[data.train.fruit]
+        names, most = np.unique(of_row).tolist(), MAX_DAYS if origin_kind(column) == DAY else MAX_GROUPS
+        if column == data.target.name or not 2 <= len(names) <= min(most, len(data.train.fruit_rows) / 4):
             continue
-        parts = [(str(name), data.train.take(of_row == name), scores[of_row == name]) for name in names]
-        yield column, [(name, len(part.fruit_rows), of_scores(part, own)) for name, part, own in parts]
+        if column in descriptive(data.dataset) or column == data.days.column:
+            parts = {name: data.train.take(of_row == name) for name in sorted(names, key=natural_key)}
+            found[column] = {
+                name: (len(part.fruit_rows), of_scores(part, scores[of_row == name]))
+                for name, part in parts.items()
+            }
+    return found
 
 
 class Outlier(NamedTuple):
