@@ -47,8 +47,12 @@ def _correction(trial: Trial, rule: Interval, line: Line) -> tuple[str, Adjustme
     change += f" ({share:.0%} of their mean error, as the rest may be chance)" * (share < 0.995)
     where, before = trial.where, trial.figures.rmse
     event = f"adjusted{where} to {change} with {count} fruit: their RMSE goes from {before:.3g} to {rmse:.3g}"
-    error = max(rmse, bundle.validation.figures["rmse"])
-    validation = with_error(bundle, error, measured if count >= TELLING else None)
+    known = bundle.validation.figures["rmse"]
+    if count >= TELLING:
+        validation = with_error(bundle, max(rmse, known), measured)
+    else:
+        both = np.average(np.square([rmse, known]), weights=[count, TELLING]) ** 0.5
+        validation = with_error(bundle, max(float(both), known))
     validation = replace(validation, errors=_errors(validation.errors, trial, line))
     return event, Adjustment(rule=corrected, guard=follow(bundle.guard, trial), validation=validation)
 

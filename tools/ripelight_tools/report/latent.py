@@ -136,5 +136,5 @@ def gain_of_doubling(latent: Latent, units: Ints) -> float | None:
     now = _loss(latent, latent.masks)
     if not now or (share := float(np.mean(shares))) == 1:
         return 0.0
-    left = 1 - min(max((float(np.median(losses)) - now) / (1 / share - 1) / now, 0), 1) / 2
+    left = 1 - min(max((float(np.mean(losses)) - now) / (1 / share - 1) / now, 0), 1) / 2
     return 1 - (left if latent.fruit.classes else left**0.5)

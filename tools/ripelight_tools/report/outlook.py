@@ -56,13 +56,14 @@ def advice(bundle: Bundle, latent: Latent) -> Iterator[str]:
         )
         return f"would cut the error by about {gain:.0%}{to}".strip()
 
-    if (gain := gain_of_doubling(latent, fruit.fruit)) is not None:
+    if (of_fruit := gain_of_doubling(latent, fruit.fruit)) is not None:
         same = f"from the same {plural(kind)}" if kind else "like these"
-        yield f"{len(fruit)} more fruit {same} {effect(gain)}."
+        yield f"{len(fruit)} more fruit {same} {effect(of_fruit)}."
     if fruit.day is None:
         return
     days = len(np.unique(fruit.day))
     if (gain := gain_of_doubling(latent, fruit.day)) is not None:
+        gain = max(gain, of_fruit or 0)  # new days bring new fruit too
         yield f"{days} more {plural(kind)}, of about {len(fruit) / days:.0f} fruit each, {effect(gain)}."
     if errors and days < SURE_DAYS:
         yield (
