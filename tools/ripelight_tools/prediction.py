@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Unpack
 import numpy as np
 
 from ripelight.errors import InputError
+from ripelight.model.bundle import Conditions
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.spectra.arrays import Floats, Ints
@@ -81,16 +82,17 @@ class Fruit(NamedTuple):
 
 
 def fruit_of(
-    model: Model, dataset: Dataset, fruit_column: str | None, temperature_column: str | None
+    model: Model | None, dataset: Dataset, fruit_column: str | None, temperature_column: str | None
 ) -> list[Fruit]:
     """The fruit in the order of the input."""
     names, codes = name_fruit(dataset, fruit_column)
-    rows, needs, serial = rows_by_code(codes), model.bundle.conditions, serials(dataset)
+    rows, serial = rows_by_code(codes), serials(dataset)
+    needs = model.bundle.conditions if model else Conditions(points=0, wavelengths=None, quantity="unknown")
     degrees = read_temperatures(dataset, temperature_column, strict=needs.temperature_c is not None)
     fruit = []
     for name, own, celsius in zip(names, rows, fruit_temperatures(degrees, rows, needs), strict=True):
         used = sorted({serial[row] for row in own})
-        if len(used) > 1 and model.bundle.adjustments:
+        if len(used) > 1 and model and model.bundle.adjustments:
             raise InputError(
                 f"{dataset.source}: fruit {name!r} was scanned on several instruments, which the model "
                 "corrects differently; give it a name for each"

@@ -79,7 +79,9 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
         if self.barcode and self.barcode.names == "fruit" and not self.points:
             raise ValueError("barcode.names: only [points] takes fruit one at a time, and so can name them")
         if self.belt and self.emulator and self.emulator.fruit != "pomelo":
-            raise ValueError("emulator.fruit: the emulated belt carries only pomelos")
+            raise ValueError(
+                "emulator.fruit: the emulated belt carries only pomelos; `replay` takes your own spectra"
+            )
         self._check_products()
         users: dict[int | str, str] = {}
         for key, pin in find_pins(self):

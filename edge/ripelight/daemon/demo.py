@@ -26,6 +26,7 @@ def demo_config(profile: str, data_dir: Path, mqtt: MqttSettings | None, hands_f
         return Config(
             name="demo-bench", data_dir=data_dir, models=[SHIPPED / "pear_brix.rlm"], cubes=cubes, mqtt=mqtt
         )
+    sheet = data_dir / "laboratory.csv"
     probe = Config(
         name=f"demo-{profile}",
         data_dir=data_dir,
@@ -33,7 +34,7 @@ def demo_config(profile: str, data_dir: Path, mqtt: MqttSettings | None, hands_f
         points=PointSettings(),
         lamp=LampSettings(_LAMP, warm_up_s=0.3, longest_on_s=30),
         mqtt=mqtt,
-        emulator=EmulatorSettings(fruit="melon", every_s=1.0 if hands_free else None),
+        emulator=EmulatorSettings(fruit="melon", every_s=1.0 if hands_free else None, laboratory=sheet),
     )
     if profile == "probe":
         return probe
@@ -47,7 +48,7 @@ def demo_config(profile: str, data_dir: Path, mqtt: MqttSettings | None, hands_f
         grading=POMELO_GRADING,
         scan=ScanSettings(quantity="counts", integration_ms=10, white_minutes=2),  # a fading lamp soon shows
         lamp=LampSettings(_LAMP, warm_up_s=2, longest_on_s=7 * 86400),  # a real one takes ten minutes
-        emulator=EmulatorSettings(fruit="pomelo"),
+        emulator=EmulatorSettings(fruit="pomelo", laboratory=sheet),
     )
 
 

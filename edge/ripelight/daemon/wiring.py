@@ -48,7 +48,11 @@ _REPAIR_S = 6 * 3600
 
 
 def make_catalogue(config: Config, updater: ModelUpdater, world: "World | None") -> Catalogue:
-    return Catalogue(config, updater, world.rig.scan_settings if world else ScanSettings())
+    return (
+        Catalogue(world.config, updater, world.rig.scan_settings)
+        if world
+        else Catalogue(config, updater, ScanSettings())
+    )
 
 
 def make_scanner(config: Config, clock: Clock, alarms: Alarms, world: "World | None") -> Scanner:

@@ -4,13 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ripelight.clock import Clock
 from ripelight.daemon.config import Config
+from ripelight.emulator.laboratory import Laboratory, Truth
 from ripelight.emulator.operator import Operator
 from ripelight.emulator.pins import EmulatedPins
+from ripelight.emulator.recorded import recorded_rig
 from ripelight.emulator.rig import Rig, melon_rig, pomelo_rig
 from ripelight.hardware.spectrometer import Spectrometer, SpectrometerSettings
 from ripelight.scan.device import Device
+from ripelight.store.records import FruitRecord
+from ripelight.store.writer import Store
 
 if TYPE_CHECKING:
     from ripelight.emulator.belt import EmulatedBelt
@@ -26,6 +32,12 @@ class World:
         """`rig` takes the place of the one that [emulator] names. A belt stops feeding after `count`."""
         self._config, self._clock, self._count = config, clock, count
         self.rig = rig = rig or _rig(config, clock)
+        self.config = config
+        if (
+            config.emulator and config.emulator.spectra
+        ):  # they were exposed and smoothed when they were recorded
+            products = {name: replace(product, scan=None) for name, product in config.products.items()}
+            self.config = replace(config, scan=None, products=products)
         self.pins = EmulatedPins(clock)
         self.belt: EmulatedBelt | None = None
         if config.lamp:
@@ -38,6 +50,8 @@ class World:
     def running(self, device: Device) -> Iterator[None]:
         """Bring fruit to the device, by belt or by hand."""
         settings, belt = self._config.emulator, self._config.belt
+        if settings and settings.laboratory and isinstance(device.store, Store):
+            device.store = Laboratory(device.store, settings.laboratory, self._truth)
         if settings and belt:
             from ripelight.emulator.belt import EmulatedBelt
 
@@ -64,9 +78,19 @@ class World:
         finally:
             end()
 
+    def _truth(self, record: FruitRecord) -> Truth | None:
+        if not self.belt:
+            return self.rig.fruit.truth if self.rig.fruit else None
+        scan = record.scans[0]
+        if scan.counts is None or scan.setup.dark is None:
+            return None
+        return self.belt.carried_as(scan.counts - scan.setup.dark).truth
+
 
 def _rig(config: Config, clock: Clock) -> Rig:
     assert config.emulator
+    if config.emulator.spectra:
+        return recorded_rig(clock, config.emulator.spectra, config.emulator.targets, config.scan)
     if config.emulator.fruit == "melon":
         rig = melon_rig(clock, config.emulator.seed, config.emulator.spectrometer)
     else:

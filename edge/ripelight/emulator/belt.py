@@ -43,6 +43,7 @@ POMELO_GRADING = GradingSettings(
 
 _FEEDER_MM = 300.0  # before the sensor
 _HARVEST = {"none": 0.6, "mild": 0.22, "moderate": 0.14, "severe": 0.04}
+_MOST_ON_BELT = 128
 _TICK_S = 0.001, 0.02
 
 
@@ -75,6 +76,7 @@ class EmulatedBelt:
         self.bounces = False  # the sensor chatters at each edge
         self.encoder_works = True
         self.slip = 0.0  # the share of the belt's travel that the encoder misses; below 0, it counts too much
+        self._recent: deque[Carried] = deque(maxlen=_MOST_ON_BELT)
         self.on_exit: Callable[[Carried], None] = lambda fruit: None
         self._rig, self._lines, self._clock, self._settings = rig, pins.lines, clock, settings
         self._full_speed, self._pitch = mm_per_s, mm_per_s / fruit_per_s
@@ -126,6 +128,12 @@ class EmulatedBelt:
     def _time(self, position: float) -> float:
         since, start, speed = self._motion
         return since + (position - start) / speed if speed else since
+
+    def carried_as(self, counts: Floats) -> Carried:
+        """The fruit that gave these counts above the dark. A station may record one long after its scan."""
+        recent = list(self._recent)
+        shapes = np.array([fruit.view for fruit in recent]) * self._rig.scene.lamp
+        return recent[int(np.argmax(shapes @ counts / np.linalg.norm(shapes, axis=1)))]
 
     def _at(self, position: float) -> Carried | None:
         return next((fruit for fruit in self._carried if 0 <= position - fruit.front <= fruit.length), None)
@@ -203,6 +211,7 @@ class EmulatedBelt:
             0.25, 0.65
         )
         carried = Carried(front, length, truth, view, covered=random.uniform(0.76, 0.9))
+        self._recent.append(carried)
         for place, active in ((front, True), (front + length, False)):
             chatter = (0.0, 0.6, 1.1, 1.5, 2.0) if self.bounces else (0.0,)
             self._sensor_edges.extend(

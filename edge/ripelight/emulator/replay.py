@@ -70,4 +70,9 @@ class ReplayRig(Rig):
 
     def play(self, row: int) -> None:
         """Put one of the spectra in the beam."""
-        self.scene.place(self._shares[row].astype(np.float64) / self._white_level)
+        self.scene.place(self.share(row))
+
+    def share(self, row: int) -> Floats:
+        """Of the light, that gives this spectrum."""
+        share: Floats = self._shares[row].astype(np.float64) / self._white_level
+        return share

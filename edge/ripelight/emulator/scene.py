@@ -24,7 +24,7 @@ class Scene:
     def __init__(self, clock: Clock, lamp: Floats, daylight: Floats) -> None:
         """`lamp` and `daylight` are in counts a millisecond."""
         self._clock = clock
-        self._lamp = lamp
+        self.lamp = lamp
         self._daylight = daylight
         self.warm_up_s = 0.0  # after which the lamp is within 0.1%
         self._lit_at: float | None = None
@@ -74,7 +74,7 @@ class Scene:
         level, warming = 0.0 if lit_at is None or self._shut else self._health, False
         if lit_at is not None and (age := max(ended - lit_at, 0.0)) < self.warm_up_s:
             level, warming = level * (1 - _COLD_SHORTFALL * math.exp(-5 * age / self.warm_up_s)), True
-        light = self._lamp * (self.moving(began, ended) if self.moving else self._sample) * level
+        light = self.lamp * (self.moving(began, ended) if self.moving else self._sample) * level
         if self._standard is not None:
             light *= self._standard
         if self._leak and not self._shut:

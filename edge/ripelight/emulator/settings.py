@@ -1,5 +1,6 @@
 """The [emulator] section: with it, a configuration runs on emulated hardware and touches no real device."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,13 +9,24 @@ from ripelight.hardware.ocean_models import find_model
 
 
 class EmulatorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    fruit: Literal["pomelo", "melon"]
+    fruit: Literal["pomelo", "melon"] | None = None
+    spectra: Path | None = None  # a user's own, played in the place of simulated fruit
+    targets: tuple[str, ...] = ()  # the columns of `spectra` that hold laboratory values
+    laboratory: Path | None = None  # a sheet that gets each stored fruit's true values
     spectrometer: str | None = None  # a model; by default a Flame-S for pomelos, and a QE Pro for melons
     # How often a fruit comes, or the emulated operator presses. Unset, a probe is worked from the screen.
     every_s: Annotated[float, msgspec.Meta(ge=0.001, le=3600)] | None = None
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:
+        if (self.fruit is None) == (self.spectra is None):
+            raise ValueError('fruit: give either this, as "pomelo" or "melon", or `spectra`')
+        if self.spectra and self.spectrometer:
+            raise ValueError("spectrometer: `spectra` are played as their own instrument recorded them")
+        if bool(self.targets) != bool(self.spectra and self.laboratory):
+            raise ValueError(
+                "targets: these name the columns of `spectra` that go to `laboratory`; give all three"
+            )
         try:
             if self.spectrometer is not None:
                 find_model(self.spectrometer)

@@ -27,9 +27,10 @@ def _objection(trial: Trial) -> str:
     if not bundle.validation.skilled:
         return "the model is no better than guessing"
     if known := [trial.names[at] for at in np.flatnonzero(trial.seen)]:
+        also = f"it fails on {' and '.join(trial.failed)}, though " * bool(trial.failed)
         return (
-            f"it was trained or adjusted on {len(known)} of these very fruit ({listed(known, 5)}), which "
-            "flatter it; use new ones, or choose them with --where or --exclude"
+            f"{also}it was trained or adjusted on {len(known)} of these very fruit ({listed(known, 5)}), "
+            "which flatter it; use new ones, or choose them with --where or --exclude"
         )
     if failed := trial.failed:
         mend = "Try `ripelight adjust`" if {"bias", "slope"} & set(failed) else "Train again with these fruit"
