@@ -62,9 +62,8 @@ def recorded_rig(clock: Clock, path: Path, targets: Sequence[str], scan: ScanSet
         if target.casefold() not in columns:
             raise InputError(f"emulator.targets: in {path}, {unknown_name('column', target, columns)}")
     exposure = columns.get("integration_ms", [""])[0]
-    milliseconds = (
-        float(exposure) if exposure.replace(".", "", 1).isdecimal() else scan and scan.integration_ms
-    )
+    usual = scan.integration_ms if scan else None
+    milliseconds = float(exposure) if exposure.replace(".", "", 1).isdecimal() else usual
     rig = ReplayRig(clock, spectra, wavelengths, quantities[0], milliseconds)
     fruit: dict[str | int, list[int]] = defaultdict(list)
     for row, name in enumerate(next((columns[n] for n in _NAMES if n in columns), [""] * len(spectra))):

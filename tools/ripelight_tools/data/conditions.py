@@ -39,5 +39,5 @@ def rows_with(sheet: Sheet, column: str, value: str, fruit: Ints) -> Bools:
     found, empty = np.array([(cell in same, not cell) for cell in cells]).T
     # People often write it beside a fruit's first scan only.
     told_else = np.isin(fruit, fruit[~found & ~empty])
-    rows: Bools = found | (empty & np.isin(fruit, fruit[found]))
-    return rows & ~(empty & told_else)
+    rows: Bools = found | (empty & np.isin(fruit, fruit[found]) & ~told_else)
+    return rows

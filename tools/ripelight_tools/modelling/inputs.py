@@ -44,10 +44,10 @@ def gather(
         raise InputError(unknown_name("option", strange[0], known))
     given = {key: keywords.get(key) for key in COLUMNS}
     options_from(keywords | dict.fromkeys(COLUMNS) | {"target": ""})  # a slip shows before a long read
-    dataset, names = read_with(
+    dataset, titles = read_with(
         source, cast(ReadOptions, reading), given, cube=recipe.file.cube if recipe else None
     )
-    columns = dict(zip(COLUMNS, names, strict=True))
+    columns = dict(zip(COLUMNS, titles, strict=True))
     if not isinstance(given["target"], str | None):  # the bundle takes the values' own name
         title, others = str(getattr(given["target"], "name", None) or "target"), dict(dataset.columns)
         others[dataset.find(title) or title] = others.pop(str(columns["target"]))

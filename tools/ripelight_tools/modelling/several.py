@@ -37,7 +37,7 @@ class TrainedTargets(dict[str, Trained]):
 
 def paths_for(path: Path, targets: Iterable[str], suffix: str = ".rlm") -> dict[str, Path]:
     """A file for each target. No two are the same, even where letter case is ignored."""
-    paths, taken = {}, set()
+    paths, taken = {}, set[str]()
     for target in targets:
         word = stem = re.sub(r"\W+", "_", fold(target)).strip("_")[:40] or "target"
         while stem in taken:

@@ -112,7 +112,7 @@ def _some(dots: Dots, most: int) -> Dots:
         centred -= centred.mean(axis=0)
         far = np.vecdot(centred @ np.linalg.pinv(centred.T @ centred), centred).argsort()[-most // 5 :]
         kept = np.union1d(kept[far], kept[:: len(kept) // most + 1])
-    return Dots(dots.x[kept], dots.y[kept], [dots.names[at] for at in kept])
+    return Dots(dots.x[kept], dots.y[kept], [dots.names[at] for at in kept.tolist()])
 
 
 def _dots(axes: Axes, points: Points, shade: str = "") -> list[Dots]:
