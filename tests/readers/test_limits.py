@@ -20,7 +20,7 @@ JCAMP = "##TITLE=x\n##XUNITS=NM\n##FIRSTX=400\n##LASTX=900\n##NPOINTS={}\n##XYDA
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("cp1252", LATIN), ("gbk", CHINESE)]
+    [("cp1252", LATIN), ("gbk", CHINESE), ("big5", ["蘋果", "樣品編號"]), ("cp932", ["りんご", "糖度"])]
     + [(unicode, LATIN + CHINESE) for unicode in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")],
 )
 def test_a_word_reads_right_in_a_header_in_every_row_or_in_the_last(encoding, words):

@@ -316,7 +316,7 @@ def test_a_matlab_file_that_reads_two_ways(tmp_path):
     ("name", "start", "said"),
     [
         ("a.csv", b"\x89PNG\r\n\x1a\n", "Portable Network Graphics"),
-        ("a.h5", b"\x89HDF\r\n\x1a\n", "HDF|Hierarchical"),
+        ("a.gz", b"\x1f\x8b\x08", "GZIP"),
         ("a.txt", b"%PDF-1.4\n", "PDF|Portable Document"),
         ("a.spa", b"Spectral Data File\r\n", r"binary \.spa file"),
         ("a.asd", b"as7", "ASD file is damaged"),

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,13 +19,14 @@ def _seconds(code: str) -> float:
     return time.perf_counter() - start
 
 
-def _rows(scans: int, points: int) -> list[list[object]]:
-    spectra = np.random.default_rng(0).random((scans, points)).round(6).tolist()
-    header = ["sample_id", "brix", *np.linspace(400, 1000, points).round(2).tolist()]
-    return [header, *([f"a{row}", 10 + row % 50 / 10, *spectrum] for row, spectrum in enumerate(spectra))]
+def _rows(scans: int, points: int) -> Iterator[list[object]]:
+    random = np.random.default_rng(0)
+    yield ["sample_id", "brix", *np.linspace(400, 1000, points).round(2).tolist()]
+    for row in range(scans):
+        yield [f"a{row}", 10 + row % 50 / 10, *random.random(points).round(6).tolist()]
 
 
-def _save(path: Path, rows: list[list[object]], commas: bool) -> None:
+def _save(path: Path, rows: Iterable[list[object]], commas: bool) -> None:
     if path.suffix == ".xlsx":
         import openpyxl
 
@@ -34,8 +36,9 @@ def _save(path: Path, rows: list[list[object]], commas: bool) -> None:
             sheet.append(row)
         book.save(path)
         return
-    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
-    path.write_text(text.translate(str.maketrans(",.", ";,")) if commas else text)
+    lines = (",".join(map(str, row)) + "\n" for row in rows)
+    with path.open("w") as file:
+        file.writelines(line.replace(",", ";").replace(".", ",") if commas else line for line in lines)
 
 
 def main() -> None:
@@ -43,6 +46,7 @@ def main() -> None:
     cases = [
         (300, 250, "csv"),
         (12_000, 300, "csv"),
+        (100_000, 300, "csv"),
         (1000, 2048, "csv"),
         (1000, 2048, "commas"),
         (1000, 300, "xlsx"),

@@ -55,7 +55,8 @@ class Cube:
     @property
     def size(self) -> int:
         """The bytes that the data file needs."""
-        return self.offset + self._strides[0] * self.shape[_AXES[self.interleave][0]]
+        frames = self.shape[_AXES[self.interleave][0]]
+        return self.offset + self._strides[0] * frames - self.padding[0][1]  # the last gap may be left off
 
     @property
     def _strides(self) -> tuple[int, int, int]:

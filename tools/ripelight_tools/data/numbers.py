@@ -22,6 +22,10 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = re.compile(r"(?<=\d)\s*(%|°[A-Za-z]*)$")
 _NO_VALUE = {"n/a", "#n/a", "na", "nan", "null", "#div/0!", "#value!", "#ref!", "#num!"}
 NO_NUMBER = _NO_VALUE | {"", "none", "无", "-", "--", "—", "/", "?", ".", "n.a."}  # "none" can be a class
+# Among names, a missing one, or a number that is not short and whole.
+_NEEDS_CARE = re.compile(
+    rf"\n(?:(?:{'|'.join(map(re.escape, NO_NUMBER - {''}))})\n|(?![1-9]\d{{0,10}}\n)[^a-z\n\u3000-\ud7ff])"
+)
 _RESIDUE = re.compile(r"[mμµu]g.{0,5}(kg|g|l)|pp[mb]|residue|pesticide|残", re.IGNORECASE)
 
 
@@ -82,6 +86,10 @@ def clean_columns(
     """Descriptive cells, with one spelling each of a number, a non-detect and "missing"; and warnings."""
     cleaned, warnings = {}, []
     for name, cells in columns.items():
+        text = "\n".join(cells)
+        if id_rank(name) and not _NEEDS_CARE.search(f"\n{text.casefold()}\n"):
+            cleaned[name] = cells  # spares a look at each of a long table's names
+            continue
         spelled, doubtful = _spellings(name, dict.fromkeys(cells), mark)
         cleaned[name] = [spelled[cell] for cell in cells]
         if id_rank(name):

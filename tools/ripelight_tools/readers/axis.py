@@ -55,7 +55,9 @@ class Axis:
     @cached_property
     def in_other_units(self) -> Floats:
         with np.errstate(all="ignore"):
-            return np.array([self.values / 1e3, self.values * 1e3, *(k / self.values for k in _INVERSES)])
+            return np.array(
+                [self.values / 1e3, self.values * 1e3, *(k / (self.values + 1e-12) for k in _INVERSES)]
+            )
 
     def passes(self) -> list["Axis"]:
         """Its pieces, if it starts again. A second detector goes back only a little, and is none."""
@@ -204,12 +206,20 @@ def _without_strays(at: Ints, values: Floats) -> slice:
     return slice(0 if belongs(values[:start]) else start, None if belongs(values[stop:]) else stop)
 
 
-def is_axis(values: Floats, title: str, axis: Axis) -> bool:
-    """Whether a row or a column beside the axis is another one: in other units, or a scan's own.
-
-    The bands' widths count as one.
-    """
+def is_twin(values: Floats, title: str, axis: Axis) -> bool:
+    """Whether a row or a column describes the same bands again: in other units, or by their widths."""
     if _WIDTHS.match(fold(title)):
+        return True
+    if len(values) != len(axis.values) or len(values) < MANY_POINTS:
+        return False
+    twins = axis.in_other_units
+    is_near = np.any(np.all(np.abs(values - twins) <= 2e-3 * np.abs(twins), axis=1))
+    return bool(is_near and Axis(axis.at, values).ordered)
+
+
+def is_axis(values: Floats, title: str, axis: Axis) -> bool:
+    """Whether a row or a column beside the axis is another one: in other units, or a scan's own."""
+    if is_twin(values, title, axis):
         return True
     if len(values := values[np.isfinite(values)]) < FEWEST_POINTS:
         return False
@@ -218,11 +228,8 @@ def is_axis(values: Floats, title: str, axis: Axis) -> bool:
         return False
     if AXIS_NAME.search(fold(title)) and (other.regular or other.is_light):
         return True
-    if len(values) == len(axis.values):
-        if np.array_equal(values, axis.values):
-            return True
-        if other.regular and any(np.allclose(values, each, rtol=2e-3) for each in axis.in_other_units):
-            return True
+    if np.array_equal(values, axis.values):
+        return True
     spans = np.ptp(values), np.ptp(axis.values)
     is_alike = overlap(values, axis.values) > 0.5 and min(spans) > 0.3 * max(spans)
     return bool(is_alike and other.is_light and other.even)

@@ -1,5 +1,6 @@
 """Which reader a file is for."""
 
+import codecs
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra
 from ripelight_tools.readers.jcamp import is_jcamp, read_jcamp
 from ripelight_tools.readers.procspec import read_procspec
 from ripelight_tools.readers.table import read_table
-from ripelight_tools.readers.text import open_bytes, read_grids, text_grid
+from ripelight_tools.readers.text import not_text, open_bytes, read_grids, text_grid
 
 
 def read_file(path: Path, choices: Choices) -> Dataset:
@@ -31,7 +32,17 @@ def _read(path: Path, choices: Choices) -> Dataset:
             return reader(path, choices)
         if is_jcamp(start):
             return read_jcamp(stream, str(path))
-        return read_table(text_grid(stream, str(path)), choices)
+        try:
+            return read_table(text_grid(stream, str(path)), choices)
+        except NoSpectra:
+            if (
+                b"\0" in start
+                and path.is_file()
+                and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            ):
+                with open_bytes(path) as again:
+                    raise not_text(again, str(path)) from None
+            raise
 
 
 def _read_workbook(path: Path, choices: Choices) -> Dataset:

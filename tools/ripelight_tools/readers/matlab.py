@@ -89,7 +89,11 @@ def _flat(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
     elif array.dtype.kind != "O":
         yield name, array
     elif len({np.shape(cell) for cell in array.flat}) == 1 and not np.asarray(array.flat[0]).dtype.hasobject:
-        yield name, np.array(array.tolist())
+        rows = np.array(array.tolist())
+        yield (
+            name,
+            rows[0] if rows.ndim == 2 and np.all(rows == rows[0]) else rows,
+        )  # each scan's copy of the axis
     else:
         for at, cell in enumerate(array.flat):
             yield from _flat(f"{name}{at + 1}", cell)

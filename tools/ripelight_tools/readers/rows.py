@@ -15,7 +15,15 @@ from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import listed
 from ripelight_tools.data.numbers import clean_columns, number
-from ripelight_tools.readers.axis import AXIS_NAME, MANY_POINTS, Axis, find_axis, in_nanometres, is_axis
+from ripelight_tools.readers.axis import (
+    AXIS_NAME,
+    MANY_POINTS,
+    Axis,
+    find_axis,
+    in_nanometres,
+    is_axis,
+    is_twin,
+)
 from ripelight_tools.readers.cells import Split, Splitter
 from ripelight_tools.readers.conditions import quantities_in
 from ripelight_tools.readers.grid import Grid, tidy
@@ -25,6 +33,10 @@ _SECTION = re.compile(r"(?:sample|fruit|样品|样本)\s*(?:no\.?|#|编号)?\s*:
 SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|avg|median|std|stdev|sd|min|max|合计|总计|平均值?")
 _BATCH = 40_000  # values parsed at once
 _COMPACT_FROM = 10_000_000  # values
+
+
+class NoScans(InputError):
+    """A header has nothing under it."""
 
 
 class Body(NamedTuple):
@@ -40,7 +52,7 @@ def read_rows(grid: Grid, header: int, axis: Axis, title: str, compact: bool = F
     scans = _Scans(grid, header, axis, compact)
     rest, next_header = scans.read()
     if not scans.lines:
-        raise InputError(f"{grid.source}: there are wavelengths, but no spectra with them")
+        raise NoScans(f"{grid.source}: there are wavelengths, but no spectra with them")
     scans.drop_summaries()
     columns, corner, doubts = scans.columns()
     units = " ".join(set(scans.units[scans.at[0] : scans.at[-1] + 1]))
@@ -137,7 +149,7 @@ class _Scans:
         if is_header and not self.titles:
             return True
         if is_header or self._is_axis(split, text, first):
-            if self.lines and not self.section:
+            if self.lines and not self.section and (self.titles or not is_twin(values, first, self.axis)):
                 return False
             self.notes += [f"Left out line {line}, which is a second axis."] * (not self.lines)
             return True

@@ -20,7 +20,7 @@ from ripelight_tools.readers.layout import Layout, find_layout, text_above
 from ripelight_tools.readers.long import is_narrow, read_long
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.naming import name_rows
-from ripelight_tools.readers.rows import read_rows
+from ripelight_tools.readers.rows import NoScans, read_rows
 from ripelight_tools.readers.turned import read_down
 
 _SCIO_AXIS = re.compile(r"wavelengths_start (\d+(?:\.\d+)?)\nwavelengths_resolution (\d+(?:\.\d+)?)")
@@ -80,7 +80,12 @@ def _blocks_across(grid: Grid, found: Layout, choices: Choices) -> Iterator[_Blo
         )
         if axis.is_index and (stated := _SCIO_AXIS.search(preamble)):
             axis = replace(axis, values=float(stated[1]) + float(stated[2]) * np.arange(len(axis.at)))
-        body = read_rows(grid, header, axis, axis_title(preamble, corner), choices.compact)
+        try:
+            body = read_rows(grid, header, axis, axis_title(preamble, corner), choices.compact)
+        except NoScans:
+            if is_first:
+                raise
+            return
         data = _without_channels(body.data, body.corner, choices.part)
         data = replace(data, warnings=[*warnings, *data.warnings])
         data = name_rows(data, body.corner, is_alone=is_first and body.rest is None)
