@@ -40,6 +40,7 @@ _PUNCTUATION = re.compile(r"[-./_:=*†'()\[\]]")
 _FOOTNOTE = re.compile("[¹²³ᵃᵇᶜ]+$")
 # Among numbers, any unit may follow a limit.
 _ANY_UNIT = re.compile(r"[<≤]=?(\d+[.,]?\d*|[.,]\d+)(?!e[-+]?\d)[^\d.,<>]\D*1?")
+_QUALIFIED = re.compile(r"(\d+[.,]?\d*|[.,]\d+)uj?")  # "0.01 U": undetected, at that limit
 
 
 def non_detect(cell: str, *, among_numbers: bool = False) -> str | None:
@@ -47,7 +48,7 @@ def non_detect(cell: str, *, among_numbers: bool = False) -> str | None:
     if len(cell) > 60:
         return None
     text = "".join(unicodedata.normalize("NFKC", _FOOTNOTE.sub("", cell)).casefold().split())
-    if among_numbers and (found := _ANY_UNIT.fullmatch(text)):
+    if among_numbers and (found := _ANY_UNIT.fullmatch(text) or _QUALIFIED.fullmatch(text)):
         return f"<{float(found[1].replace(',', '.')):g}"
     if found := _LIMIT.fullmatch(text):
         words, after = (_PUNCTUATION.sub("", found[part]) for part in ("words", "after"))

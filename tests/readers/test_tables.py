@@ -12,6 +12,7 @@ from ripelight.errors import InputError
 from ripelight_tools.data.numbers import number
 from ripelight_tools.readers import load
 from ripelight_tools.readers.table import read_table
+from ripelight_tools.readers.temperatures import temperature_columns
 from ripelight_tools.readers.text import text_grid
 
 NM = np.arange(980.0, 1040.0, 2.0)
@@ -234,6 +235,11 @@ def test_missing_values_and_the_class_none(read):
     data = read(text(rows))
     assert data.columns["residue"][:3] == ["None", "", "high"]
     assert data.columns["brix"][:3] == ["", "", "12.5"]
+
+
+def test_a_laboratorys_qualifier_and_a_thermometers_own_title(read):
+    assert read(with_column("captan", ["0.01 U", *["0.2"] * 13])).columns["captan"][:2] == ["<0.01", "0.2"]
+    assert temperature_columns(read(with_column("Tobj", ["21.5"] * 14))) == ["Tobj"]
 
 
 def test_a_column_in_doubt_is_pointed_out(read):

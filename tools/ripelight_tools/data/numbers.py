@@ -106,7 +106,11 @@ def clean_columns(
 
 
 def _spellings(name: str, distinct: Collection[str], mark: Mark) -> tuple[dict[str, str], str]:
-    words = [] if id_rank(name) else [cell for cell in distinct if not cell[:1].isdigit()]
+    words = (
+        []
+        if id_rank(name)
+        else [cell for cell in distinct if not cell[:1].isdigit() or cell.endswith(("U", "UJ"))]
+    )
     below = {cell: kept for cell in words if (kept := non_detect(cell, among_numbers=True))}
     if below or _RESIDUE.search(name):  # elsewhere, "none" among numbers says that nothing was measured
         below |= {cell: NOT_DETECTED for cell in words if cell.casefold() in ("none", "无")}

@@ -16,7 +16,7 @@ COLDEST, WARMEST = -30, 70  # °C; beyond these a cell is a typing error, or a s
 _WORD = r"temp(?:[eé]ra?t(?:uu?re?s?|ura))?|[温溫]度?|температура|온도"
 _OF_FRUIT = (
     r"(?:of|the|du|de|del|la)*(?:fruit|flesh|pulp[ea]?|core|skin|surface|internal|sample|specimen|produc[et]|"
-    r"berry|apple|pear|mango|melon|peach|pomelo|kiwi|orange|grape|plum|tomato|avocado|"
+    r"obj(?:ect)?|berry|apple|pear|mango|melon|peach|pomelo|kiwi|orange|grape|plum|tomato|avocado|"
     r"frucht|proben?|frut[ao]|muestra|échantillon|果[实肉心面]?|水果|样[品本])"
 )
 _UNIT = (
