@@ -14,7 +14,7 @@ def blanks(text):
 
 
 def read(pattern):
-    return "".join(path.read_text(encoding="utf-8") for path in STATIC.glob(pattern))
+    return "".join(path.read_text(encoding="utf-8") for path in STATIC.rglob(pattern))
 
 
 def test_every_reason_alarm_and_prompt_is_translated():
@@ -31,4 +31,4 @@ def test_every_word_of_the_page_is_translated():
 
 
 def test_nothing_is_ever_called_safe():
-    assert not re.search(r"\bsafe\b|安全|合格", read("*"), re.IGNORECASE)
+    assert not re.search(r"\bsafe\b|安全|合格", read("*.*"), re.IGNORECASE)

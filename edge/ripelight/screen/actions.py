@@ -1,23 +1,20 @@
 """What the page can ask for: the device's own commands, changes to what is stored, and the demo's levers."""
 
-import re
 import time
-import unicodedata
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
 
 import msgspec
 
 from ripelight.drift.watch import DriftWatch, Subject
 from ripelight.errors import InputError
-from ripelight.lots.lot import Limits
-from ripelight.non_detects import non_detect
+from ripelight.lots.lot import Specification, Text
 from ripelight.notices import Code
 from ripelight.scan.commands import Command, Name, Stop
 from ripelight.screen.declined import Declined
 from ripelight.snapshot import Snapshot
-from ripelight.store import lab, lots
+from ripelight.store import fruit, lab, lots
 from ripelight.store.sqlite import Database
 from ripelight.store.writer import Store
 
@@ -39,21 +36,48 @@ class _Action(msgspec.Struct, forbid_unknown_fields=True, tag_field="do", tag=st
     pass
 
 
-class RenameLot(_Action):
-    lot: Name
-    name: Name
+class DescribeLot(_Action):
+    lot: Name  # lots and fruit go by their ids
+    details: dict[Literal["name", lots.Picked], Text]
 
 
 class Specify(_Action):
     lot: Name
-    target: Name
-    limits: Limits
+    specification: Specification
+
+
+class MergeLot(_Action):
+    lot: Name
+    into: Name
+
+
+class RenameFruit(_Action):
+    fruit: Name
+    name: Name
+
+
+class MoveFruit(_Action):
+    fruit: Name
+    lot: Name
+
+
+class VoidFruit(_Action):
+    fruit: Name
+    void: bool
 
 
 class EnterLab(_Action):
-    fruit: Name
+    fruit: Name  # or its name, or its F number
     target: Name
     value: Name
+
+
+class WithdrawLab(_Action):
+    fruit: Name
+    target: Name
+
+
+Correction = DescribeLot | Specify | MergeLot | RenameFruit | MoveFruit | VoidFruit | EnterLab | WithdrawLab
 
 
 class RestartChart(_Action):
@@ -72,7 +96,7 @@ class Cause(_Action):
 
 @cache
 def _decoder() -> msgspec.json.Decoder[Any]:
-    kinds: Any = RenameLot | Specify | EnterLab | RestartChart | Present | Cause
+    kinds: Any = Correction | RestartChart | Present | Cause
     for command in get_args(Command):
         if command is not Stop:  # nobody could start the device again from a phone
             kinds |= command
@@ -86,14 +110,8 @@ def act(controls: Controls, body: bytes) -> None:
         raise InputError(str(error)) from error
     demo = controls.demo
     match action:
-        case RenameLot(lot, name):
-            controls.store.call(
-                lambda db: lots.describe(db, lots.named(db, lot)[0].id, time.time(), name=name)
-            )
-        case Specify():
-            controls.store.call(lambda db: _specify(db, action))
-        case EnterLab():
-            _enter(controls, action)
+        case _ if isinstance(action, Correction):
+            controls.store.call(lambda db: _correct(db, action, time.time()))
         case RestartChart(subject):
             controls.drift.restart(subject)
         case Present(choice) if demo:
@@ -106,26 +124,21 @@ def act(controls: Controls, body: bytes) -> None:
             raise Declined(409, Code.device_busy)
 
 
-def _specify(db: Database, action: Specify) -> None:
-    lot = lots.named(db, action.lot)[0]
-    limits = {**lot.specification.limits, action.target: action.limits}
-    lots.specify(db, lot.id, msgspec.structs.replace(lot.specification, limits=limits), time.time())
-
-
-def _enter(controls: Controls, entry: EnterLab) -> None:
-    value, target = entry.value.strip(), entry.target.strip()
-    digits = unicodedata.normalize("NFKC", value).replace("。", ".")  # as a Chinese keyboard types them
-    if below := non_detect(value):
-        value = below
-    elif re.fullmatch(r"-?\d*[.,]?\d+", digits, re.ASCII):
-        value = digits
-    elif value:
-        for model in controls.snapshot().models:
-            if model.target.casefold() == target.casefold() and not model.classes:
-                raise Declined(400, Code.not_a_number, value=value, target=target)
-
-    def job(db: Database) -> bool:
-        return bool(lab.candidates(db, entry.fruit) and lab.enter(db, entry.fruit, target, value))
-
-    if not controls.store.call(job):
-        raise Declined(400, Code.no_such_fruit, name=entry.fruit)
+def _correct(db: Database, correction: Correction, now: float) -> None:
+    match correction:
+        case DescribeLot(lot, details):
+            lots.describe(db, lot, now, **cast(dict[str, str], details))
+        case Specify(lot, specification):
+            lots.specify(db, lot, specification, now)
+        case MergeLot(lot, into):
+            lots.merge(db, lot, into, now)
+        case RenameFruit(id, name):
+            fruit.rename(db, id, name, now)
+        case MoveFruit(id, lot):
+            fruit.move(db, id, lot, now)
+        case VoidFruit(id, void):
+            fruit.void(db, id, void, now)
+        case EnterLab(name, target, value):
+            lab.enter(db, name, target, value)
+        case WithdrawLab(id, target):
+            lab.withdraw(db, fruit.get(db, id).id, target)

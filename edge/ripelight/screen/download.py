@@ -16,6 +16,7 @@ from urllib.parse import quote
 
 from ripelight.csv_output import EXCEL_MARK
 from ripelight.errors import InputError
+from ripelight.lots.lot import Lot
 from ripelight.notices import Code
 from ripelight.screen.declined import Declined
 from ripelight.screen.web import File
@@ -27,15 +28,13 @@ _LOWEST_PRIORITY = 19
 _turns = threading.Semaphore(2)
 
 
-def download(folder: Path, snapshot: Snapshot, lot: str, spectra: bool) -> File:
-    """One lot, or with no name everything."""
-    if "\0" in lot:
-        raise InputError("a lot with a null character in its name must be renamed first")
-    pieces = _export(
-        [f"--data-dir={folder}", f"--lot={lot}", *["--spectra"] * spectra], snapshot.cycle == "belt"
-    )
+def download(folder: Path, snapshot: Snapshot, table: str, lot: Lot | None) -> File:
+    """The readings, the fruit or the spectra, of one lot or of all."""
+    form = [] if table == "readings" else [table]
+    options = [f"--data-dir={folder}", f"--lot={lot.id if lot else ''}", *(f"--{flag}" for flag in form)]
+    pieces = _export(options, gently=snapshot.cycle == "belt")
     next(pieces)  # a refusal must come before the answer begins
-    name = quote(re.sub(r"[^\w-]+", "-", f"{snapshot.device}-{lot or 'all'}{'-spectra' * spectra}"))
+    name = quote(re.sub(r"[^\w-]+", "-", "-".join([snapshot.device, lot.name if lot else "all", *form])))
     return File(pieces, "text/csv; charset=utf-8", f"attachment; filename*=UTF-8''{name}.csv")
 
 

@@ -9,10 +9,10 @@ _SPECTRUM_POINTS = 256
 
 
 def state(snapshot: Snapshot) -> dict[str, object]:
-    return {**vars(snapshot), "spectrum": snapshot.spectrum and _thin(snapshot.spectrum)}
+    return {**vars(snapshot), "spectrum": snapshot.spectrum and thin(snapshot.spectrum)}
 
 
-def _thin(spectrum: Spectrum) -> dict[str, object]:
+def thin(spectrum: Spectrum) -> dict[str, object]:
     """Means of neighbouring points: as many as a chart can show."""
     starts = np.arange(0, len(spectrum.values), -(-len(spectrum.values) // _SPECTRUM_POINTS))
     counts = np.diff(starts, append=len(spectrum.values))

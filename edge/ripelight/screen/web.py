@@ -17,9 +17,12 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from ripelight.errors import InputError
+from ripelight.lots.rejected import Rejected
 from ripelight.notices import Code, notice
 from ripelight.screen.access import admits
 from ripelight.screen.declined import Declined
+
+log = logging.getLogger(__name__)
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
 
@@ -43,6 +46,7 @@ class File(NamedTuple):
     content: bytes | Iterator[bytes]
     kind: str
     disposition: str = ""
+    own_style: bool = False  # a page that holds its style sheet
 
 
 class Site:
@@ -84,6 +88,9 @@ class Site:
             return declined.notice
         except InputError as error:
             bottle.response.status = 400
+            if isinstance(error, Rejected):
+                return error.notice
+            log.info("%s was turned down: %s", request.path, error)  # only English says why
             return notice(Code.not_done, cause=str(error).rstrip("."))
 
 
@@ -105,6 +112,8 @@ def _send(answer: object) -> bytes | Iterator[bytes]:
     bottle.response.headers.update(_HEADERS | {"Content-Type": file.kind})
     if file.disposition:
         bottle.response.headers["Content-Disposition"] = file.disposition
+    if file.own_style:
+        bottle.response.headers["Content-Security-Policy"] += "; style-src 'unsafe-inline'"
     return file.content
 
 

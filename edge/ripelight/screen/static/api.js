@@ -3,56 +3,48 @@
 import { $, el } from "./dom.js";
 import { say, t } from "./words.js";
 
-// The link's fragment is the token. It is remembered, so that the bare address works from then on.
-if (location.hash) localStorage.token = location.hash.slice(1);
-addEventListener("hashchange", () => location.reload());
-
 export function address(path, query = {}) {
   const given = Object.entries({ ...query, token: localStorage.token }).filter(([, value]) => value != null);
   return `api/${path}?${new URLSearchParams(given)}`;
 }
 
 // Rejects with the device's notice, or with an Error if the device does not answer in time.
-export async function ask(path, query, seconds, options = {}) {
-  const timeout = new AbortController(), timer = setTimeout(() => timeout.abort(), 1000 * seconds);
-  try {
-    const response = await fetch(address(path, query), { ...options, signal: timeout.signal });
-    const answer = await response.json();
-    if (!response.ok) throw answer;
-    return answer;
-  } finally {
-    clearTimeout(timer);
-  }
+export async function ask(path, query, seconds = 10, options = {}) {
+  const response = await fetch(address(path, query), { ...options, signal: AbortSignal.timeout(1000 * seconds) });
+  const answer = await response.json();
+  if (!response.ok) throw answer;
+  return answer;
 }
+
+export const refresh = () => dispatchEvent(new Event("refresh"));
+
+let queue = Promise.resolve();
+
+// Actions reach the device in the order of the taps: a name must be there before its scan.
+export function act(action) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };
+  const done = queue.then(() => ask("do", {}, 10, options));
+  queue = done.then(refresh, refresh);
+  return done;
+}
+
+// For an action outside any form. Resolves to whether the device took it.
+export const send = (action) => act(action).then(() => true, complain);
+
+export const explain = (failure) => (failure.text ? say(failure) : t("The device did not answer. Look whether it was done."));
+
+export const complain = (failure) => toast(explain(failure), true);
 
 let toastTimer;
 
 export function toast(text, bad = false) {
   Object.assign($("toast"), { textContent: text, className: bad ? "bad" : "", hidden: false });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), bad ? 10000 : 2000);
-}
-
-export const complain = (failure) =>
-  toast(failure instanceof Error ? t("The device did not answer. Look whether it was done.") : say(failure), true);
-
-// Whether the device took it.
-export async function send(action, done) {
-  try {
-    const headers = { "Content-Type": "application/json" };
-    await ask("do", {}, 10, { method: "POST", headers, body: JSON.stringify(action) });
-    if (done) toast(done);
-    return true;
-  } catch (failure) {
-    complain(failure);
-    return false;
-  } finally {
-    dispatchEvent(new Event("acted"));
-  }
+  toastTimer = setTimeout(() => ($("toast").hidden = true), bad ? 6000 : 2000);
 }
 
 // Tried first, because a browser would not say why the device turned a download down.
-export async function download(event) {
+async function download(event) {
   const href = event.currentTarget.href;
   event.preventDefault();
   toast(t("Preparing the file…"));
@@ -66,18 +58,8 @@ export async function download(event) {
   }
 }
 
-// A typed number: null if there is none, and undefined, with a complaint, if it is something else.
-export function typed(input) {
-  const text = input.value.normalize("NFKC").trim();
-  if (!text) return null;
-  if (/^[-+]?\d*[.,。]?\d+$/.test(text) && !/[1-9]\d*,\d{3}$/.test(text)) return Number(text.replace(/[,。]/, "."));
-  toast(t("{text} is not a plain number.", { text }), true);
-}
-
-export function onSubmit(form, handle) {
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    handle(form.elements);
-  };
-  return form;
-}
+// Of one lot, or else of everything.
+export const downloads = (lot) =>
+  Object.entries({ fruit: t("Fruit, CSV"), readings: t("Readings, CSV"), spectra: t("Spectra, CSV") }).map(([table, text]) =>
+    el("a", { class: "button", href: address(`${table}.csv`, { lot }), onclick: download }, text),
+  );

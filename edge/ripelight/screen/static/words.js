@@ -1,6 +1,6 @@
 // English is the key to Chinese, except for the device's notices, which go by their codes.
 
-const [zh, zhPage] = await Promise.all(["zh.json", "zh-page.json"].map(async (name) => (await fetch(name)).json()));
+const [en, zh, zhPage] = await Promise.all(["en.json", "zh.json", "zh-page.json"].map(async (name) => (await fetch(name)).json()));
 
 let chinese = (localStorage.language ?? navigator.language).startsWith("zh");
 
@@ -15,8 +15,8 @@ const find = (table, key) => (chinese && Object.hasOwn(table, key) ? table[key] 
 
 // A stored reading keeps its code, but not the values that were filled into its sentence.
 const fillIn = (text, values) =>
-  text.replace(/\{(\w+)\}/g, (_, name) => {
-    const value = values[name] ?? (name === "detail" ? "" : "…");
+  text.replace(/\{(\w+)(?::[^}]*)?\}/g, (_, name) => {
+    const value = values[name] ?? "…";
     return typeof value === "number" ? Math.round(value * 10) / 10 : value;
   });
 
@@ -27,9 +27,12 @@ export const word = (text) => find(zh.words, text) ?? text;
 
 export const label = (code) => find(zh.labels, code) ?? find(zh.words, code) ?? code.replaceAll("_", " ");
 
+// A notice, a reading with a reason, or a bare code.
 export function say({ code, text, reason, values = {} }) {
   const sentence = find(zh.notices, code);
-  return sentence ? fillIn(sentence, code === "sample_drift" ? { name: word(values.name) } : values) : (text ?? reason);
+  if (!sentence) return text ?? reason ?? (Object.hasOwn(en, code) ? fillIn(en[code], {}) : label(code));
+  const own = (value) => (typeof value === "string" ? value.split(", ").map(word).join("、") : value);
+  return fillIn(sentence, Object.fromEntries(Object.entries(values).map(([name, value]) => [name, name === "value" ? value : own(value)])));
 }
 
 export const gist = (code) => find(zh.notices, code)?.split(/[。，：{]/)[0] || label(code);
