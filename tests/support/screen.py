@@ -5,17 +5,22 @@ import json
 import socket
 import threading
 from contextlib import closing, contextmanager
+from functools import partial
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from ripelight.clock import Clock
-from ripelight.daemon.demo import demo_config
+from ripelight.daemon.demo import demo_config, with_products
 from ripelight.daemon.wiring import Daemon
+from ripelight.lots.lot import Details, Limits, Specification
 from ripelight.scan.commands import Stop
 from ripelight.screen.settings import ScreenSettings
+from ripelight.store import lots
+from tests.support.records import NOON, fruit, open_store, reading
 from tests.support.waiting import until
 
 
@@ -27,13 +32,39 @@ def networked(monkeypatch):
         return ScreenSettings(port=free.getsockname()[1])
 
 
+class LeapingClock(Clock):
+    """Real time, in which a test can skip a wait."""
+
+    leapt = 0.0
+
+    def monotonic(self):
+        return super().monotonic() + self.leapt
+
+
+def fill_season(folder, count=55, each=25):
+    """Closed lots of made-up pomelos, one a day. Lot 1 is "Delivery 1", and its first fruit "P1-1"."""
+    random = np.random.default_rng(1)
+    wanted = Specification({"brix": Limits(low=10)})
+    with open_store(folder, sends="nothing") as store:
+        for n in range(1, count + 1):
+            now, details = NOON + 86400 * n, Details(product="table pomelo", grower=["Chen", "东田"][n % 2])
+            store.call(partial(lots.start, name=f"Delivery {n}", now=now, details=details, specification=wanted))
+            for index, brix in enumerate(random.normal([13.5, 8.5, 11][n % 3], 0.7, each).tolist(), 1):
+                doubt = {"status": "uncertain", "code": "beyond_range"} if index == 7 else {}
+                readings = [reading(brix, **doubt), reading("none", target="granulation", model="dry")]
+                lane = "recheck" if doubt else "premium" if brix > 11 else "sound"
+                store.add(fruit(time=now, name=f"P{n}-{index}", lane=lane, readings=readings, emulated=True), wait=True)
+        store.call(partial(lots.close, now=now))
+
+
 @contextmanager
-def running(profile, folder, **changes):
+def running(profile, folder, *, products=False, **changes):
     config = replace(demo_config(profile, folder, None, hands_free=False), **changes)
+    config = with_products(config) if products else config
     if config.points:
         config = replace(config, lamp=replace(config.lamp, warm_up_s=0))
     # On any free port: a page must not find another test's device where its own was.
-    with patch("ripelight.screen.server.USUAL_PORT", 0), Daemon(config, Clock()) as daemon:
+    with patch("ripelight.screen.server.USUAL_PORT", 0), Daemon(config, LeapingClock()) as daemon:
         if config.points:
             daemon.world.rig.unit.waits = False
         loop = threading.Thread(target=daemon.loop.run)
@@ -77,8 +108,15 @@ class Client:
         return state
 
     def take_references(self):
-        self.press("cap")
-        self.press("white")
+        choices = {"take_dark": "cap", "take_white": "white", "wait_spectrometer": None}
+        while (code := until(lambda: self.get("state")["prompt"])["code"]) in choices:
+            if choices[code]:
+                self.press(choices[code])
+
+    def start_lot(self, name, **details):
+        before = self.get("lots/open")
+        self.do("startlot", name=name, **details)
+        return until(lambda: (lot := self.get("lots/open")) and lot["id"] != (before or {}).get("id") and lot)
 
     def scan_fruit(self, kind):
         self.press(kind, times=4)
