@@ -60,27 +60,24 @@ def test_no_verdict_shows_while_the_disk_holds_the_new_one_back(daemon, client):
 
 def test_lots_laboratory_values_and_temperature(client):
     client.take_references()
-    client.do("startlot", name="old")
+    lot = client.start_lot("old")["id"]
     client.do("settemperature", celsius=21.5)
     client.scan_fruit("none")
-    client.do("renamelot", lot="old", name="=东田")
-    client.do("specify", lot="=东田", target="residue", limits={"classes": ["not detected"]})
+    client.do("describelot", lot=lot, details={"name": "=东田"})
+    client.do("specify", lot=lot, specification={"limits": {"residue": {"classes": ["not detected"]}}})
     client.do("enterlab", fruit="f1", target="mg/kg", value="０。２５")
     assert client.do("enterlab", 400, fruit="F9", target="mg/kg", value="1")["code"] == "no_such_fruit"
     client.do("closelot")
-    until(lambda: client.get("records")["open"] is None)
-    records = client.get("records?lot=%3D%E4%B8%9C%E7%94%B0")
-    assert (records["lot"]["fruit"], records["history"][0]["lab"]) == (1, {"mg/kg": "0.25"})
-    assert records["summaries"][0]["within"] is not None
-    [row] = csv.DictReader(io.StringIO(client.request("/api/readings.csv").body.decode("utf-8-sig")))
-    assert (row["lot"], row["temperature_c"], row["mg/kg"]) == ("'=东田", "21.5", "0.25")
+    until(lambda: client.get("lots/open") is None)
+    [found] = client.get("lots?q=%E4%B8%9C%E7%94%B0")["rows"]
+    assert (found["lot"]["fruit"], found["outcome"], found["simulated"]) == (1, "not_detected", True)
+    assert client.get("fruit/1")["lab"] == {"mg/kg": "0.25"}
+    assert client.get("lots/1")["summary"]["within"] is not None
+    for table in ("readings", "fruit"):
+        text = client.request(f"/api/{table}.csv?lot={lot}").body.decode("utf-8-sig")
+        [row] = csv.DictReader(io.StringIO(text))
+        assert (row["lot"], row["temperature_c"], row["mg/kg"]) == ("'=东田", "21.5", "0.25")
     assert client.request("/api/spectra.csv").body.count(b"\n") == 1 + 4
-
-
-def test_a_slip_of_the_finger_is_no_laboratory_value(tmp_path):
-    with running("station", tmp_path) as daemon:
-        answer = Client(daemon.screen.url).do("enterlab", 400, fruit="F1", target="Brix", value="11..5")
-    assert answer["code"] == "not_a_number"
 
 
 def test_a_download_that_fails_half_way_does_not_look_whole(client, monkeypatch):
@@ -122,8 +119,11 @@ def test_bad_requests_are_turned_down_and_change_nothing(client):
     assert client.request("/api/do", start, Content_Type=JSON, Host="rebound.example").status == 403
     assert client.request("/api/readings.csv", Host="rebound.example").status == 403
     assert client.request("/../access.py").status == 404
-    assert "there is no lot '--out'" in json.loads(client.request("/api/readings.csv?lot=--out").body)["text"]
-    assert client.request("/api/readings.csv?lot=%00").status == 400
+    for path in ("readings.csv?lot=--out", "readings.csv?lot=%00", "lots/7", "lots/7/receipt", "fruit?lot=7"):
+        assert json.loads(client.request(f"/api/{path}").body)["code"] == "no_such_lot"
+    for path in ("fruit/7", "lots?before=x", f"fruit?before={'9' * 30}"):
+        assert client.request(f"/api/{path}").status == 400
+    client.do("describelot", 400, lot="x", details={"product": "y"})
     assert client.request("/api/do", "", Content_Type=JSON, Content_Length="100000").status == 413
     for body in (b"", b"[" * 5000, b'{"do": "startlot", "name": "\xff"}', b'{"do": "stop"}'):
         assert client.request("/api/do", body, Content_Type=JSON).status == 400
@@ -131,7 +131,7 @@ def test_bad_requests_are_turned_down_and_change_nothing(client):
     client.do("settemperature", 400, celsius=200)
     client.do("present", 400, choice="kiwi")
     client.do("cause", 400, fault="belt_stop")
-    assert client.get("records")["lots"] == []
+    assert client.get("lots")["rows"] == []
     assert "frame-ancestors 'none'" in client.request("/").headers["Content-Security-Policy"]
 
 

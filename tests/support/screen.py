@@ -48,12 +48,17 @@ def fill_season(folder, count=55, each=25):
     with open_store(folder, sends="nothing") as store:
         for n in range(1, count + 1):
             now, details = NOON + 86400 * n, Details(product="table pomelo", grower=["Chen", "东田"][n % 2])
-            store.call(partial(lots.start, name=f"Delivery {n}", now=now, details=details, specification=wanted))
+            store.call(
+                partial(lots.start, name=f"Delivery {n}", now=now, details=details, specification=wanted)
+            )
             for index, brix in enumerate(random.normal([13.5, 8.5, 11][n % 3], 0.7, each).tolist(), 1):
                 doubt = {"status": "uncertain", "code": "beyond_range"} if index == 7 else {}
                 readings = [reading(brix, **doubt), reading("none", target="granulation", model="dry")]
                 lane = "recheck" if doubt else "premium" if brix > 11 else "sound"
-                store.add(fruit(time=now, name=f"P{n}-{index}", lane=lane, readings=readings, emulated=True), wait=True)
+                store.add(
+                    fruit(time=now, name=f"P{n}-{index}", lane=lane, readings=readings, emulated=True),
+                    wait=True,
+                )
         store.call(partial(lots.close, now=now))
 
 

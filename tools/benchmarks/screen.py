@@ -24,12 +24,15 @@ from ripelight.store.records import FruitRecord
 from ripelight.store.settings import StoreSettings
 from ripelight.store.writer import Store
 
-LIMIT_MB = 75
+LIMIT_MB = 80
 _REQUESTS = {
     "The page": ("/", False),
     "State": ("/api/state", False),
-    "Lot and history, unchanged": ("/api/records", False),
-    "Lot and history, after a change": ("/api/records", True),
+    "The open lot's figures, unchanged": ("/api/work", False),
+    "The open lot's figures, after a change": ("/api/work", True),
+    "A page of lots": ("/api/lots", False),
+    "A page of fruit": ("/api/fruit", False),
+    "A search for one fruit": ("/api/fruit?q=F1", False),
 }
 _IDLE_PROBE = """
 name = "probe"
@@ -55,13 +58,14 @@ def _ask(link: http.client.HTTPConnection, path: str, **action: object) -> bytes
 
 @contextmanager
 def watching(url: str) -> Iterator[None]:
-    """Ask as an open page does: the state four times a second, and the records once."""
+    """Ask as an open page does: the state four times a second, and the open lot once."""
     ended = threading.Event()
 
     def watch() -> None:
         with _connect(url) as link:
             while not ended.is_set():
-                _ask(link, "/api/records")
+                _ask(link, "/api/lots/open")
+                _ask(link, "/api/work")
                 for _ in range(4):
                     _ask(link, "/api/state")
                     ended.wait(0.25)
@@ -125,9 +129,10 @@ def request_times(folder: Path, counts: Sequence[int]) -> Iterator[tuple[str, li
 
 
 def peak_mb(profile: str, folder: Path, seconds: float) -> float:
-    """While fruit are scanned, a page is open, and both files are downloaded."""
+    """While fruit are scanned, a page is open, each view is visited, and two files are downloaded."""
     demo = _device("demo", "--profile", profile, "--data-dir", str(folder))
     with demo as (url, pid), watching(url), _connect(url) as link:
+        _ask(link, "/api/do", do="startlot")
         end = time.monotonic() + seconds
         while time.monotonic() < end:
             state = json.loads(_ask(link, "/api/state"))
@@ -138,8 +143,8 @@ def peak_mb(profile: str, folder: Path, seconds: float) -> float:
                 _ask(link, "/api/do", do="scan")
             time.sleep(0.1)
         assert state["fruit"], "no fruit was scanned"
-        for kind in ("readings", "spectra"):
-            _ask(link, f"/api/{kind}.csv")
+        for path in ("lots", "lots/1/receipt", "fruit", "fruit/1", "readings.csv", "spectra.csv"):
+            _ask(link, f"/api/{path}")
         status = Path(f"/proc/{pid}/status").read_text()
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 

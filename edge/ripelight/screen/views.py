@@ -85,13 +85,15 @@ def lot_report(db: Database, lot: Lot, summary: LotSummary, snapshot: Snapshot, 
 def _targets(lot: Lot, summary: LotSummary, snapshot: Snapshot) -> list[Json]:
     """What a specification can limit: all that the lot's product reads, and all that its fruit have."""
     known: dict[str, Json] = {
-        model.target: {"unit": model.unit, "classes": list(model.shares), "screen": model.screen}
-        for model in summary.models
-        if model.mean or model.shares
+        model.target: msgspec.structs.asdict(model)
+        for product in snapshot.products
+        if product.name == lot.product
+        for model in product.models
     }
-    for product in snapshot.products:
-        if product.name == lot.product:
-            known |= {model.target: msgspec.structs.asdict(model) for model in product.models}
+    for model in summary.models:
+        if model.mean or model.shares:
+            own = {"unit": model.unit, "classes": list(model.shares), "screen": model.screen}
+            known.setdefault(model.target, own)
     return [
         {**own, "target": target, "limits": lot.specification.of(target)} for target, own in known.items()
     ]

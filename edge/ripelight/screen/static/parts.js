@@ -3,7 +3,7 @@
 import { link, narrow } from "./address.js";
 import { choice } from "./dialog.js";
 import { el, icon } from "./dom.js";
-import { fruitNumber, isSimulated, resultOf } from "./readings.js";
+import { isSimulated, resultOf } from "./readings.js";
 import { gist, moment, percent, t, word } from "./words.js";
 
 export const joined = (...parts) => parts.flat().filter(Boolean).join(" · ");
@@ -35,25 +35,37 @@ export function laneBars(lanes, failSafe) {
 export const causes = (counts) =>
   joined(Object.entries(counts).sort((a, b) => b[1] - a[1]).map(([code, count]) => `${gist(code)} ${count}`));
 
-// One link in a list. Each of `first`, `middle` and `last` is a line and a smaller one.
-export function row(path, kind, shape, first, middle, last) {
-  const cell = ([above, below], tag) => el("span", {}, el(tag, { title: above }, above), el("small", {}, below));
-  const cells = [cell(first, "b"), cell(middle, "span"), cell(last, "small")];
-  return el("li", {}, el("a", { href: link(path), class: kind }, shape ? icon(shape) : el("span"), cells));
+export function row(path, { kind, shape, name, about, result, detail, time, simulated }) {
+  return el(
+    "li",
+    {},
+    el(
+      "a",
+      { href: link(path), class: kind },
+      shape && icon(shape),
+      el("b", { title: name }, name),
+      el("span", { class: "result" }, result, el("small", {}, detail)),
+      el("small", { class: "about" }, about),
+      el("small", { class: "time" }, time),
+      simulated && el("small", { class: "mark" }, t("simulated")),
+    ),
+  );
 }
 
-export function fruitRow({ readings, lab }) {
+export function fruitRow({ readings, lab, number }) {
   const { kind, shape, headline, values } = resultOf(readings), [first] = readings;
   const code = first.cause || readings.find((reading) => reading.code)?.code;
-  return row(
-    `fruit/${fruitNumber(first.fruit_id)}`,
-    first.void ? "voided" : kind,
-    first.void ? "voided" : shape,
+  return row(`fruit/${number}`, {
+    kind: first.void ? "voided" : kind,
+    shape: first.void ? "voided" : shape,
     // The fruit of a tray, or of a run of barcodes, differ at the end of their names.
-    [first.fruit.replace(/^.{2,}(.{12})$/su, "…$1"), first.lot],
-    [joined(first.void && t("Voided"), headline), joined(Object.keys(lab).length > 0 && t("laboratory"), values, code && gist(code))],
-    [moment(first.time), isSimulated(readings) && t("simulated")],
-  );
+    name: first.fruit.replace(/^.{3,}(.{12})$/su, "…$1"),
+    about: joined(first.lot, Object.keys(lab).length > 0 && t("laboratory")),
+    result: joined(first.void && t("Voided"), headline),
+    detail: joined(values, code && gist(code)),
+    time: moment(first.time),
+    simulated: isSimulated(readings),
+  });
 }
 
 export const list = (rows, none) => (rows.length ? el("ol", { class: "rows" }, rows) : el("p", {}, none));

@@ -52,7 +52,7 @@ export function resultOf(readings) {
       valued.map((reading) =>
         reading === lone
           ? why([word(reading.target), detailOf(reading)].filter(Boolean).join(" · "))
-          : line(`${word(reading.target)}${t(": ")}${valueOf(reading)} `, el("span", {}, detailOf(reading))),
+          : line(`${word(reading.target)}${t(": ")}${valueOf(reading)} `, detailOf(reading) && el("span", {}, detailOf(reading))),
       ),
       [...new Set(reasons.filter(Boolean))].map(why),
       undetected && why(t("This is only a screening. It does not show that the fruit is free of residue.")),

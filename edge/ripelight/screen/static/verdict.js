@@ -14,7 +14,11 @@ function panel({ kind = "", shape, headline, body, about, name }) {
   show("verdict", el("p", { class: "about" }, about), el("div", { class: "body" }, big, body));
   show("latest", (shape || body) && [shape && icon(shape), headline, el("span", {}, name)]);
   fitHeadline();
+  // It never shrinks again, or the buttons below would move under the thumb with every fruit.
+  if (kind !== "lost" && $("verdict").offsetHeight) $("verdict").style.minHeight = `${$("verdict").offsetHeight}px`;
 }
+
+addEventListener("resize", () => ($("verdict").style.minHeight = ""));
 
 // By measuring, as neither the font nor a lane's name is ours.
 function fitHeadline() {

@@ -3,7 +3,7 @@
 import { act } from "../api.js";
 import { choice, field, Mistake, openForm, typed } from "../dialog.js";
 import { el } from "../dom.js";
-import { className } from "../readings.js";
+import { className, NOT_DETECTED } from "../readings.js";
 import { t, word } from "../words.js";
 
 const asPercent = (share) => Number((100 * share).toPrecision(6));
@@ -30,13 +30,14 @@ function typedLimits(fields, { classes, span }, index) {
   return { low, high, precision: typed(precision, Math.max(width / 1000, 1e-6), width) };
 }
 
-export function specify({ id, specification }, targets) {
+export function specify({ id, specification }, models) {
+  const targets = models.map((model) => (model.screen ? { ...model, classes: [NOT_DETECTED] } : model));
   const body = [
     el(
       "div",
       { class: "fields" },
-      choice(t("The limits apply to"), "basis", specification.basis, [["share", t("a share of fruit")], ["mean", t("the mean")]]),
-      field(t("Share of fruit, %"), "share", asPercent(specification.share), { inputmode: "decimal" }),
+      choice(t("The limits apply to"), "basis", specification.basis, [["share", t("each fruit")], ["mean", t("the mean")]]),
+      field(t("Share to pass, %"), "share", asPercent(specification.share), { inputmode: "decimal" }),
     ),
     targets.map(targetFields),
     el("small", {}, t("Classes are always judged by their share. Precision is how closely the lot should be known, and may be left empty.")),

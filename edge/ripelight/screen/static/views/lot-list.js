@@ -12,15 +12,16 @@ export const load = ({ query }) => ask("lots", { ...query, before: pageStart(que
 
 function lotRow({ lot, outcome, simulated }) {
   const [kind, shape, verdict] = outcomes()[outcome] ?? [];
-  const standing = lot.merged_into ? t("merged") : !lot.closed && t("open");
-  return row(
-    `lots/${lot.number}`,
-    lot.merged_into ? "voided" : kind,
+  return row(`lots/${lot.number}`, {
+    kind,
     shape,
-    [lot.name, joined(lot.grower, lot.block, word(lot.product))],
-    [joined(standing, verdict), !lot.merged_into && t("{n} fruit", { n: lot.fruit })],
-    [moment(lot.started, false), simulated && t("simulated")],
-  );
+    name: lot.name,
+    about: joined(lot.grower, lot.block, word(lot.product)),
+    result: verdict,
+    detail: joined(t("{n} fruit", { n: lot.fruit }), !lot.closed && t("open")),
+    time: moment(lot.started, false),
+    simulated,
+  });
 }
 
 export function render({ rows, older }, { products }, place) {
