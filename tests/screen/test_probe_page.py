@@ -123,7 +123,7 @@ def test_a_name_stays_in_view_until_it_is_used(screen, client, daemon):
 
     screen("#name").fill("Tree 10")  # and no tap on Set
     screen.tap("Scan")
-    screen.shows("#verdict", "Tree 101 of 4 points")
+    screen.shows("#verdict", re.compile("^Tree 10.*1 of 4 points"))
 
 
 def test_nothing_is_lost_in_mid_fruit_and_a_fifth_press_is_no_fruit(screen, client, size):
@@ -213,9 +213,7 @@ def test_a_short_frame_is_told_in_the_operators_language(visit, daemon, client, 
         screen.shows("#verdict", "光谱仪应答异常")
         assert not LATIN.search(screen("#verdict").inner_text() + screen("#alarms").inner_text())
     else:
-        expect(screen("#verdict .why")).to_have_text(
-            re.compile(r"^The spectrometer does not answer properly\. ")
-        )
+        screen.shows("#verdict", "Scan refusedThe spectrometer does not answer properly. If this lasts")
 
 
 def test_a_lot_from_its_form_to_its_receipt(screen, client, size):

@@ -31,9 +31,10 @@ def client(daemon):
     return Client(daemon.screen.url)
 
 
-def test_a_verdict_goes_as_soon_as_anything_else_is_in_hand(client):
+def test_a_verdict_goes_as_soon_as_anything_else_is_in_hand(daemon, client):
     client.take_references()
     assert client.scan_fruit("imidacloprid")[0]["value"] == "suspected: send to a laboratory"
+    daemon.clock.leapt += 30  # or it would be taken for one press too many
     assert client.press("none")["verdict"] is None
     client.do("discard")
     assert until(lambda: client.get("state")["verdict"])["readings"][0]["code"] == "incomplete"

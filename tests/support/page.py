@@ -1,5 +1,6 @@
 """The screen in a browser, worked as an operator would."""
 
+import math
 import time
 
 from playwright.sync_api import expect
@@ -7,12 +8,17 @@ from playwright.sync_api import expect
 SIZES = {"phone": {"width": 360, "height": 700}, "desk": {"width": 1280, "height": 720}}
 DOUBLE_TAP_S = 0.45
 MARKUP = '<img src=x onerror="alert(1)">东田 {n}'
+_CENTRE = """(control) => {
+    control.scrollIntoView({block: "nearest"});
+    const box = control.getBoundingClientRect();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
 
 
 class Screen:
     def __init__(self, page):
         self.page = page
-        self._tapped_at = 0.0
+        self._tapped, self._tapped_at = (0, 0), 0.0
 
     def __call__(self, selector):
         return self.page.locator(selector)
@@ -34,10 +40,11 @@ class Screen:
     def tap(self, name, within="body", times=1):
         """Unless `times` says so, never so soon after the last tap that the two are a double tap."""
         control = (self.control(name, within) if isinstance(name, str) else name).first
-        control.wait_for()
-        time.sleep(max(self._tapped_at + DOUBLE_TAP_S - time.monotonic(), 0))
+        place = control.evaluate(_CENTRE)
+        if math.dist(place, self._tapped) < 50:
+            time.sleep(max(self._tapped_at + DOUBLE_TAP_S - time.monotonic(), 0))
         control.click(click_count=times)
-        self._tapped_at = time.monotonic()
+        self._tapped, self._tapped_at = place, time.monotonic()
 
     def open(self, name, within="body"):
         self.tap(name, within)

@@ -23,12 +23,13 @@ function detailFields(values, used) {
 const typedDetails = (fields) => Object.fromEntries(["name", ...DETAILS].map((name) => [name, fields[name].value.trim()]));
 
 // The device changes the lot only between two fruit, so the operator is asked about one in hand.
-async function changeLot(action) {
+async function changeLot(action, then) {
+  const change = () => act(action).then(then);
   const { point, points, checking, stray } = await ask("state");
-  if (!point || checking || stray) return act(action);
+  if (!point || checking || stray) return change();
   question(t("A fruit is partly scanned"), t("It has {point} of {points} points.", { point, points }), {
-    [t("Finish it first")]: () => act(action),
-    [t("Give it up")]: () => act({ do: "discard" }).then(() => act(action)),
+    [t("Finish it first")]: change,
+    [t("Give it up")]: () => act({ do: "discard" }).then(change),
   });
 }
 
@@ -66,10 +67,9 @@ export function continueLot(lot, open) {
 }
 
 export function closeLot(lot) {
-  const close = async () => {
-    if ((await ask("lots/open"))?.id === lot.id) await changeLot({ do: "closelot" }); // not one opened meanwhile
-    go(`lots/${lot.number}`); // its verdict and its receipt are wanted next
-  };
+  const visit = () => go(`lots/${lot.number}`); // its verdict and its receipt are wanted next
+  // Another lot may have been opened while the question stood.
+  const close = async () => ((await ask("lots/open"))?.id === lot.id ? changeLot({ do: "closelot" }, visit) : visit());
   question(t("Close lot"), lotText(lot), { [t("Close lot")]: close });
 }
 
