@@ -222,7 +222,7 @@ def test_the_check_sample_is_scanned_five_times(board):
     for _ in range(5):
         screen(board, "api/do", {"do": "check"})
         scan_melon(board, "check_sample")
-    charts = json.loads(screen(board, "api/records"))["charts"]
+    charts = json.loads(screen(board, "api/charts"))
     assert [len(chart["values"]) for chart in charts if chart["subject"] == "sample"] == [5]
 
 

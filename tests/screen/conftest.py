@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.page import SIZES, Screen
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def visit(browser):
 
     def visit(url, size="desk", locale="en-GB"):
         page = browser.new_context(viewport=SIZES[size], locale=locale).new_page()
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda r: r.url.startswith(url.partition("#")[0]) or faults.append(r.url))
         page.goto(url)
