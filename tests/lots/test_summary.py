@@ -145,6 +145,17 @@ def test_the_whole_specification_is_of_fruit_that_pass_every_limit(shift, share,
     assert (found.within.value, found.verdict.outcome) == (pytest.approx(share), outcome)
 
 
+def test_a_model_that_misses_bad_fruit_needs_fewer_of_them_read():
+    wanted = Specification({"granulation": Limits(classes=("none",))})
+    tally = Tally().add(
+        (Fruit([a]) for a in answers(["none"] * 1860 + ["severe"] * 140, source=GRAIN)), wanted
+    )
+    model = Calibration(bundle="granulation", target="granulation", classes=("none", "severe"))
+    for missed, meets in ((0, True), (40, False)):
+        known = {("granulation", ""): replace(model, confusion=((100, 0), (missed, 100 - missed)))}
+        assert (summarise(tally, wanted, known).verdict.outcome == "meets") == meets
+
+
 def test_a_target_that_nothing_read_is_not_met():
     wanted = Specification({**SWEET.limits, "firmness": Limits(low=1.0)})
     assert summary(answers(normal(15, 1, 60)), wanted=wanted).verdict.outcome != "meets"

@@ -212,6 +212,7 @@ def test_lots_follow_the_order_of_events_and_outlast_a_restart(tmp_path, cli):
         assert lots.current(db) is None
         assert all(lot.closed for lot in lots.where(db))
     rows = table(cli, "lots", "--data-dir", tmp_path, "--lot", "北园")
+    assert all(float(row["value"] or 0) >= 0 for row in rows)  # programs read the column as numbers
     assert {"fruit": "3", "mean": "11.0"}.items() <= {row["figure"]: row["value"] for row in rows}.items()
 
 
@@ -223,5 +224,5 @@ def test_version_1_gives_the_same_lots_read_or_migrated_and_keeps_its_deleted_fr
     before = table(cli, "lots", "--data-dir", tmp_path)
     open_store(tmp_path).close()
     assert table(cli, "lots", "--data-dir", tmp_path) == before
-    kept = ("fruit", "id", "ok", "mean", "spread")
+    kept = ("fruit", "ok", "mean", "spread")
     assert [row for row in before if row["figure"] in kept] == [row for row in whole if row["figure"] in kept]

@@ -33,6 +33,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     classes: tuple[str, ...] = ()
     screen: bool = False  # for residues
     trusted: tuple[float, float] | None = None  # the range of a number's calibration
+    confusion: tuple[tuple[int, ...], ...] = ()  # held-out fruit, by true class and then the class read
     line: Line | None = None  # None for classes, and for a bundle that does not record its errors
 
     @classmethod
@@ -46,6 +47,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             classes=tuple(bundle.classes),
             screen=bundle.screen,
             trusted=bundle.rule.trusted if isinstance(bundle.rule, Interval) else None,
+            confusion=tuple(map(tuple, bundle.validation.confusion)),
             line=_line(model),
         )
 

@@ -24,7 +24,7 @@ _FAR = 8.0  # standard deviations
 
 
 def _mean(points: Sequence[Point]) -> float:
-    return math.fsum(p.weight * float(p.value) for p in points) / math.fsum(p.weight for p in points)
+    return math.fsum([p.weight * float(p.value) for p in points]) / sum([p.weight for p in points])
 
 
 class Numbers:
@@ -42,11 +42,14 @@ class Numbers:
             bias = Bias(calibrations.get((source.bundle, source.instrument)), pairs, _mean(points))
             self.biases.append((sum(point.weight for point in points) / weight, bias))
             self.points += [
-                Point(bias.true(float(p.value)), *p[1:5], p.scatter / bias.slope**2, p.narrow) for p in points
+                Point(bias.true(float(value)), n, source, doubted, (), scatter / bias.slope**2, narrow)
+                for value, n, _, doubted, _, scatter, narrow in points
             ]
         self.centre = _mean(self.points)
         squares = math.fsum(p.weight * ((float(p.value) - self.centre) ** 2 + p.scatter) for p in self.points)
-        self._seen = squares / weight * sample.size / max(sample.size - 1, 0.5)  # their variance, with noise
+        self._seen = (
+            max(squares, 0) / weight * sample.size / max(sample.size - 1, 0.5)
+        )  # their variance, with noise
         self._noise = sum(share * bias.noise for share, bias in self.biases)
         self._variance = max(self._seen - self._noise, _LEAST_TRUE * self._seen)
         self.doubt_reach = self._doubt_reach()
@@ -54,6 +57,8 @@ class Numbers:
 
     def _doubt_reach(self) -> float:
         """Doubted fruit are often the extreme ones, so they stay in, and widen the limits."""
+        if not self.sample.unsure:
+            return 0.0
         doubted, sure = ([p for p in self.points if p.doubted == kind] for kind in (True, False))
         gap = _mean(doubted) - _mean(sure) if doubted and sure else 0.0
         return math.hypot(

@@ -11,6 +11,7 @@ from ripelight.lots.lot import Limits, Lot
 from ripelight.lots.summary import LotSummary, ModelSummary
 from ripelight.lots.wording import Language, Words, limits_note, number, percent, verdict_text
 
+_LINES_A_PAGE = 42
 _WIDTH, _HEIGHT, _MARGIN = 340, 84, 16  # of a histogram
 
 
@@ -34,7 +35,7 @@ def _table(rows: Iterable[tuple[str, str, str]]) -> str:
 
 
 def _local(time: str) -> str:
-    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M %z}"
+    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M UTC%z}"
 
 
 def _row(
@@ -151,6 +152,14 @@ def _body(lot: Lot, summary: LotSummary, language: Language, device: str) -> Ite
 
 def receipt(lot: Lot, summary: LotSummary, language: Language = "en", *, device: str = "") -> str:
     style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+    # Lines of text, roughly. Past a page's worth, the print is made smaller.
+    lines = (
+        20
+        + len(lot.note) / 70
+        + len(summary.lanes)
+        + sum(4 + max(len(m.shares) + 1, 3) for m in summary.models)
+    )
+    style += f"@media print {{ body {{ zoom: {min(_LINES_A_PAGE / lines, 1):.2f}; max-width: none; }} }}"
     return (
         f'<!doctype html><html lang="{"zh-Hans" if language == "zh" else "en"}"><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width, initial-scale=1">{_tag("title", lot.name)}'

@@ -1,7 +1,5 @@
 """One target's readings as a sample of the lot, with laboratory values in place of those in doubt."""
 
-import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -83,25 +81,20 @@ def sample_of(
             left.add_sums(answer.source, place, (-1, -number, -number * number))
             (exact if answer.status == "ok" else stand_ins).append(true)
 
-    counts: Counter[str] = Counter()
+    counts = dict.fromkeys(("ok", "uncertain", "refused"), 0)
     points = [Point(value, 1) for value in exact]
     for source, bins in left.readings.items():
-        for place, (n, total, squares) in bins.items():
-            counts[place.status] += n
-            if place.status == "ok" or (place.status == "uncertain" and len(stand_ins) < STAND_INS):
-                point = Point(total / n, n, source, place.status != "ok", place.plausible)
-                points.append(
-                    point._replace(value=place.at)
-                    if isinstance(place.at, str)
-                    else point._replace(
-                        scatter=max(squares / n - (total / n) ** 2, 0), narrow=place.at is not None
-                    )
-                )
+        for (status, at, plausible, _), (n, total, squares) in bins.items():
+            counts[status] += n
+            if status == "ok" or (status == "uncertain" and len(stand_ins) < STAND_INS):
+                value, scatter = at if isinstance(at, str) else total / n, squares / n - (total / n) ** 2
+                points.append(Point(value, n, source, status != "ok", plausible, scatter, at is not None))
     singly, each = sum(point.weight for point in points), 1.0
     if len(stand_ins) >= STAND_INS:
-        each += (counts.pop("uncertain", 0) + counts.pop("refused", 0)) / len(stand_ins)
+        each += (counts["uncertain"] + counts["refused"]) / len(stand_ins)
+        counts["uncertain"] = counts["refused"] = 0
     points += [Point(value, each) for value in stand_ins]
-    weight = math.fsum(point.weight for point in points)
+    weight = singly + len(stand_ins) * each
     everything = weight + counts["refused"] or 1
     return Sample(
         points=points,

@@ -152,7 +152,7 @@ def _target(
     )
     if not sample.points:
         return _Target(summary, None, own)
-    readings = Classes(sample) if names else Numbers(sample, calibrations)
+    readings = Classes(sample, known) if names else Numbers(sample, calibrations)
     summary = (
         _with_shares(summary, readings) if isinstance(readings, Classes) else _with_mean(summary, readings)
     )

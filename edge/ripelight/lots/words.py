@@ -35,7 +35,7 @@ CHINESE = {
 # Of the verdict and the receipt, by their English.
 SENTENCES = {
     " or ": "或",
-    " and ": "且",
+    " and ": "，且",
     "; ": "；",
     ", ": "、",
     "suspected": "疑似残留",
