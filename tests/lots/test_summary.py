@@ -13,7 +13,7 @@ from ripelight.lots import receipt, wording
 from ripelight.lots.calibration import Calibration, Line
 from ripelight.lots.lot import Limits, Lot, Specification
 from ripelight.lots.summary import summarise
-from ripelight.lots.tally import Analysed, Answer, Fruit, Source, Tally
+from ripelight.lots.tally import Analysed, Answer, Fruit, Source, Tally, fruit_of
 from ripelight.lots.words import SENTENCES
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 
@@ -69,6 +69,13 @@ def test_a_few_like_fruit_are_not_enough():
     assert summary(answers([11.0] * 9)).verdict.outcome == "more_fruit"
 
 
+def test_a_mean_of_zero_and_an_absurd_number_end_well():
+    assert summary(answers([-1.0, 1.0, 1e-16])).models[0].more_fruit > 1e9
+    rows = [(n, "", "", False, *BRIX, "ok", value, None, None, "[]") for n, value in enumerate((1e200, 5.0))]
+    [model] = summarise(Tally().add(fruit_of(rows), SWEET), SWEET).models
+    assert (model.refused, model.mean.value) == (1, 5.0)
+
+
 def test_doubted_and_refused_fruit_widen_the_limits_and_then_withhold_them():
     values = sorted(normal(18, 4, 100))
     found = [summary(answers(values[:k]) + answers(values[k:], "uncertain")) for k in (100, 90, 70, 10)]
@@ -88,6 +95,8 @@ def test_laboratory_values_stand_in_for_doubted_fruit():
     analysed = [Analysed(answer, str(value)) for answer, value in zip(doubted[:12], true, strict=False)]
     found = summary(doubted, wanted=replace(SWEET, basis="mean"), analysed=analysed)
     assert found.verdict.outcome == "meets"
+    few = summary(doubted, wanted=replace(SWEET, basis="mean"), analysed=analysed[:6]).verdict
+    assert (few.outcome, few.lab_values) == ("laboratory", 4)  # more fruit would be doubted too
     expected = stats.ttest_1samp(true[:12], 0).confidence_interval()
     assert (found.models[0].mean.low, found.models[0].mean.high) == pytest.approx(expected)
 

@@ -1,6 +1,8 @@
 """Every later release must open this database of three simulated pomelos. Never make the file again."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -31,3 +33,14 @@ def test_a_device_goes_on_with_it(tmp_path):
         assert checks.history(db, "example", 9)[0].value == 1.5
         sugar = next(s for s in lots.summary(db, lots.current(db)).models if s.model == "pomelo_brix")
     assert (sugar.mean.value, sugar.within.value) == pytest.approx((10.737, 2 / 3), abs=1e-3)
+
+
+def test_a_damaged_one_is_repaired_with_its_lot(tmp_path, cli):
+    shutil.copy(FIXTURE, path := tmp_path / DATABASE_NAME)
+    with closing(sqlite3.connect(path)) as db:
+        [(page,)] = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'readings_by_fruit'")
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    cli("repair", "--data-dir", tmp_path)
+    assert cli("lots", "--data-dir", tmp_path).stdout == cli("lots", "--data-dir", FIXTURE).stdout

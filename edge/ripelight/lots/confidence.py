@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 TAIL = 0.025
 Z = NormalDist().inv_cdf(1 - TAIL)
+_MOST = 10**10  # fruit; a mean near zero can ask for any number
 _LARGE = 200  # degrees of freedom past which the expansions are good to four digits
 
 
@@ -69,8 +70,8 @@ def share_limits(share: float, count: float, z: float = Z) -> tuple[float, float
 
 def count_for_mean(spread: float, precision: float) -> int:
     """The fewest fruit whose mean is known to plus or minus `precision`."""
-    count = max(2, math.ceil((Z * spread / precision) ** 2))
-    while student_t(count - 1) * spread / math.sqrt(count) > precision:
+    count = max(2, math.ceil(min(Z * spread / precision, _MOST**0.5) ** 2))
+    while count < _MOST and student_t(count - 1) * spread / math.sqrt(count) > precision:
         count += 1
     return count
 

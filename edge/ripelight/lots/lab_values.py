@@ -7,7 +7,7 @@ from typing import Any
 
 from ripelight.lots.calibration import Calibration
 from ripelight.lots.rejected import Rejected
-from ripelight.lots.tally import Analysed, answer_of
+from ripelight.lots.tally import LARGEST, Analysed, answer_of
 from ripelight.lots.words import CHINESE
 from ripelight.model.target_names import target_key, unit_in_name
 from ripelight.non_detects import non_detect
@@ -107,7 +107,7 @@ def _fitted(target: str, value: str, model: Calibration) -> str:
 
 def _possible(model: Calibration, *, percent: bool) -> tuple[float, float]:
     if not model.trusted:
-        return (0, 100) if percent else (-1e100, 1e100)
+        return (0, 100) if percent else (-LARGEST, LARGEST)
     low, high = model.trusted
     reach = _RANGES_BEYOND * (high - low)
     never_negative = low > -(high - low) / 5  # the range may have a margin

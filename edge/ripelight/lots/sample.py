@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ripelight.lots.lot import Limits
-from ripelight.lots.tally import Analysed, Bin, Source, Sums, Tally, bin_of
+from ripelight.lots.tally import LARGEST, Analysed, Bin, Source, Sums, Tally, bin_of
 
 # With larger shares doubted or refused, the other fruit say too little of the lot.
 _MOST_FOR_LIMITS, _MOST_FOR_VERDICT = 0.5, 0.25
@@ -37,6 +37,8 @@ class Sample(NamedTuple):
     refused: float
     unsure: int  # how many those are
     lab_values: int
+    # Where only more stand-ins would add to `size`, how many of them add one; or else 0.
+    stand_ins_a_fruit: float
 
     @property
     def withheld(self) -> bool:
@@ -56,7 +58,7 @@ def _true_value(text: str, classes: Sequence[str] | None) -> float | str | None:
         number = float(text.replace(",", "."))
     except ValueError:
         return None
-    return number if abs(number) < 1e100 else None
+    return number if abs(number) < LARGEST else None
 
 
 def sample_of(
@@ -95,13 +97,16 @@ def sample_of(
         counts["uncertain"] = counts["refused"] = 0
     points += [Point(value, each) for value in stand_ins]
     weight = singly + len(stand_ins) * each
+    stood_for = len(stand_ins) * each**2
+    size = weight and weight**2 / (singly + stood_for)  # Kish's effective size
     everything = weight + counts["refused"] or 1
     return Sample(
         points=points,
         pairs=pairs,
-        size=weight and weight**2 / (singly + len(stand_ins) * each**2),  # Kish's effective size
+        size=size,
         doubted=counts["uncertain"] / everything,
         refused=counts["refused"] / everything,
         unsure=counts["uncertain"] + counts["refused"],
         lab_values=len(pairs) + len(exact) + len(stand_ins),
+        stand_ins_a_fruit=len(stand_ins) / size if each > 1 and stood_for > singly else 0.0,
     )

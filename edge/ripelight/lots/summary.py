@@ -162,7 +162,9 @@ def _target(
 
 
 def _more(needed: int, sample: Sample) -> int | None:
-    return None if sample.too_unsure else max(math.ceil(max(needed, FEWEST) - sample.size), 0)
+    if sample.too_unsure or (sample.stand_ins_a_fruit and max(needed, FEWEST) > sample.size):
+        return None
+    return max(math.ceil(max(needed, FEWEST) - sample.size), 0)
 
 
 def _with_mean(summary: ModelSummary, numbers: Numbers) -> ModelSummary:

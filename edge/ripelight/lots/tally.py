@@ -11,6 +11,8 @@ import msgspec
 
 from ripelight.lots.lot import Limits, Specification
 
+LARGEST = 1e100  # of numbers, so that sums of squares stay finite
+
 
 class Source(NamedTuple):
     """What gave a reading."""
@@ -34,6 +36,8 @@ class Answer(NamedTuple):
 def answer_of(row: Sequence[Any]) -> Answer:
     """From the fields of a Source, then status, value, low, high, and the plausible classes as JSON."""
     simulated, target, unit, model, bundle, instrument, status, value, low, high, plausible = row
+    if value is None or (isinstance(value, float) and not abs(value) < LARGEST):
+        status, value = "refused", None
     return Answer(
         Source(bool(simulated), target, unit, model, bundle, instrument),
         status,

@@ -85,6 +85,10 @@ class Judge:
         )
         outcome = self.settled()
         verdict = Verdict(outcome=outcome) if outcome else self._advice()
+        rate = max(test.readings.sample.stand_ins_a_fruit for test in self._tests)
+        if rate and verdict.outcome == "more_fruit":
+            values = min(math.ceil(rate * verdict.more_fruit), _LAB_VALUES[-1])
+            verdict = Verdict(outcome="laboratory", lab_values=values, of_doubted=True, close=verdict.close)
         return msgspec.structs.replace(verdict, assumes_no_bias=not known)
 
     def _advice(self) -> Verdict:
