@@ -62,6 +62,10 @@ ONE_SCAN = {
         "Raman shift,Wavelength,Processed\n" + down(np.round(1e7 / 480 - 1e7 / NM), NM, R),
         R,
     ),
+    "axis far to the right": (
+        "a,1\nb,2\nc,3\nReference,Dark,Raw,Processed,Wavelength\n" + down(WHITE, DARK, TARGET, R, NM),
+        R,
+    ),
     "a unit alone": ("Pear\n[nm]\n" + down(NM, R), R),
     "untitled second axis": (down(NM, np.round(1e7 / NM, 1), R), R),
 }
@@ -90,6 +94,10 @@ THREE_SCANS = {
     + "\n"
     + down(NM, WHITE, R, NM, WHITE, R2, NM, WHITE, R3),
     "pairs with gaps": "a1,,,a2,,,a3\nnm,Abs,,nm,Abs,,nm,Abs\n" + down(NM, R, GAP, NM, R2, GAP, NM, R3),
+    "values before their axes": ",a1,,a2,,a3\nAbs,nm,Abs,nm,Abs,nm\n" + down(R, NM, R2, NM, R3, NM),
+    "pairs beside remarks": "a1,,a2,,a3,,Note\nnm,Abs,nm,Abs,nm,Abs,x\n"
+    + down(NM, R, NM, R2, NM, R3, "x" * 40),
+    "long, with a total": "id,nm,r\n" + across(*POINTS, ["Total", 83400, 50.2]),
     "x and y": "x,a1,x,a2,x,a3\n" + down(NM, R, NM, R2, NM, R3),
     "long, German": "Messung\nWellenlänge;Probe;Wert\n"
     + across(*((x, n, y) for n, x, y in POINTS), separator=";").replace(".", ","),

@@ -28,6 +28,8 @@ from ripelight_tools.training.temperature import fruit_temperatures
 if TYPE_CHECKING:
     import pandas as pd
 
+_BATCH = 500_000  # values scored at once; each step of a model makes a copy of them
+
 
 class HoldsModel(Protocol):
     """The result of `train`, `adjust` or `transfer`, or what `ripelight.load` returns."""
@@ -122,9 +124,12 @@ def read_fruit(
     for at, each in enumerate(fruit):
         by_instrument[each.instrument].append(at)
     readings: dict[int, Reading] = {}
+    step = _BATCH * len(fruit) // _scans(dataset).size + 1
     for instrument, numbers in by_instrument.items():
         reader = bind(model, replace(dataset, instrument=instrument))
-        readings.update(zip(numbers, _read_on(reader, dataset, [fruit[n] for n in numbers]), strict=True))
+        for start in range(0, len(numbers), step):
+            some = numbers[start : start + step]
+            readings.update(zip(some, _read_on(reader, dataset, [fruit[n] for n in some]), strict=True))
     return [(each.name, readings[at]) for at, each in enumerate(fruit)]
 
 
@@ -138,22 +143,23 @@ def reading_columns(
     """`predict`'s table, without pandas: its own columns, and the data's descriptive ones."""
     loaded = as_model(model)
     given = {"fruit": fruit, "temperature": temperature}
-    dataset, named = read_with(data, options, given, cube=loaded.bundle.conditions.cube)
+    dataset, named = read_with(data, options, given, cube=loaded.bundle.conditions.cube, compact=True)
     names, readings = zip(*read_fruit(loaded, dataset, *named), strict=True)
     note = "Model trained on simulated fruit." if loaded.bundle.simulated else ""
     fields = ("status", "value", "low", "high", "reason", "code", "plausible")
     columns = {"fruit": list(names)} | {
         field: [getattr(each, field) for each in readings] for field in fields
     }
-    columns["reason"] = [f"{each.reason} {note}".strip() for each in readings]
+    reasons = {reason: f"{reason} {note}".strip() for reason in set(columns["reason"])}
+    columns["reason"] = [reasons[reason] for reason in columns["reason"]]
+    if len(names) == len(dataset):
+        return columns, {name: dataset.columns[name] for name in descriptive(dataset)}
     rows = [own.tolist() for own in rows_by_code(name_fruit(dataset, named[0])[1])]
     return columns, {name: _by_fruit(dataset.columns[name], rows) for name in descriptive(dataset)}
 
 
 def _by_fruit(cells: list[str], rows: list[list[int]]) -> list[str]:
     """Where a fruit's scans differ, its cell lists them all."""
-    if len(rows) == len(cells):
-        return cells
     return ["; ".join(dict.fromkeys(filter(None, map(cells.__getitem__, own)))) for own in rows]
 
 

@@ -134,15 +134,22 @@ def _is_announced(grid: Grid, row: int, axis: Axis) -> bool:
     return axis.regular and (">>>" in above or is_raman(text_above(grid, row + 1), ""))
 
 
+def titled_columns(grid: Grid) -> list[int]:
+    """The columns that some row near the top calls an axis."""
+    rows = (row for row, text in enumerate(grid.rows[:100]) if row < 3 or AXIS_NAME.search(fold(text[:200])))
+    return list(
+        dict.fromkeys(
+            at
+            for row in rows
+            for at, cell in enumerate(grid.cells(row)[:50])
+            if cell[:1].isalpha() and AXIS_NAME.match(fold(cell)) and not re.search(r"\d(?<!-1)", cell)
+        )
+    )
+
+
 def _columns_of_labels(grid: Grid, is_told: bool) -> Iterator[Layout]:
     # It is one of the first columns, unless a header says otherwise.
-    titled = [
-        at
-        for row in range(min(3, len(grid.rows)))
-        for at, cell in enumerate(grid.cells(row)[:50])
-        if cell[:1].isalpha() and AXIS_NAME.match(fold(cell)) and not any(map(str.isdigit, cell))
-    ]
-    for column in sorted({0, 1, 2, *titled[:1]}):
+    for column in sorted({0, 1, 2, *titled_columns(grid)[:3]}):
         if (
             len(grid.rows) > 200
             and not is_told

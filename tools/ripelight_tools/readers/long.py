@@ -15,11 +15,11 @@ from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, Axis, find_ax
 from ripelight_tools.readers.channels import spare_by_title
 from ripelight_tools.readers.choices import Choice
 from ripelight_tools.readers.conditions import axis_title, quantities_in, with_conditions
-from ripelight_tools.readers.grid import Grid, spread
-from ripelight_tools.readers.layout import text_above
+from ripelight_tools.readers.grid import Grid, NoSpectra, spread
+from ripelight_tools.readers.layout import text_above, titled_columns
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.naming import name_rows
-from ripelight_tools.readers.rows import read_rows
+from ripelight_tools.readers.rows import SUMMARY, read_rows
 
 _WIDEST = 60  # columns
 _MELTED = ("", "x", "variable", "key", "band")  # what programs call the column that they make of a header
@@ -50,7 +50,7 @@ def read_long(grid: Grid, part: Choice) -> Dataset | None:
     titles = distinct_names((header[at : at + 1] or [""])[0] or f"column {at + 1}" for at in range(width))
     described, measured = _roles(grid, columns, points, titles)
     if not measured:
-        return None
+        raise NoSpectra(f"{grid.source}: no spectra: each row has a wavelength, but no column holds values")
     spare = spare_by_title({at: titles[at] for at in measured})
     measured.sort(key=lambda at: (at in spare, not quantities_in(titles[at])))
     chosen, warnings = part.pick([titles[at] for at in measured], grid.source)
@@ -110,7 +110,7 @@ def _find_points(grid: Grid) -> _Points | None:
     """The column in which the same wavelengths come again and again, with no titles between."""
     sample = [grid.cells(row) for row in spread(range(len(grid.rows)), 30)]
     found: list[tuple[bool, _Points]] = []
-    for column in range(max(map(len, sample))):
+    for column in titled_columns(grid) or range(max(map(len, sample))):
         seen = {cells[column] for cells in sample if column < len(cells)}
         if sum(any(map(str.isdigit, cell)) for cell in seen) < FEWEST_POINTS - 1:
             continue
@@ -134,6 +134,8 @@ def _find_points(grid: Grid) -> _Points | None:
             distinct[at]: value for at, value in zip(axis.at.tolist(), axis.values.tolist(), strict=True)
         }
         rows = [row for row in range(start, len(labels)) if labels[row] in nm_of]
+        while len(rows) > 1 and SUMMARY.fullmatch(fold(grid.cells(rows[-1])[0])):
+            del rows[-1]
         between = set(range(rows[0], rows[-1])).difference(rows)
         if any(labels[row] not in labels[max(start - 1, 0) : start] or not labels[row] for row in between):
             continue  # stacked blocks
@@ -167,14 +169,11 @@ def _roles(
     grid: Grid, columns: dict[int, list[str]], points: _Points, titles: list[str]
 ) -> tuple[list[int], list[int]]:
     """The columns that describe a scan, and those that hold values. The others go with the wavelength."""
-    bands = len(set(points.nm))
     scans = max(*Counter(points.nm).values(), len(Axis(np.array(points.rows), np.array(points.nm)).passes()))
     described, measured = [], []
     for at, cells in columns.items():
         counts = Counter(cells)
-        if not any(counts) or (
-            len(counts) > 1 and _goes_with_wavelength(cells, points, bands, scans, titles[at])
-        ):
+        if not any(counts) or (len(counts) > 1 and _goes_with_wavelength(cells, points, titles[at])):
             continue
         written = [cell for cell in spread(cells, 200) if cell.casefold() not in NO_NUMBER]
         is_numeric = 2 * sum(number(cell, grid.mark) is not None for cell in written) > len(written)
@@ -188,9 +187,13 @@ def _roles(
     return described, measured
 
 
-def _goes_with_wavelength(cells: list[str], points: _Points, bands: int, scans: int, title: str) -> bool:
-    is_fixed = len(set(zip(cells, points.nm, strict=True))) == bands
-    return _is_title(title) or (is_fixed and len(set(cells)) > scans and not quantities_in(title))
+def _goes_with_wavelength(cells: list[str], points: _Points, title: str) -> bool:
+    """Whether a column numbers the bands, or gives them in another unit."""
+    by_nm = dict(zip(points.nm, cells, strict=True))
+    if _is_title(title) or list(map(by_nm.get, points.nm)) != cells or quantities_in(title):
+        return _is_title(title)
+    steps = np.diff(np.array([number(by_nm[nm]) for nm in sorted(by_nm)], float))
+    return bool(np.all(steps > 0) or np.all(steps < 0))
 
 
 def _counts(cells: list[str]) -> bool:

@@ -185,6 +185,8 @@ class _Scans:
         if self.grid.columns_at is not None or self.grid.is_pivoted or self.header < 0:
             return False  # columns have been sorted out before they were turned
         values = split.values[0]
+        if SUMMARY.fullmatch(title):
+            return False
         if self.axis.affix and not np.isfinite(values).any():
             found = find_axis([cell.strip() for cell in text.split(self.grid.separator)])
             return bool(found and found.is_light)

@@ -35,17 +35,19 @@ class _Block(NamedTuple):
 def read_table(grid: Grid, choices: Choices | None = None) -> Dataset:
     choices = choices or Choices()
     # Only scans in rows can be read before the end of the file is seen.
-    if grid.more and not (
-        (found := find_layout(grid, choices.scans_in)) and found.is_sure and not found.down
-    ):
+    if grid.more and not _runs_across(grid, find_layout(grid, choices.scans_in)):
         grid = grid.whole()
     markers = [row for row, text in enumerate(grid.rows) if text.startswith(">>>")]
     if len(markers) > 1:  # Ocean's second marker ends the spectrum; a calibration may follow it
         grid = grid.only(range(markers[1]))
     found = find_layout(grid, choices.scans_in)
-    may_be_long = (
-        not choices.scans_in and is_narrow(grid) and not (found and not found.down and found.is_sure)
+    is_one_pass = (
+        found
+        and found.down
+        and len(found.passes) == 1
+        and len(set(found.axis.values)) > 0.9 * len(found.axis.at)
     )
+    may_be_long = not (choices.scans_in or is_one_pass or _runs_across(grid, found)) and is_narrow(grid)
     if may_be_long and (data := read_long(grid, choices.part)) is not None:
         return data
     if found:
@@ -55,6 +57,10 @@ def read_table(grid: Grid, choices: Choices | None = None) -> Dataset:
         cause = "the file is empty" if not grid.rows else "no row or column of wavelengths was found"
         raise NoSpectra(f"{grid.source}: no spectra: {cause}")
     return data
+
+
+def _runs_across(grid: Grid, found: Layout | None) -> bool:
+    return bool(found and not found.down and (found.is_sure or not is_narrow(grid)))
 
 
 def _blocks_down(grid: Grid, found: Layout, choices: Choices) -> Iterator[_Block]:

@@ -28,7 +28,7 @@ _PIECE = 2**18  # characters; small enough to stay in the processor's cache
 _HEAD, _HEAD_ROWS = 2_000_000, 600  # the characters and rows, at least, from which the layout is found
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ENCODINGS += ["gb18030", "big5hkscs", "cp932"]  # with cp1250 or cp1251, some words in cp1252 are misread
-_NO_NUMBERS = bytes.maketrans(b'0123456789.,;+-"', b" " * 16)
+_NO_NUMBERS = bytes.maketrans(b'0123456789.,;+-"\x1b', b" " * 17)
 
 
 def open_bytes(path: Path) -> IO[bytes]:

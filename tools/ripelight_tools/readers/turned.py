@@ -39,6 +39,8 @@ def read_down(grid: Grid, column: int, axis: Axis, part: Choice, above: str, is_
     splitter = Splitter(turned.separator, turned.mark, axis.at.tolist(), ())
     values = [(splitter.quickly([row]) or splitter.carefully(row)).values[0] for row in turned.rows]
     titles = {row: " ".join(cells).strip() for row, cells in enumerate(labels) if row != header}
+    texts = [row for row in titles if not np.isfinite(values[row]).any()]
+    titles = {row: title for row, title in titles.items() if row not in texts} or titles
     axes = {row for row, title in titles.items() if is_axis(values[row], title, axis)}
     counters = {row for row in titles if _counts(values[row], is_early=row < header)}
     if len(axes | counters) < len(titles):
@@ -51,6 +53,7 @@ def read_down(grid: Grid, column: int, axis: Axis, part: Choice, above: str, is_
         cell for cell in named if cell is named[-1] or not re.search("raman(?!.?shift)", fold(cell))
     )
     kept, quantity, notes, warnings = _pick(grid, titles, values, fold(own) == "w", part, preamble)
+    warnings += [f"{grid.source}, {turned.place(row)}: left out, as it holds no spectrum." for row in texts]
     title = axis_title(text_above(grid, first) + above, own)
     bodies = [
         read_rows(group, 0, its_axis, title)
@@ -71,7 +74,7 @@ def _follows(grid: Grid, row: int, width: int) -> bool:
 
 def _counts(values: Floats, is_early: bool) -> bool:
     """Whether a column only numbers the points."""
-    is_count = bool(np.all(np.diff(values) == 1) and values[0] % 1 == 0)
+    is_count = bool(np.isfinite(values).all() and np.all(np.diff(values) == 1) and values[0] % 1 == 0)
     return is_count and (is_early or (len(values) >= MANY_POINTS and values[0] < 2))
 
 
@@ -112,7 +115,8 @@ def _groups(
     start, separator = len(labels[header]), turned.separator
     # An axis that follows another at once is the same in other units.
     leaders = sorted([header, *(row for row in axes if row > header and row - 1 not in (header, *axes))])
-    own = {row: leaders[max(int(np.searchsorted(leaders, row)) - 1, 0)] for row in kept}
+    is_ahead = kept[0] > leaders[0] or kept[-1] > leaders[-1]  # else each axis follows its scans
+    own = {row: leaders[max(int(np.searchsorted(leaders, row)) - is_ahead, 0)] for row in kept}
     heads = list(labels[header])
     moved = [
         at
