@@ -11,6 +11,7 @@ from ripelight_tools.calibration.derive import derive, follow, settled
 from ripelight_tools.calibration.result import Result
 from ripelight_tools.calibration.trial import Trial, grouped, pooled, try_model
 from ripelight_tools.data.dataset import Column, Dataset
+from ripelight_tools.data.days import Days
 from ripelight_tools.data.names import listed
 from ripelight_tools.prediction import ModelLike
 from ripelight_tools.readers.load import Data, ReadOptions
@@ -88,7 +89,8 @@ def validate(
     summary = f"Not confirmed: {objection}."
     if not objection:
         worst = max(trials, key=lambda trial: trial.figures.loss)
-        summary = f"Confirmed. {headline_after_test(worst.model.bundle, worst.samples, worst.readings)}"
+        days = Days(kind) if (kind := worst.model.bundle.validation.left_out) else None
+        summary = f"Confirmed. {headline_after_test(worst.model.bundle, worst.samples, worst.readings, days)}"
     return Validated(
         parent=parent,
         packed=None if objection else _approved(parent, dataset, trials),

@@ -26,10 +26,12 @@ def _pictures(rows: Rows, model: Model, against: str) -> list[tuple[str, plots.P
     for name, own in parts.items():
         truth, values, names = zip(*own, strict=True)
         points[name] = plots.Dots(np.array(truth), np.array(values), names)
+    rules = [model.on(row_serial).bundle.rule for row_serial in {row["instrument"] for row in rows}]
+    half_width = max(each.half_widths[-1] for each in [rule, *rules] if isinstance(each, Interval))
     truth_is = "measured" if against == "measured" else "the old instrument's"
     return [
         (f"Predicted against {truth_is}", plots.predicted(points, target, truth_is), ""),
-        ("Residuals", plots.residuals(points, target, rule.half_widths[-1], truth_is), ""),
+        ("Residuals", plots.residuals(points, target, half_width, truth_is), ""),
     ]
 
 

@@ -20,12 +20,20 @@ def error_parts(bundle: Bundle) -> list[list[str]]:
     def size(variance: float) -> str:
         return f"{variance**0.5:.3g} {bundle.unit}".strip()
 
-    own = [f"Error within a {day}", size(errors.within), "Each fruit's own. It averages out over a lot."]
     if errors.between is None:
         return [
-            own,
-            [f"Bias between {plural(day)}", "unknown", "Scan on three days or more, and record the date."],
+            ["Error within a day", size(errors.within), "It holds only for days that the model has seen."],
+            [
+                "Bias between days",
+                "unknown",
+                "It takes other fruit on each of three days or more, with dates.",
+            ],
         ]
+    own = [
+        f"Error within a{'n' * (day[0] in 'aeiou')} {day}",
+        size(errors.within),
+        "Each fruit's own. It averages out over a lot.",
+    ]
     shared = f"All fruit of one {day} share it, so it does not average out. From {errors.days} {plural(day)}."
     rows = [own, [f"Bias between {plural(day)}", size(errors.between), shared]]
     for count in (5, 10, 20) if errors.between else ():

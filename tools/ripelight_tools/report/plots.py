@@ -110,18 +110,19 @@ def _some(dots: Dots, most: int) -> Dots:
     if len(kept) > most:
         centred = np.column_stack(dots[:2])[kept]
         centred -= centred.mean(axis=0)
-        far = np.vecdot(centred @ np.linalg.pinv(centred.T @ centred), centred).argsort()[-most // 5 :]
+        far = np.vecdot(centred @ np.linalg.pinv(centred.T @ centred), centred).argsort()[-most // 30 :]
         kept = np.union1d(kept[far], kept[:: len(kept) // most + 1])
     return Dots(dots.x[kept], dots.y[kept], [dots.names[at] for at in kept.tolist()])
 
 
 def _dots(axes: Axes, points: Points, shade: str = "") -> list[Dots]:
     drawn = [_some(dots, max(MAX_DOTS // len(points), 50)) for dots in points.values()]
+    size = 3.5 if sum(len(dots.x) for dots in drawn) > 150 else 5
     keys = [
-        axes.plot(dots.x, dots.y, marker, color=colour, markersize=3.5, alpha=0.65, mew=0)[0]
+        axes.plot(dots.x, dots.y, marker, color=colour, markersize=size, alpha=0.65, mew=0)[0]
         for dots, colour, marker in zip(drawn, cycle(COLOURS), cycle("o^sDv"), strict=False)
     ]
-    if len(points) <= 2 * len(COLOURS):
+    if 1 < len(points) <= 2 * len(COLOURS):
         _legend(axes, keys, list(points), shade)
     return drawn
 
@@ -129,7 +130,7 @@ def _dots(axes: Axes, points: Points, shade: str = "") -> list[Dots]:
 def _legend(axes: Axes, keys: Sequence[Artist], names: Sequence[str], title: str = "") -> None:
     short = [name if len(name) <= 24 else f"{name[:23]}…" for name in names]
     axes.legend(
-        keys, short, title=title, ncols=1 + len(short) // 9, fontsize=8, edgecolor="none", framealpha=0.6
+        keys, short, title=title, ncols=1 + len(short) // 9, fontsize=8, edgecolor="#bbbbbb", framealpha=0.6
     )
 
 
