@@ -127,6 +127,8 @@ def _screen(probe: Instrument, at: int, week: int, start: float) -> None:
         if suspected and week < WEEKS - 2:
             value = f"{probe.rng.uniform(0.05, 2):.2f}" if at % 5 == 1 else "<0.01"
             probe.lab.append(LabValue(fruit, "chlorothalonil", value))
+        elif not suspected and number < 2:
+            probe.lab.append(LabValue(fruit, "chlorothalonil", "<0.01"))
 
 
 def simulate(last_day: date, seed: int = 1) -> list[Instrument]:

@@ -14,14 +14,14 @@ from ripelight_tools.training.significance import ALPHA
 _FEWEST, _ENOUGH = 10, 20  # fruit: `adjust` needs the first, and `validate` the second
 # Enough fruit make any fault significant, so it must also be large enough to matter.
 _BIAS, _SCATTER = 0.75, 1.3  # in the errors that the model claims
-_WRONG = 0.15  # a share of classes
+_WRONG, _MISSED = 0.15, 0.01  # shares: of classes, and of the fruit that a screen lets pass
 
 
 class Step(Enum):
     retrain = "Its errors are larger than a correction can mend. Train it again with these fruit."
     transfer = "It holds on other devices, or was made on another. Transfer it to this instrument."
     adjust = "It reads high or low, and is otherwise sound. Check the lamp and the white, then adjust it."
-    measure = "Ten laboratory values are needed to tell."
+    measure = "More laboratory values are needed to tell, and ten at least."
     leave = "No error beyond its own claim shows."
 
 
@@ -34,7 +34,7 @@ class Advice(NamedTuple):
 def advise(records: Sequence[Record]) -> list[Advice]:
     latest = [_latest(record) for record in records]
     errors = [Errors.of(misses) for misses in latest]
-    steps = [_step(each) for each in errors]
+    steps = [_step(own, _MISSED if r.screen else _WRONG) for r, own in zip(records, errors, strict=True)]
     by_bundle: dict[str, list[Step]] = defaultdict(list)
     for record, step in zip(records, steps, strict=True):
         by_bundle[record.bundle].append(step)
@@ -58,12 +58,12 @@ def _latest(record: Record) -> list[Miss]:
     return found
 
 
-def _step(errors: Errors) -> Step:
+def _step(errors: Errors, most_wrong: float) -> Step:
     count, bias, scatter, expected = errors
     if expected is None:
-        if (wrong := round(bias * count)) and bdtrc(wrong - 1, count, _WRONG) < ALPHA:
+        if (wrong := round(bias * count)) and bdtrc(wrong - 1, count, most_wrong) < ALPHA:
             return Step.retrain
-        return Step.measure if count < _FEWEST else Step.leave
+        return Step.measure if count < _FEWEST or bias > most_wrong else Step.leave
     if count < _FEWEST:
         return Step.measure
     ratio = scatter / max(expected, 1e-12)

@@ -54,26 +54,29 @@ class Record(NamedTuple):
     unit: str
     bundle: str
     device: str
+    screen: bool
     weeks: dict[date, list[Miss]]  # by Monday, in order
 
 
 def records(analyses: Iterable[Analysis], residues: Iterable[Analysis]) -> list[Record]:
-    """A screen is judged on the fruit in which the laboratory found a residue."""
+    """A screen is judged on the fruit that it let pass: the suspected ones cannot show what it misses."""
     key, day_of = cache(target_key), cache(lambda hour: local_day(f"{hour}:00Z"))
     errors = [
         (each, error)
         for each in analyses
         if key(each.target) == key(each.lab_target) and (error := _error(each)) is not None
     ]
-    positive = {(each.fruit_id, each.bundle): each for each in residues if is_found(each.lab_value)}
-    errors += [(each, float(each.label != SUSPECTED)) for each in positive.values()]
+    passed = sorted((e for e in residues if e.label == NOT_DETECTED), key=lambda e: is_found(e.lab_value))
+    worst = {(each.fruit_id, each.bundle): each for each in passed}
+    errors += [(each, float(is_found(each.lab_value))) for each in worst.values()]
+    screens = {each.bundle for each in passed}
     found: dict[tuple[str, str, str, str], dict[date, list[Miss]]] = defaultdict(lambda: defaultdict(list))
     for each, error in sorted(errors, key=lambda pair: pair[0].time):
         day = day_of(each.time[:13])
         expected = None if each.low is None or each.high is None else (each.high - each.low) / _INTERVAL
         miss = Miss(day, error, expected, each.code == "other_instrument")
         found[each.target, each.unit, each.bundle, each.device][day - timedelta(day.weekday())].append(miss)
-    return [Record(*whose, weeks) for whose, weeks in sorted(found.items())]
+    return [Record(*whose, whose[2] in screens, weeks) for whose, weeks in sorted(found.items())]
 
 
 def _error(each: Analysis) -> float | None:

@@ -76,8 +76,13 @@ class Asking:
 
     @cached_property
     def simulated(self) -> bool:
-        """A page has the one kind or the other, and the real unless asked."""
-        return self.kinds == {True} or (True in self.kinds and self["data"] == "simulated")
+        """A page has the one kind or the other: unless asked, the real, if any real lot has fruit."""
+        if len(self.kinds) < 2:
+            return True in self.kinds
+        if self["data"] in ("real", "simulated"):
+            return self["data"] == "simulated"
+        lots = [each.summary.simulated for each in self.by_id.values() if each.has_fruit]
+        return bool(lots) and all(lots)
 
     @cached_property
     def deliveries(self) -> list[Delivery]:

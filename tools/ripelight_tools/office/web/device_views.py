@@ -75,7 +75,7 @@ def checks_view(ask: Asking) -> Page:
 def models_view(ask: Asking) -> Page:
     advice = _advice(ask)
     paged = ask.paged(advice)
-    weeks = sorted({week for each in advice for week in each.record.weeks})[-_WEEKS:]
+    weeks = sorted({week for each in advice for week in each.record.weeks}, reverse=True)[:_WEEKS]
     values = {"paged": paged, "weeks": weeks, "errors": Errors.of}
     return Page(
         "models", values, {"models": lambda: error_rows((each.record, each.step.name) for each in advice)}

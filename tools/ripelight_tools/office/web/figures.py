@@ -109,12 +109,28 @@ def fruit_map(
         data.append({"x": [c[0] for c in corners], "y": [c[1] for c in corners], "line": edge, **_QUIETLY})
     for outline, _ in outlines[:50]:
         x, y = _mercator(outline.area.centroid.x, outline.area.bounds[3])
-        labels.append({"x": x, "y": y, "text": _text(outline.block), "showarrow": False, "yanchor": "bottom"})
+        labels.append(
+            {
+                "x": x,
+                "y": y,
+                "text": _text(outline.block),
+                "showarrow": False,
+                "yanchor": "bottom",
+                "font": {"size": 10},
+            }
+        )
     spots = [_mercator(place.longitude, place.latitude) for place in places]
     scale = {
         "colorscale": _RIPENING,
         "cmid": least,
-        "colorbar": {"thickness": 10, "outlinewidth": 0, "len": 0.8},
+        "colorbar": {
+            "thickness": 8,
+            "outlinewidth": 0,
+            "len": 0.7,
+            "orientation": "h",
+            "y": 0,
+            "yanchor": "top",
+        },
     }
     data.append(
         {

@@ -63,6 +63,7 @@ def harvest(ask: Asking) -> Page:
         "ticks": [today + timedelta(days) for days in (0, 21, 42)],
         "ripening": figures.ripening(chosen, goal.least, f"{100 * goal.share:g}%", ask.words),
         "map": _map(ask, measure, goal, [found[each.block] for each in (chosen, *paged.rows)], chosen),
+        "drifting": _drifting(ask, found[chosen.block]),
         "by_lot_names": by_lot_names(ask.by_id, outlines),
     }
     tables = {"harvest": lambda: forecast_rows(forecasts), "visits": lambda: _visit_rows(found)}
@@ -95,6 +96,13 @@ def _goal(ask: Asking, measure: Measure, samples: Sequence[Sample]) -> Goal:
         return Goal(least, read_share(ask["share"]) if ask["share"].strip() else share)
     except InputError:
         return Goal(None, share, ask.words.t("The share must lie between 0 and 100%."))
+
+
+def _drifting(ask: Asking, block: Block) -> list[str]:
+    """The devices of its last visit that have a drift alarm."""
+    used = {ask.by_id[lot_id].lot.device for lot_id in block.lots[max(block.lots)] if lot_id}
+    alarms = {row.device: row.health.alarms for row, _ in ask.devices if row.health and row.device in used}
+    return [device for device, own in alarms.items() if any(a.code.endswith("_drift") for a in own)]
 
 
 def _along(day: date, today: date) -> float:

@@ -9,7 +9,7 @@ import msgspec
 
 from ripelight.lots.wording import limits_note, percent
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight_tools.office.rounding import shown
+from ripelight_tools.office.rounding import shown, signed
 from ripelight_tools.office.web.asking import Asking, Page
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -32,6 +32,7 @@ _templates.globals |= {
 }
 _templates.filters |= {
     "shown": shown,
+    "signed": signed,
     "percent": percent,
     "count_of": "{:,}".format,
     "moment": lambda time: f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}",

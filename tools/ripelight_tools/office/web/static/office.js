@@ -79,6 +79,7 @@ page.addEventListener("click", (event) => {
     localStorage.language = language() === "zh" ? "en" : "zh";
     return show();
   }
+  if (event.target.id === "filters") return (edited = event.target.form.classList.toggle("open"));
   const selecting = !getSelection().isCollapsed;
   const link = event.target.closest("a") ?? (selecting ? null : event.target.closest("tr")?.querySelector("a.row"));
   if (!link || (!link.dataset.as && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
