@@ -32,6 +32,7 @@ def command(
 
     Example: ripelight office fleet.db
     """
+    import gc
     import signal
     import tempfile
     import time
@@ -62,6 +63,7 @@ def command(
                 held.enter_context(open_source(str(source), home(), outlines)), settings, home(), map_tiles
             )
             held.callback(office.close)
+            gc.freeze()  # or else a page would now and then wait while every lot is searched for cycles
             click.echo(invitation(office.links, "office"))
             while True:
                 time.sleep(3600)

@@ -36,9 +36,13 @@ def _with_classes(rows: Iterable[Row]) -> Iterable[Row]:
     return (row[:-1] if row[-1] is None else (*row[:-5], row[-1], *row[-4:-1]) for row in rows)
 
 
+def recorded_calibrations(db: FleetDatabase) -> list[Calibration]:
+    return [_decode_calibration(row[0]) for row in db.rows("SELECT calibration FROM models ORDER BY 1")]
+
+
 def calibrations(db: FleetDatabase) -> list[Calibration]:
     """Of release 0.1.0's models, only the readings tell: their target, and its unit."""
-    known = [_decode_calibration(row[0]) for row in db.rows("SELECT calibration FROM models ORDER BY 1")]
+    known = recorded_calibrations(db)
     latest = summaries(
         db, lots.where(db, "NOT described AND merged_into = '' ORDER BY started DESC LIMIT 50")
     )
@@ -139,7 +143,8 @@ def _keep(db: FleetDatabase, done: list[tuple[str, int, LotSummary]]) -> None:
     with db.transaction():
         db.hold_lots(alone=True)
         rows = [(row, values) for row, values in rows if db.rows(newer, [row[1], *row[:2]])]
+        [(revision,)] = db.rows("SELECT coalesce(max(revision), 0) + 1 FROM lot_figures")
         for table in ("lot_figures", "lot_values"):
             db.many(f"DELETE FROM {table} WHERE lot_id = ?", [row[:1] for row, _ in rows])
-        db.add("lot_figures", [row for row, _ in rows])
+        db.add("lot_figures", [(*row, revision) for row, _ in rows])
         db.add("lot_values", [value for _, values in rows for value in values])

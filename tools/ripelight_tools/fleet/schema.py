@@ -99,8 +99,10 @@ INSERT INTO lots (id, device, name, started)
 SELECT lot_id, device, lot, min(time) FROM readings WHERE lot != '' GROUP BY 1, 2, 3;
 CREATE TABLE lot_figures (
     lot_id TEXT PRIMARY KEY, changed BIGINT NOT NULL, fruit BIGINT NOT NULL, verdict TEXT NOT NULL,
-    simulated BOOLEAN NOT NULL, first_time {time}, last_time {time}, summary TEXT NOT NULL
+    simulated BOOLEAN NOT NULL, first_time {time}, last_time {time}, summary TEXT NOT NULL,
+    revision BIGINT NOT NULL  -- rises with each commit, so that a reader can ask for what is new
 );
+CREATE INDEX lot_figures_by_revision ON lot_figures (revision);
 CREATE TABLE lot_values (  -- the numbers in that summary
     lot_id TEXT NOT NULL, place INTEGER NOT NULL, target TEXT NOT NULL, unit TEXT NOT NULL,
     figure TEXT NOT NULL, value FLOAT NOT NULL, low FLOAT, high FLOAT,

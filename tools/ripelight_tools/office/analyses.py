@@ -1,12 +1,12 @@
 """Readings beside what the laboratory found in the same fruit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.target_names import target_key
-from ripelight_tools.fleet.tables import FleetDatabase
+from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
 
 class Analysis(NamedTuple):
@@ -28,16 +28,19 @@ class Analysis(NamedTuple):
     high: float | None
     lab_target: str
     lab_value: str
+    simulated: bool
 
 
-def analyses(db: FleetDatabase, simulated: bool) -> list[Analysis]:
-    # CROSS JOIN makes SQLite start from the laboratory's few rows.
-    rows = db.rows(
-        "SELECT r.fruit_id, fruit, lot_id, device, time, r.target, unit, bundle, status, code, r.value, "
-        "class, low, high, lab.target, lab.value FROM lab CROSS JOIN readings r "
-        "WHERE r.fruit_id = lab.fruit_id AND NOT void AND (emulated OR simulated) = ?",
-        [simulated],
+def analyses(db: FleetDatabase, lot_ids: Collection[str] | None) -> list[Analysis]:
+    """Of these lots, or of all."""
+    columns = (
+        "r.fruit_id, fruit, lot_id, device, time, r.target, unit, bundle, status, code, r.value, class, "
+        "low, high, lab.target, lab.value, emulated OR simulated"
     )
+    # SQLite starts from the first table of a CROSS JOIN, and that should be the one with fewer rows.
+    tables = "lab CROSS JOIN readings r" if lot_ids is None else "readings r CROSS JOIN lab"
+    query = f"SELECT {columns} FROM {tables} WHERE r.fruit_id = lab.fruit_id AND NOT void"
+    rows = db.rows(query) if lot_ids is None else in_chunks(db, query + " AND lot_id IN ({})", lot_ids)
     return list(map(Analysis._make, rows))
 
 

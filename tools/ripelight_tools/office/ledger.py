@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from operator import attrgetter
 
 from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary
@@ -29,6 +30,7 @@ class Delivery:
     time: str  # of its first fruit
     days: tuple[date, date]  # of its first and its last
     has_fruit: bool  # even if none of them counts
+    simulated: bool
     outcome: str  # of its verdict, or ""
     grower_key: str
     words: str  # that a search looks through
@@ -36,27 +38,41 @@ class Delivery:
 
 class Ledger:
     def __init__(self) -> None:
-        self._marks: dict[str, int] = {}
+        self.kinds: frozenset[tuple[str, bool]] = (
+            frozenset()
+        )  # devices, each with whether a lot was simulated
+        self._revision = 0
+        self._worked_out: dict[str, int] = {}  # lots that are due, each with its count of changes then
         self._by_id: dict[str, Delivery] = {}
         self._turn = threading.Lock()
 
     def read(self, db: FleetDatabase, *, patiently: bool = False) -> dict[str, Delivery]:
         """By id, the newest first. What it returns never changes."""
         with self._turn:
-            rows = db.rows("SELECT id, changed + figured, changed = figured FROM lots")
-            stale = [row for row in rows if self._marks.get(row[0]) != row[1]]
-            new = _deliveries(db, [lot_id for lot_id, _, figured in stale if figured])
+            due = db.rows("SELECT id, changed FROM lots WHERE figured != changed")
+            kept = db.rows("SELECT lot_id, revision FROM lot_figures WHERE revision > ?", [self._revision])
+            new = _deliveries(db, sorted({row[0] for row in kept} - {row[0] for row in due}))
             deadline = time.monotonic() + (math.inf if patiently else _WORKING_S)
-            for lot_id, _, figured in stale:
-                if not figured and (lot_id not in self._by_id or time.monotonic() < deadline):
+            worked_out = {}
+            for lot_id, changed in due:
+                if self._worked_out.get(lot_id) != changed:
+                    if lot_id in self._by_id and time.monotonic() > deadline:
+                        continue
                     new |= _deliveries(db, [lot_id], figured=False)
-            self._marks |= {lot_id: mark for lot_id, mark, _ in stale if lot_id in new}
-            moved = any(key not in self._by_id or self._by_id[key].time != new[key].time for key in new)
-            found = self._by_id | new if new else self._by_id
-            if moved:
-                found = dict(sorted(found.items(), key=lambda item: item[1].time, reverse=True))
-            self._by_id = found
-            return found
+                worked_out[lot_id] = changed
+            self._revision = max([self._revision, *(row[1] for row in kept)])
+            self._worked_out = worked_out
+            if new:
+                self._add(new)
+            return self._by_id
+
+    def _add(self, new: dict[str, Delivery]) -> None:
+        old, found = self._by_id, self._by_id | new
+        if any(key not in old or old[key].time != each.time for key, each in new.items()):
+            newest = sorted(found.values(), key=attrgetter("time"), reverse=True)
+            found = {each.lot.id: each for each in newest}
+        self.kinds |= {(each.lot.device, each.simulated) for each in new.values() if each.has_fruit}
+        self._by_id = found
 
 
 def _deliveries(db: FleetDatabase, ids: Sequence[str], *, figured: bool = True) -> dict[str, Delivery]:
@@ -78,6 +94,7 @@ def _delivery(lot: Lot, summary: LotSummary, span: tuple[str, str] | None) -> De
         time=first,
         days=(local_day(first), local_day(last)),
         has_fruit=bool(span or summary.fruit),
+        simulated=summary.simulated,
         outcome=summary.verdict.outcome if summary.verdict else "",
         grower_key=name_key(lot.grower),
         words=" ".join(map(name_key, told)),

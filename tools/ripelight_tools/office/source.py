@@ -24,6 +24,7 @@ from ripelight_tools.fleet.posting import deliver
 from ripelight_tools.fleet.tables import FleetDatabase
 from ripelight_tools.fleet.upgraded import up_to_date
 from ripelight_tools.laboratory import Joined
+from ripelight_tools.office.findings import Laboratory
 from ripelight_tools.office.harvest.outlines import Outlines, read_outlines
 from ripelight_tools.office.harvest.stored import Samples
 from ripelight_tools.office.ledger import Ledger
@@ -36,10 +37,13 @@ class Source:
 
     def __init__(self, location: str, name: str, outlines: Path, *, is_copy: bool = False) -> None:
         self.name = name
-        self.ledger, self.samples = Ledger(), Samples()
+        self._forget()
         self._location, self._is_copy = location, is_copy
         self._outlines_file = outlines
         self._outlines: tuple[object, Outlines] = None, Outlines()
+
+    def _forget(self) -> None:
+        self.ledger, self.samples, self.laboratory = Ledger(), Samples(), Laboratory()
 
     def reading(self) -> AbstractContextManager[FleetDatabase]:
         return opened(self._location)
@@ -108,7 +112,7 @@ class _DeviceSource(Source):
             if new := not (self._mirror and self._mirror.follows(own)):
                 self._mirror = Mirror(own.execute("SELECT device FROM store").fetchone()[0] or self.name)
                 self._location = str(self._scratch / f"{time.time_ns()}.db")
-                self.ledger, self.samples = Ledger(), Samples()
+                self._forget()
             assert self._mirror
             if new or self._mirror.is_behind(own):
                 with opened(self._location, create=True) as copy:

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.target_names import target_key
 from ripelight.non_detects import non_detect
 from ripelight_tools.data.numbers import number
-from ripelight_tools.fleet import lot_figures
 from ripelight_tools.fleet.tables import FleetDatabase
 from ripelight_tools.office.analyses import Analysis
 from ripelight_tools.office.ledger import Delivery
@@ -30,10 +30,9 @@ class Case(NamedTuple):
     lab: dict[str, str]
 
 
-def residue_values(db: FleetDatabase, analyses: Sequence[Analysis]) -> list[Analysis]:
+def residue_values(analyses: Sequence[Analysis], pesticides: Sequence[str]) -> list[Analysis]:
     """Those of screened fruit whose target is a residue: by its name, or as it has results below a limit."""
     screened = [each for each in analyses if each.label in (SUSPECTED, NOT_DETECTED)]
-    pesticides = [name for model in lot_figures.calibrations(db) if model.screen for name in model.classes]
     known = {*map(target_key, {*pesticides, *(each.target for each in screened)})}
     targets = {
         target
@@ -43,6 +42,7 @@ def residue_values(db: FleetDatabase, analyses: Sequence[Analysis]) -> list[Anal
     return [each for each in screened if each.lab_target in targets]
 
 
+@lru_cache(4096)
 def is_found(value: str) -> bool:
     return not (non_detect(value, among_numbers=True) or number(value) == 0 or value.casefold() in _NOTHING)
 

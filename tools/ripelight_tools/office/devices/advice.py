@@ -32,6 +32,7 @@ class Advice(NamedTuple):
 
 
 def advise(records: Sequence[Record]) -> list[Advice]:
+    """The most pressing first."""
     latest = [_latest(record) for record in records]
     errors = [Errors.of(misses) for misses in latest]
     steps = [_step(own, _MISSED if r.screen else _WRONG) for r, own in zip(records, errors, strict=True)]
@@ -46,7 +47,7 @@ def advise(records: Sequence[Record]) -> list[Advice]:
         if step is Step.retrain and (holds_elsewhere or foreign):
             step = Step.transfer
         found.append(Advice(record, own, step))
-    return found
+    return sorted(found, key=lambda each: list(Step).index(each.step))
 
 
 def _latest(record: Record) -> list[Miss]:

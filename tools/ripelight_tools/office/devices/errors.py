@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ripelight_tools.office.ledger import local_day
 from ripelight_tools.office.rounding import rounded
 
 _INTERVAL = 2 * NormalDist().inv_cdf((1 + COVERAGE) / 2)  # a reading's, in standard deviations
+_number = lru_cache(4096)(number)
 
 
 class Miss(NamedTuple):
@@ -81,7 +82,7 @@ def records(analyses: Iterable[Analysis], residues: Iterable[Analysis]) -> list[
 
 def _error(each: Analysis) -> float | None:
     if each.value is not None:
-        return None if (true := number(each.lab_value)) is None else each.value - true
+        return None if (true := _number(each.lab_value)) is None else each.value - true
     if each.label in (None, SUSPECTED, NOT_DETECTED):
         return None
     return float(class_key(each.label or "") != class_key(each.lab_value))

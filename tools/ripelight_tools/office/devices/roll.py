@@ -5,17 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from ripelight_tools.fleet.overview import DeviceRow
 from ripelight_tools.fleet.tables import FleetDatabase
-from ripelight_tools.office.ledger import Delivery
 
 
 def devices(
-    db: FleetDatabase, reports: Sequence[DeviceRow], deliveries: Iterable[Delivery]
+    db: FleetDatabase, reports: Sequence[DeviceRow], of_lots: Iterable[tuple[str, bool]]
 ) -> list[tuple[DeviceRow, set[bool]]]:
     """Each with whether it has simulated data, and whether real. A retired one has no state."""
     kinds: dict[str, set[bool]] = defaultdict(set)
-    for device, simulated in {
-        (each.lot.device, each.summary.simulated) for each in deliveries if each.has_fruit
-    }:
+    for device, simulated in of_lots:
         kinds[device].add(simulated)
     for row in reports:
         if row.health:

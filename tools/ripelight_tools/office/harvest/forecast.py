@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from enum import Enum
-from functools import cache
+from functools import cache, cached_property
 from statistics import NormalDist
 
 from scipy.special import fdtri
@@ -52,6 +52,7 @@ class Forecast:
     def gain_per_week(self) -> float | None:
         return 7 * self.line.slope if self.line else None
 
+    @cached_property
     def rank(self) -> tuple[object, ...]:
         """Those that pass come first, then those with a date, then the nearest to passing."""
         short = math.inf if self.wanted is None else self.wanted - self.visits[-1].mean
@@ -108,7 +109,7 @@ def forecast(block: str, visits: Sequence[Visit], least: float | None, share: fl
 
 
 def ranked(blocks: Mapping[str, Sequence[Visit]], least: float | None, share: float) -> list[Forecast]:
-    return sorted((forecast(name, own, least, share) for name, own in blocks.items()), key=Forecast.rank)
+    return sorted((forecast(name, own, least, share) for name, own in blocks.items()), key=lambda f: f.rank)
 
 
 def forecast_rows(forecasts: Sequence[Forecast]) -> Iterator[Sequence[object]]:

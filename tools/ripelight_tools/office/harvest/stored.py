@@ -11,7 +11,7 @@ from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary
 from ripelight_tools.fleet import lot_figures
 from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
-from ripelight_tools.office.harvest.blocks import Measure, Sample
+from ripelight_tools.office.harvest.blocks import Block, Measure, Sample, blocks
 from ripelight_tools.office.harvest.outlines import Outlines
 from ripelight_tools.office.harvest.visit import Visit
 from ripelight_tools.office.ledger import Delivery, local_day
@@ -31,6 +31,7 @@ class Samples:
 
     def __init__(self) -> None:
         self._known: dict[str, tuple[object, list[Sample]]] = {}
+        self._blocks: dict[Measure, dict[str, Block]] = {}
         self._rules: object = None
         self._turn = threading.Lock()
 
@@ -55,6 +56,10 @@ class Samples:
                     found = _divided(db, lot, block, outlines) if block or key in placed else iter(())
                 known[key] = states[key], list(found)
             return [sample for key in states for sample in known[key][1]]
+
+    def blocks(self, measure: Measure, samples: Sequence[Sample]) -> dict[str, Block]:
+        self._blocks[measure] = found = blocks(samples, self._blocks.get(measure))
+        return found
 
 
 def _state(delivery: Delivery) -> object:

@@ -12,6 +12,7 @@ from ripelight.errors import InputError
 from ripelight_tools.fleet.overview import DeviceRow
 from ripelight_tools.fleet.tables import FleetDatabase
 from ripelight_tools.office.devices.roll import devices
+from ripelight_tools.office.findings import Findings
 from ripelight_tools.office.ledger import Delivery
 from ripelight_tools.office.source import Source
 from ripelight_tools.office.web.words import Words
@@ -72,7 +73,11 @@ class Asking:
 
     @cached_property
     def devices(self) -> list[tuple[DeviceRow, set[bool]]]:
-        return devices(self.db, self.source.reports(self.db), self.by_id.values())
+        return devices(self.db, self.source.reports(self.db), self._of_lots)
+
+    @cached_property
+    def _of_lots(self) -> frozenset[tuple[str, bool]]:
+        return self.source.ledger.kinds if self.by_id else frozenset()
 
     @cached_property
     def simulated(self) -> bool:
@@ -81,14 +86,17 @@ class Asking:
             return True in self.kinds
         if self["data"] in ("real", "simulated"):
             return self["data"] == "simulated"
-        lots = [each.summary.simulated for each in self.by_id.values() if each.has_fruit]
-        return bool(lots) and all(lots)
+        return {simulated for _, simulated in self._of_lots} == {True}
 
     @cached_property
     def deliveries(self) -> list[Delivery]:
         """The newest first, without those that hold no fruit."""
         wanted = self.simulated
-        return [d for d in self.by_id.values() if d.summary.simulated == wanted and d.has_fruit]
+        return [d for d in self.by_id.values() if d.simulated == wanted and d.has_fruit]
+
+    @cached_property
+    def findings(self) -> Findings:
+        return self.source.laboratory.read(self.db, self.by_id)[self.simulated]
 
     def link(self, view: str, **given: object) -> str:
         return _address(f"/{view}", {"data": self["data"], **given})

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from ripelight.errors import InputError
 from ripelight.lots.wording import verdict_text
-from ripelight_tools.office.analyses import analyses, analysis_rows, beside_readings
+from ripelight_tools.office.analyses import analysis_rows
 from ripelight_tools.office.deliveries import fruit, residues
 from ripelight_tools.office.deliveries.growers import grower_rows, growers
 from ripelight_tools.office.deliveries.history import history, history_rows
@@ -130,13 +130,12 @@ def fruit_view(ask: Asking) -> Page:
 
 
 def residues_view(ask: Asking) -> Page:
-    values = residues.residue_values(ask.db, analyses(ask.db, ask.simulated))
-    cases = residues.cases(ask.db, ask.simulated, values)
+    cases = residues.cases(ask.db, ask.simulated, ask.findings.residues)
     chosen = [case for case in cases if ask["finding"] in ("", case.finding)]
     shown = {"paged": ask.paged(chosen), "findings": Counter(case.finding for case in cases)}
     return Page("residues", shown, {"residues": lambda: residues.case_rows(chosen, ask.by_id)})
 
 
 def laboratory_view(ask: Asking) -> Page:
-    found = beside_readings(analyses(ask.db, ask.simulated))
+    found = ask.findings.values
     return Page("laboratory", {"paged": ask.paged(found)}, {"laboratory": lambda: analysis_rows(found)})

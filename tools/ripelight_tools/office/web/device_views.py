@@ -3,11 +3,8 @@
 from collections import Counter
 
 from ripelight_tools.fleet.overview import HEADER, DeviceRow
-from ripelight_tools.office.analyses import analyses
-from ripelight_tools.office.deliveries.residues import residue_values
-from ripelight_tools.office.devices.advice import Advice, Step, advise
 from ripelight_tools.office.devices.charts import chart_rows, charts
-from ripelight_tools.office.devices.errors import Errors, error_rows, records
+from ripelight_tools.office.devices.errors import Errors, error_rows
 from ripelight_tools.office.web import figures
 from ripelight_tools.office.web.asking import Asking, Page
 
@@ -19,12 +16,6 @@ def _devices(ask: Asking) -> list[DeviceRow]:
     """Those that need looking at come first."""
     own = [row for row, kinds in ask.devices if ask.simulated in kinds and row.state]
     return sorted(own, key=lambda row: (not (row.health and row.health.alarms), row.state == "online"))
-
-
-def _advice(ask: Asking) -> list[Advice]:
-    found = analyses(ask.db, ask.simulated)
-    advice = advise(records(found, residue_values(ask.db, found)))
-    return sorted(advice, key=lambda each: list(Step).index(each.step))
 
 
 def devices_view(ask: Asking) -> Page:
@@ -73,7 +64,7 @@ def checks_view(ask: Asking) -> Page:
 
 
 def models_view(ask: Asking) -> Page:
-    advice = _advice(ask)
+    advice = ask.findings.advice
     paged = ask.paged(advice)
     weeks = sorted({week for each in advice for week in each.record.weeks}, reverse=True)[:_WEEKS]
     values = {"paged": paged, "weeks": weeks, "errors": Errors.of}

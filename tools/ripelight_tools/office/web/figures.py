@@ -1,7 +1,7 @@
 """Charts, as the JSON that Plotly draws."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from html import escape
 from typing import Any
@@ -94,9 +94,8 @@ def fruit_map(
     outlines: Sequence[tuple[Outline, bool]],
     least: float | None,
     tiles: Tiles | None,
-    link: Callable[[str], str],
 ) -> Figure:
-    """Each outline comes with whether it is the chosen block's. `link` gives a fruit's address."""
+    """Each outline comes with whether it is the chosen block's."""
     data: list[dict[str, object]] = []
     labels = []
     for chosen in (False, True):
@@ -140,7 +139,7 @@ def fruit_map(
             "marker": {"size": 7, "color": [place.value for place in places], **scale},
             "text": [f"{_text(place.fruit)}: {shown(place.value)}" for place in places],
             "hoverinfo": "text",
-            "customdata": [link(place.fruit_id) for place in places],
+            "customdata": [place.fruit_id for place in places],
         }
     )
     axis = {"visible": False, "fixedrange": False}

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from ripelight.errors import InputError
 from ripelight.lots.lot import Specification
 from ripelight_tools.office.harvest import places
-from ripelight_tools.office.harvest.blocks import Block, Measure, Sample, blocks
-from ripelight_tools.office.harvest.forecast import Forecast, Note, forecast_rows, ranked
+from ripelight_tools.office.harvest.blocks import Block, Measure, Sample
+from ripelight_tools.office.harvest.forecast import Forecast, Note, forecast, forecast_rows
 from ripelight_tools.office.harvest.goal import read_least, read_share
 from ripelight_tools.office.harvest.stored import by_lot_names
 from ripelight_tools.office.ledger import local_day
@@ -37,8 +39,8 @@ def harvest(ask: Asking) -> Page:
         return Page("harvest_empty", {})
     measure = next((each for each in measures if _key(each) == ask["measure"]), measures[0])
     own = [sample for sample in samples if sample.measure == measure]
-    goal, found = _goal(ask, measure, own), blocks(own)
-    forecasts = ranked({name: block.visits for name, block in found.items()}, goal.least, goal.share)
+    goal, found = _goal(ask, measure, own), ask.source.samples.blocks(measure, own)
+    forecasts = sorted((_forecast(block, *goal[:2]) for block in found.values()), key=attrgetter("rank"))
     paged = ask.paged(forecasts)
     usual = next((each for each in paged.rows if each.ready and Note.passes not in each.notes), paged.rows[0])
     chosen = next((each for each in forecasts if each.block == ask["block"]), usual)
@@ -57,7 +59,7 @@ def harvest(ask: Asking) -> Page:
         "blocks": found,
         "chosen": chosen,
         "stages": Counter(stage(each, today) for each in forecasts),
-        "stage": lambda forecast: stage(forecast, today),
+        "stage": lambda each: stage(each, today),
         "today": today,
         "along": lambda day: _along(day, today),
         "ticks": [today + timedelta(days) for days in (0, 21, 42)],
@@ -70,13 +72,18 @@ def harvest(ask: Asking) -> Page:
     return Page("harvest", values, tables, whole_map)
 
 
-def stage(forecast: Forecast, today: date) -> str:
+@lru_cache(8192)
+def _forecast(block: Block, least: float | None, share: float) -> Forecast:
+    return forecast(block.name, block.visits, least, share)
+
+
+def stage(found: Forecast, today: date) -> str:
     """`today` is that of the latest visit to any block."""
-    if Note.passes in forecast.notes:
+    if Note.passes in found.notes:
         return "passes"
-    if not forecast.ready:
+    if not found.ready:
         return "unknown"
-    return "soon" if forecast.ready <= today + _SOON else "later"
+    return "soon" if found.ready <= today + _SOON else "later"
 
 
 def _key(measure: Measure) -> str:
@@ -100,7 +107,7 @@ def _goal(ask: Asking, measure: Measure, samples: Sequence[Sample]) -> Goal:
 
 def _drifting(ask: Asking, block: Block) -> list[str]:
     """The devices of its last visit that have a drift alarm."""
-    used = {ask.by_id[lot_id].lot.device for lot_id in block.lots[max(block.lots)] if lot_id}
+    used = {ask.by_id[sample.lot_id].lot.device for sample in block.last if sample.lot_id}
     alarms = {row.device: row.health.alarms for row, _ in ask.devices if row.health and row.device in used}
     return [device for device, own in alarms.items() if any(a.code.endswith("_drift") for a in own)]
 
@@ -116,14 +123,14 @@ def _map(ask: Asking, measure: Measure, goal: Goal, shown: Sequence[Block], chos
     """Each block's last visit."""
     since: dict[str, date] = {}
     for block in shown:
-        for lot_id in block.lots[last := max(block.lots)]:
-            since[lot_id] = min(last, since.get(lot_id, last))
+        for _, _, lot_id, visit in block.last:
+            since[lot_id] = min(visit.day, since.get(lot_id, visit.day))
     scanned = places.places(ask.db, measure, list(since), _MOST_PLACES)
     scanned = [place for place in scanned if local_day(place.time) >= since[place.lot_id]]
     outlines = [(each, places.forecast_of(each, [chosen]) is not None) for each in ask.source.outlines().all]
     if not (scanned or outlines):
         return None
-    return figures.fruit_map(scanned, outlines, goal.least, ask.tiles, lambda key: ask.link("fruit", id=key))
+    return figures.fruit_map(scanned, outlines, goal.least, ask.tiles)
 
 
 def _visit_rows(found: dict[str, Block]) -> Iterator[Sequence[object]]:

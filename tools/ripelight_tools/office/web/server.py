@@ -9,9 +9,10 @@ from ripelight.screen import access
 from ripelight.screen.settings import ScreenSettings
 from ripelight.screen.web import Server, Site
 from ripelight_tools.office.source import Source
-from ripelight_tools.office.web.asking import Tiles
+from ripelight_tools.office.web.asking import Asking, Tiles
 from ripelight_tools.office.web.rendering import compile_templates
-from ripelight_tools.office.web.routes import add_routes
+from ripelight_tools.office.web.routes import VIEWS, add_routes
+from ripelight_tools.office.web.words import Words
 
 USUAL_PORT = 8331
 _MOST_BODY = 28_000_000  # a file of 20 MB, in base64
@@ -27,15 +28,22 @@ class Office:
         if settings.on_network:
             home.mkdir(0o700, parents=True, exist_ok=True)
             token = access.ensure_token(home)
-        with source.reading() as db:  # so that the first page is as quick as the others
-            source.samples.read(db, source.ledger.read(db, patiently=True), source.outlines())
-        compile_templates()
+        _warm_up(source)
         add_routes(site := Site(token), source, tiles)
         self._server = _listen(settings, site)
         self.links = access.links(settings.listen, self._server.port, token)
 
     def close(self) -> None:
         self._server.close()
+
+
+def _warm_up(source: Source) -> None:
+    """So that the first visit to a page is as quick as the others."""
+    compile_templates()
+    with source.reading() as db:
+        source.ledger.read(db, patiently=True)
+        for name in ("harvest", "laboratory", "models"):
+            VIEWS[name](Asking(name, {}, Words("en"), source, db, None))
 
 
 def _listen(settings: ScreenSettings, site: Site) -> Server:

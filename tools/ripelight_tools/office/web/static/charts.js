@@ -39,7 +39,7 @@ async function draw(box, go) {
   drawn.push(box);
   await Plotly.newPlot(box, data, { ...COMMON, ...layout, ...axes }, config);
   if (!box.isConnected) return;
-  box.on("plotly_click", ({ points: [{ customdata }] }) => customdata && go(customdata));
+  box.on("plotly_click", ({ points: [{ customdata }] }) => customdata && go(`/fruit?${new URLSearchParams({ id: customdata })}`));
   if (!map?.tiles) return;
   box.on("plotly_relayout", (change) => change.images || showTiles(box, map.tiles));
   showTiles(box, map.tiles);
