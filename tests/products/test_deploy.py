@@ -1,10 +1,11 @@
 """Deploying to one product of several."""
 
 import pytest
+from msgspec.structs import replace
 
 from ripelight.alarms import Alarms
 from ripelight.daemon.config import ProductSettings
-from ripelight.daemon.demo import SHIPPED
+from ripelight.daemon.demo import SHIPPED, demo_config
 from ripelight.errors import InputError
 from ripelight.products.deployment import ModelUpdater
 from ripelight.scan.commands import StartLot
@@ -35,7 +36,7 @@ def deploy(updater, path, counter=1, product=""):
     return until(outcome)
 
 
-def test_a_deployment_reaches_only_the_product_that_it_names(tmp_path, broker, cli):  # noqa: F811
+def test_a_deployment_reaches_only_the_product_that_it_names(tmp_path, broker, cli, monkeypatch):  # noqa: F811
     create_key(key := tmp_path / "key")
     mqtt = MqttSettings(broker=broker.url, deploy_keys=[public_text(load_key(key))])
     products = dict.fromkeys(["a", "芒果 b"], ProductSettings(models=[MELON]))
@@ -46,7 +47,9 @@ def test_a_deployment_reaches_only_the_product_that_it_names(tmp_path, broker, c
         result = cli("deploy", path, *common, *options, status=status)
         return result.stdout + result.stderr
 
-    with running("probe", tmp_path / "data", models=None, products=products, mqtt=mqtt) as daemon:
+    config = replace(demo_config("probe", tmp_path / "data", mqtt, False), models=None, products=products)
+    monkeypatch.setattr("tests.support.screen.demo_config", lambda *_, **__: config)
+    with running("probe", config.data_dir) as daemon:
         old = digests(daemon.updater)["a"]
         until(lambda: daemon.publisher.health().connected)
         assert "choose one with --product: a, 芒果 b" in command(status=2)

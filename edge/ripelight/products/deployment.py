@@ -17,37 +17,16 @@ import msgspec
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
-from ripelight.files import replacing
 from ripelight.model.runtime import Model
 from ripelight.model.target_names import target_key, unit_in_name
 from ripelight.notices import Code, notice
-from ripelight.products.orders import Deployment, DeploymentState, Order, check_addressed, slot_key
+from ripelight.products.orders import Deployment, DeploymentState, Order, check_addressed
+from ripelight.products.slots import Slot, SlotFolder, not_overruled, rehomed, with_target
 
 log = logging.getLogger(__name__)
 
 _WATCH_S = 1.0
 _HISTORY = 5  # deployed bundles kept for each target
-
-
-class _Slot(msgspec.Struct, frozen=True):
-    """What was deployed for one target of one product."""
-
-    last: Deployment
-    over: list[str] = []  # the digests of the configured models that it replaces
-    bundles: list[str] = []  # the last one runs, and the others are its way back
-    spelling: str = ""  # of the target, in the model that they replace; rules and specifications use it
-
-
-def _with_target(models: Sequence[Model], target: str) -> list[Model]:
-    return [model for model in models if target_key(model.bundle.target) == target_key(target)]
-
-
-def _key(deployment: Deployment) -> str:
-    return slot_key(deployment.product, deployment.target)
-
-
-def _stands_over(slot: _Slot, configured: Sequence[Model]) -> bool:
-    return slot.over == [model.digest for model in _with_target(configured, slot.last.target)]
 
 
 def _respelt(model: Model, target: str) -> Model:
@@ -69,12 +48,13 @@ class ModelUpdater:
 
     def __init__(self, data_dir: Path, paths: Mapping[str, Sequence[Path]], alarms: Alarms) -> None:
         """`paths` are each product's configured files."""
-        self._folder, self._paths, self._alarms = data_dir / "models", paths, alarms
-        self._index = self._folder / "deployed.json"
+        self._folder, self._paths, self._alarms = SlotFolder(data_dir), paths, alarms
         self._seen = {name: [_signature(path) for path in files] for name, files in paths.items()}
         self._configured = {name: [Model.load(path) for path in files] for name, files in paths.items()}
-        self._slots = self._read()
-        if (current := self._not_overruled(self._rehomed(self._slots), self._configured)) != self._slots:
+        self._slots = self._folder.read()
+        if (
+            current := not_overruled(rehomed(self._slots, self._configured), self._configured)
+        ) != self._slots:
             self._write(current)
         self.deployments = {key: slot.last for key, slot in self._slots.items()}
         self.models: dict[str, list[Model]] = {name: [] for name in paths}  # as each product has them now
@@ -136,11 +116,8 @@ class ModelUpdater:
         digests = [s.bundles[-1] for s in self._slots.values() if s.bundles and s.last.product == product]
         if not digests:
             return ""
-        files = " or ".join(str(self._file(digest)) for digest in digests)
+        files = " or ".join(str(self._folder.file(digest)) for digest in digests)
         return f". If a deployed bundle is the cause, remove {files} to go back to the model before it"
-
-    def _file(self, digest: str) -> Path:
-        return self._folder / f"{digest}.rlm"
 
     def _product_of(self, order: Order) -> str:
         return order.product or (next(iter(self._paths)) if len(self._paths) == 1 else "")
@@ -155,70 +132,17 @@ class ModelUpdater:
             reason=reason,
         )
 
-    def _read(self) -> dict[str, _Slot]:
-        """Without the bundles whose files have been removed."""
-        path = self._index
-        try:
-            slots = msgspec.json.decode(path.read_bytes(), type=dict[str, _Slot]) if path.exists() else {}
-        except msgspec.DecodeError as error:
-            raise InputError(f"{path}: damaged ({error}); remove it to run the configured models") from error
-        return {
-            _key(slot.last): msgspec.structs.replace(
-                slot, bundles=[digest for digest in slot.bundles if self._file(digest).exists()]
-            )
-            for slot in sorted(slots.values(), key=lambda slot: slot.last.counter)
-        }
-
-    def _rehomed(self, slots: dict[str, _Slot]) -> dict[str, _Slot]:
-        """When a product is given a name, or another, its deployments follow the files that they replace."""
-        moved = dict(slots)
-        for key, slot in slots.items():
-            if slot.last.product in self._paths or not slot.bundles:
-                continue
-            homes = [
-                name
-                for name, models in self._configured.items()
-                if (slot.over or len(self._paths) == 1) and _stands_over(slot, models)
-            ]
-            if len(homes) == 1:
-                last = msgspec.structs.replace(slot.last, product=homes[0])
-                if _key(last) not in moved:
-                    moved[_key(last)] = msgspec.structs.replace(moved.pop(key), last=last)
-        return moved
-
-    def _write(self, slots: dict[str, _Slot]) -> None:
+    def _write(self, slots: dict[str, Slot]) -> None:
         self._slots = slots
-        self._folder.mkdir(exist_ok=True)
-        with replacing(self._index) as scratch:
-            scratch.write_bytes(msgspec.json.encode(slots))
-        needed = {digest for slot in slots.values() for digest in slot.bundles}
-        for path in self._folder.glob("*.rlm"):
-            if path.stem not in needed:
-                path.unlink()
-
-    @staticmethod
-    def _not_overruled(slots: dict[str, _Slot], configured: dict[str, list[Model]]) -> dict[str, _Slot]:
-        """A configured file that changed after a deployment is the later word, and overrules it."""
-        return {
-            key: _Slot(slot.last)
-            if slot.last.product in configured and not _stands_over(slot, configured[slot.last.product])
-            else slot
-            for key, slot in slots.items()
-        }
-
-    def _load_deployed(self, digest: str) -> Model:
-        try:
-            return Model.load(self._file(digest))
-        except InputError as error:
-            raise InputError(f"{error}. Remove that file to go back to the model before it") from error
+        self._folder.write(slots)
 
     def _to_run(
-        self, product: str, configured: list[Model], slots: dict[str, _Slot], *fresh: Model
+        self, product: str, configured: list[Model], slots: dict[str, Slot], *fresh: Model
     ) -> list[Model]:
         loaded = {model.digest: model for model in (*self.models[product], *fresh)}
         deployed = {
             target_key(slot.last.target): _respelt(
-                loaded.get(slot.bundles[-1]) or self._load_deployed(slot.bundles[-1]), slot.spelling
+                loaded.get(slot.bundles[-1]) or self._folder.load(slot.bundles[-1]), slot.spelling
             )
             for slot in slots.values()
             if slot.bundles and slot.last.product == product
@@ -262,7 +186,7 @@ class ModelUpdater:
                 old, model = self._configured[product], Model.load(path)
                 _check_successor(old[at], model)
                 configured = {**self._configured, product: [*old[:at], model, *old[at + 1 :]]}
-                slots = self._not_overruled(self._slots, configured)
+                slots = not_overruled(self._slots, configured)
                 self._stage(product, self._to_run(product, configured[product], slots))
             except InputError as error:  # also a file that is still being copied: it will change again
                 self._alarms.set(notice(Code.model_refused, cause=str(error)))
@@ -273,18 +197,18 @@ class ModelUpdater:
 
     def _deploy(self, order: Order, content: bytes) -> None:
         outcome = self._progress(order, "withdrawn" if order.withdraw else "running")
-        key, product = _key(outcome), outcome.product
-        slot = self._slots.get(key) or _Slot(outcome)
+        key, product = outcome.key, outcome.product
+        slot = self._slots.get(key) or Slot(outcome)
         try:
             check_addressed(product, list(self._paths))
-            configured, running = self._configured[product], _with_target(self.models[product], order.target)
+            configured, running = self._configured[product], with_target(self.models[product], order.target)
             bundles = [digest for digest in slot.bundles if digest != order.bundle]
             fresh = []
             if not order.withdraw:
                 fresh = [self._save_bundle(order, content, running)]
                 bundles = [*bundles, order.bundle][-_HISTORY:]
-            over = [model.digest for model in _with_target(configured, order.target)]
-            changed = _Slot(outcome, over, bundles, running[0].bundle.target if running else order.target)
+            over = [model.digest for model in with_target(configured, order.target)]
+            changed = Slot(outcome, over, bundles, running[0].bundle.target if running else order.target)
             models = self._to_run(product, configured, {**self._slots, key: changed}, *fresh)
             if order.withdraw and order.bundle in (model.digest for model in models):
                 raise InputError(
@@ -310,14 +234,12 @@ class ModelUpdater:
             raise InputError(f"more than one of the device's models has the target {order.target!r}")
         for old in running:
             _check_successor(old, model)
-        self._folder.mkdir(exist_ok=True)
-        with replacing(self._file(model.digest)) as scratch:
-            scratch.write_bytes(content)
+        self._folder.save(model.digest, content)
         return model
 
     def _note_progress(self, progress: Deployment) -> None:
         with self._noting:
-            last = self.deployments.get(key := _key(progress))
+            last = self.deployments.get(key := progress.key)
             if last is None or progress.counter >= last.counter:
                 self.deployments = {**self.deployments, key: progress}
 
@@ -331,7 +253,7 @@ def _check_successor(old: Model, new: Model) -> None:
         return kind if bundle.classes else "a number"
 
     units = [model.bundle.unit or unit_in_name(model.bundle.target) for model in (old, new)]
-    if not _with_target([old], new.bundle.target) or answers(old) != answers(new):
+    if not with_target([old], new.bundle.target) or answers(old) != answers(new):
         raise InputError(
             f"{new.bundle.name} gives {new.bundle.target} as {answers(new)}, "
             f"but {old.bundle.name} gives {old.bundle.target} as {answers(old)}"

@@ -44,3 +44,7 @@ class Deployment(msgspec.Struct, frozen=True, kw_only=True):
     state: DeploymentState
     reason: str = ""
     product: str = ""
+
+    @property
+    def key(self) -> str:
+        return slot_key(self.product, self.target)

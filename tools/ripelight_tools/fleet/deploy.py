@@ -72,7 +72,7 @@ def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
     products = _products(status)
     product = order.product or next(iter(products))
     key = slot_key(product, order.target)
-    same = [d for d in health.deployments if slot_key(d.product, d.target) == key] if health else []
+    same = [d for d in health.deployments if d.key == key] if health else []
     progress = max(same, key=lambda deployment: deployment.counter, default=None)
     if progress and progress.counter > order.counter:
         return Outcome("failed", f"it holds a later order; send again with --counter {progress.counter + 1}")

@@ -2,24 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from math import inf
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from ripelight.hardware.lamp import SPECTROMETER_AWAY_S, Lamp
 from ripelight.hardware.panel import Signal
-from ripelight.model.reading import SUSPECTED, Reading
+from ripelight.model.reading import Reading
 from ripelight.notices import Code, Notice, notice
 from ripelight.products.lanes import GradingSettings
 from ripelight.scan.commands import Discard, Reference, Scan
 from ripelight.scan.cycle import Change, CycleCommand
 from ripelight.scan.device import Device
+from ripelight.scan.points.fruit import Finished, InHand, shows_residue
 from ripelight.scan.points.settings import PointSettings
-from ripelight.scan.points.stray import is_stray
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
-from ripelight.spectra.arrays import Floats
 from ripelight.status import Spectrum
 from ripelight.store.records import ScanRecord
 
@@ -27,23 +25,7 @@ Next = Literal["light", "warm", "dark", "white", "point"]
 
 # These say nothing of the fruit, which is scanned again, so it does not count in its lot.
 _HANDLING = ("incomplete", "daylight", "no_fruit", "lamp_cut", "brighter_than_white")
-_STRAY_S = 30.0  # a first press this soon after a fruit's last may still be on that fruit
 _AWAY_S = 1.0  # a spectrometer that is back sooner only stumbled, and the operator must still be told
-
-
-class _Finished(NamedTuple):
-    at: float
-    residue: bool
-    spectra: list[Floats]
-
-
-def _spectra(scans: list[ScanRecord]) -> list[Floats]:
-    return [scan.spectrum for scan in scans if scan.spectrum is not None]
-
-
-def _positive(reading: Reading) -> bool:
-    """A residue was seen, as opposed to not ruled out."""
-    return reading.value == SUSPECTED and bool(reading.plausible)
 
 
 class PointCycle:
@@ -66,12 +48,9 @@ class PointCycle:
         self._signal = signal
         self._probe = settings.kind == "probe"
         self._next: Next | None = None  # what the prompt asks for, and so what a press does
-        self._points: list[ScanRecord] = []
-        self._refusals: list[Notice] = []  # of the point in hand
+        self._fruit = InHand()
         self._pressed_at = self._answered_at = self._told_at = device.clock.monotonic()
         self._changes: list[Change] = []  # waiting for the fruit in hand
-        self._last = _Finished(-inf, False, [])
-        self._may_be_stray = False  # the first point of the fruit in hand
         self._paused = False  # the lamp is off until the spectrometer is back
         self._status.points = settings.count
         if not self._probe:
@@ -79,7 +58,7 @@ class PointCycle:
 
     @property
     def busy(self) -> bool:
-        return bool(self._points or self._refusals)
+        return self._fruit.begun
 
     def step(self) -> float:
         status = self._status
@@ -174,10 +153,10 @@ class PointCycle:
         kind, points = "probe" if self._probe else "bench", self._status.points
         if not self.busy:
             return notice(Code.check_sample if self._status.checking else Code[f"{kind}_first"])
-        code = Code.retake if self._refusals else Code[f"{kind}_next"]
+        code = Code.retake if self._fruit.refusals else Code[f"{kind}_next"]
         if self._changes:
             code = Code.finish_fruit
-        return notice(code, point=len(self._points) + 1, points=points, degrees=360 / points)
+        return notice(code, point=len(self._fruit.points) + 1, points=points, degrees=360 / points)
 
     def _press(self) -> None:
         self._pressed_at = self._device.clock.monotonic()
@@ -247,25 +226,24 @@ class PointCycle:
         self._status.spectrum = Spectrum(scan.setup.wavelengths, scan.spectrum, scan.setup.quantity)
         readings = device.grader.read(scan.spectrum[None])
         refused = next((reading for reading in readings if reading.status == "refused"), None)
-        last = len(self._points) + 1 == self._status.points
+        fruit, residue = self._fruit, shows_residue(readings)
+        last = len(fruit.points) + 1 == self._status.points
         # A check sample need not look like fruit. A retake must not wipe out a point where another model
         # saw a residue. At the last point, one model's refusal need not cost the others their readings.
-        keep = self._status.checking or any(map(_positive, readings)) or (last and not self._may_retake())
+        keep = self._status.checking or residue or (last and not self._may_retake())
         if refused and not keep:
             self._refuse(Notice(refused.code, refused.reason), scan)
             return
-        self._note_press(any(map(_positive, readings)))
-        self._points.append(scan)
-        self._refusals = []
-        if last and self._may_be_stray and is_stray(_spectra(self._points), self._last.spectra):
-            self._points, self._may_be_stray = self._points[1:], False
-            self._tell(notice(Code.extra_press))
-        elif last:
-            self._status.problem = None
-            self._finish(self._points, readings if len(self._points) == 1 else self._read_points())
-        else:
-            self._status.point = len(self._points)
+        self._note_press(residue)
+        fruit.points, fruit.refusals = [*fruit.points, scan], []
+        if not last:
+            self._status.point = len(fruit.points)
             self._tell(None)
+        elif fruit.drop_stray_point():
+            self._tell(notice(Code.extra_press))
+        else:
+            self._status.problem = None
+            self._finish(readings if len(fruit.points) == 1 else device.grader.read(fruit.spectra))
 
     def _scan(self) -> ScanRecord:
         scanner = self._scanner
@@ -279,70 +257,56 @@ class PointCycle:
         return scanner.combine(np.array([scan.counts for scan in scans]))
 
     def _may_retake(self) -> bool:
-        return len(self._refusals) < self._settings.retakes
+        return len(self._fruit.refusals) < self._settings.retakes
 
-    def _note_press(self, positive: bool) -> None:
-        soon = self._pressed_at - self._last.at < _STRAY_S
-        announced = self._device.labels.name or self._status.checking
-        self._status.stray = soon and not (self.busy or announced) and (self._last.residue or not positive)
-        self._status.check = None
-        if not self.busy:
-            self._may_be_stray = self._status.stray and not positive
+    def _note_press(self, residue: bool = False) -> None:
+        status = self._status
+        announced = bool(self._device.labels.name) or status.checking
+        self._fruit.note_press(self._pressed_at, announced=announced, residue=residue)
+        status.stray, status.check = self._fruit.stray, None
 
     def _refuse(self, why: Notice, scan: ScanRecord | None) -> None:
         not_the_fruit = why.code in ("dark_expired", "white_expired") or why.code.startswith("spectrometer_")
         if not_the_fruit or (why.code == "no_fruit" and not self.busy):
             self._tell(why)
             return
-        self._note_press(positive=False)
+        self._note_press()
         if self._may_retake():
-            self._refusals.append(why)
+            self._fruit.refusals.append(why)
             self._tell(why)
         else:
             self._status.problem = why
-            self._finish([*self._points, scan] if scan else self._points, self._refused(why))
+            self._finish(self._fruit.refused(self._device.grader, why), scan)
 
     def _give_up(self) -> None:
         """Half a check sample, or one stray press, is no fruit."""
-        status = self._status
-        if status.checking or (status.stray and not self._device.labels.name):
+        status, fruit = self._status, self._fruit
+        if status.checking or (fruit.stray and not self._device.labels.name):
             status.problem = None
-            self._put_down()
+            self._put_down(fruit.before)
             return
-        status.problem = why = self._refusals[-1] if self._refusals else notice(Code.incomplete)
-        self._finish(self._points, self._refused(why))
+        status.problem = why = fruit.refusals[-1] if fruit.refusals else notice(Code.incomplete)
+        self._finish(fruit.refused(self._device.grader, why))
 
-    def _refused(self, why: Notice) -> list[Reading]:
-        readings = self._device.grader.refuse(why.code, why.text)
-        if not self._points:
-            return readings
-        partial = self._read_points()  # one positive point makes it suspect, whatever became of the others
-        return [seen if _positive(seen) else no for seen, no in zip(partial, readings, strict=True)]
+    def _put_down(self, last: Finished | None) -> None:
+        self._fruit, self._status.point, self._status.stray = InHand(last), 0, False
 
-    def _read_points(self) -> list[Reading]:
-        return self._device.grader.read(np.array(_spectra(self._points)))
-
-    def _put_down(self) -> None:
-        self._points, self._refusals, self._status.point, self._status.stray = [], [], 0, False
-
-    def _finish(self, scans: list[ScanRecord], readings: list[Reading]) -> None:
-        device, status = self._device, self._status
-        self._put_down()
+    def _finish(self, readings: list[Reading], refused_scan: ScanRecord | None = None) -> None:
+        device, status, fruit = self._device, self._status, self._fruit
+        scans = [*fruit.points, refused_scan] if refused_scan else fruit.points
+        residue, why = shows_residue(readings), status.problem
+        unread = why or (readings and all(each.status == "refused" for each in readings))
+        self._put_down(None if unread else Finished(device.clock.monotonic(), residue, fruit.spectra))
         if status.checking:  # a fruit's result is signalled by the store, once it is committed
             device.record_check(scans, readings)
             self._signal("refused" if status.checking else "stored")
             return
         self.last_grading = grading = self.grading
-        residue, why = any(map(_positive, readings)), status.problem
+        lane = grading.lane(readings) if grading.rules else ""
         cause = why.code if why and why.code in _HANDLING and not residue else ""
-        device.record(
-            scans, readings, grading.lane(readings) if grading.rules else "", device.labels.name, cause=cause
-        )
-        unread = why or (readings and all(each.status == "refused" for each in readings))
+        device.record(scans, readings, lane, device.labels.name, cause=cause)
         if not unread:  # else it is scanned again, under the same name
             device.labels.name = ""
-        ended_at = -inf if unread else device.clock.monotonic()
-        self._last = _Finished(ended_at, residue, _spectra(scans))
 
     def _tell(self, problem: Notice | None) -> None:
         self._status.problem = problem
