@@ -12,7 +12,7 @@ from ripelight_tools.methods.networks.loop import shuffled, train_network
 from ripelight_tools.methods.networks.parameters import Cnn, GadfCnn, ImageCnn, PomeloCnn
 from ripelight_tools.methods.networks.whitening import POINTS, choose_input
 from ripelight_tools.training.figures import of_scores
-from ripelight_tools.training.rules import trusted_range
+from ripelight_tools.training.rules import MOST_MARGIN
 from tests.support import calibration
 from tests.support.graphs import assert_int8_on_xnnpack
 from tests.support.mixtures import mixtures
@@ -73,7 +73,7 @@ def test_cnn_beats_a_linear_fit_on_a_curved_response_and_clips_only_past_the_tru
     sugar = np.polyfit(train.y, train.x, 1)[0]
     beyond = train.x.mean(axis=0) + np.outer(np.linspace(-2, 2, 200) * np.ptp(train.y), sugar)
     values, exact = blend(fit.members, beyond)[:, 0], blend(fit.fallbacks["float"], beyond)[:, 0]
-    low, high = trusted_range(train.y)
+    low, high = train.y.min() - MOST_MARGIN * np.ptp(train.y), train.y.max() + MOST_MARGIN * np.ptp(train.y)
     assert np.abs(values - exact)[(low <= values) & (values <= high)].max() < 0.02 * np.ptp(train.y)
     assert values.min() <= train.y.min() - 0.25 * np.ptp(train.y)
     assert values.max() >= train.y.max() + 0.25 * np.ptp(train.y)

@@ -86,12 +86,13 @@ def test_the_conformal_bound_is_the_least_that_covers(count):
     assert (rank - 1) / (count + 1) < 0.9 <= rank / (count + 1) + 1e-12
 
 
-def test_auto_finds_a_bend_and_otherwise_stays_with_pls():
+def test_auto_finds_a_bend_and_otherwise_loses_nothing():
     bent = fruit(120, effect=lambda brix: np.exp(brix / 2) / 150 + brix / 4, lab_error=0.02, noise=5e-5)
     auto, pls = (trained(bent, method=method).model.bundle for method in ("auto", "pls"))
     assert "kernel" in auto.provenance.method
     assert auto.validation.figures["rmse"] < 0.7 * pls.validation.figures["rmse"]
-    assert "kernel" not in trained(fruit(60, lab_error=0.6), method="auto").model.bundle.provenance.method
+    auto, pls = (trained(fruit(60, lab_error=0.6), method=method).figures for method in ("auto", "pls"))
+    assert auto.rmse < pls.rmse
 
 
 @pytest.mark.parametrize("target", ["brix", "grade"])

@@ -41,7 +41,7 @@ class Interval(_Rule, tag="interval", frozen=True):
     """The mean of the scans, with a conformal interval."""
 
     half_widths: list[float]  # for one scan, two scans, ...; the last serves any more
-    trusted: tuple[float, float]  # the calibration's range, with a margin
+    trusted: tuple[float, float]  # the calibration's range, with a margin at an end where many fruit lie
     slope: float = 1.0  # `adjust` sets these two
     offset: float = 0.0
     scatter: float | None = None  # the most that one fruit's scores deviate; None if training could not tell

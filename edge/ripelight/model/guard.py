@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ripelight.spectra.arrays import Floats
+from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.steps import TINY, Step, apply_steps
 
 DOUBT = "unlike_calibration"
@@ -28,6 +28,9 @@ class Parts(NamedTuple):
     def magnitude(self) -> Floats:
         """The root mean square."""
         return self.size * np.hypot(1, self.level)
+
+    def take(self, rows: Bools) -> "Parts":
+        return Parts(*(part[rows] for part in self))
 
 
 def split_parts(x: Floats) -> Parts:
@@ -58,14 +61,21 @@ class Space(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     centre: Floats  # of the features
     whitening: Floats
 
-    def distances(self, parts: Parts) -> Distances:
+    def residuals(self, shapes: Floats) -> Floats:
+        """Q alone."""
+        return self._project(shapes)[1]
+
+    def _project(self, shapes: Floats) -> tuple[Floats, Floats, Floats]:
         points = len(self.mean_shape)
-        difference = parts.shape - self.mean_shape
+        difference = shapes - self.mean_shape
         scores = difference @ self.components.T
-        white = (features(scores, parts) - self.centre) @ self.whitening
         total = np.vecdot(difference, difference)
-        residual = total - np.vecdot(scores, scores)
-        return Distances(np.vecdot(white, white), residual / points, total / points)
+        return scores, (total - np.vecdot(scores, scores)) / points, total / points
+
+    def distances(self, parts: Parts) -> Distances:
+        scores, q, total = self._project(parts.shape)
+        white = (features(scores, parts) - self.centre) @ self.whitening
+        return Distances(np.vecdot(white, white), q, total)
 
 
 class View(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,6 +92,32 @@ class View(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return larger
 
 
+class Shift(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A gauge of how far the wavelengths have moved. A sharp model feels a shift long before Q does."""
+
+    weights: Floats
+    zero: float
+    limit: float
+
+    def of(self, shapes: Floats) -> Floats:
+        return shapes @ self.weights - self.zero
+
+
+class ClassSpaces(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Where each class's spectra lie (after SIMCA). A new cultivar may lie between two, and so within all."""
+
+    steps: list[Step]
+    spaces: dict[int, Space]  # of the classes that had enough fruit
+    limits: dict[int, float]  # of Q
+
+    def admit(self, x: Floats, called: Ints) -> Bools:
+        parts, admitted = split_parts(apply_steps(self.steps, x)), np.ones(len(x), bool)
+        for label in self.spaces.keys() & called.tolist():
+            own = called == label
+            admitted[own] = self.spaces[label].residuals(parts.shape[own]) <= self.limits[label]
+        return admitted
+
+
 class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     whole: View  # the spectrum as it is
     details: list[View]
@@ -89,9 +125,14 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     refuse_shape: float
     sizes: tuple[float, float]  # outside these two ranges a spectrum is refused
     magnitudes: tuple[float, float]
+    shift: Shift | None = None
+    classes: ClassSpaces | None = None
 
-    def judge(self, rows: Floats) -> list[str]:
-        """For each row "", DOUBT, or the code of a refusal. Rows that are not finite make NumPy warn."""
+    def judge(self, rows: Floats, scores: Floats | None = None) -> list[str]:
+        """For each row "", DOUBT, or the code of a refusal. Rows that are not finite make NumPy warn.
+
+        With the model's `scores`, a row must also resemble the class that they name.
+        """
         x = rows[:, : len(self.whole.space.mean_shape)]  # without colour
         parts = split_parts(x)
         distances = self.whole.space.distances(parts)
@@ -99,7 +140,12 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for view in self.details:
             detail = view.space.distances(split_parts(apply_steps(view.steps, x)))
             excess = np.maximum(excess, view.excess(detail))
-        columns = (parts.size, parts.level, parts.magnitude, excess <= 1)
+        admitted = excess <= 1
+        if self.shift:
+            admitted &= np.abs(self.shift.of(parts.shape)) <= self.shift.limit
+        if self.classes and scores is not None:
+            admitted &= self.classes.admit(x, scores.argmax(axis=1))
+        columns = (parts.size, parts.level, parts.magnitude, admitted)
         codes = []
         for row, (size, level, magnitude, usual) in enumerate(
             zip(*(c.tolist() for c in columns), strict=True)

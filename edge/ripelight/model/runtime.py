@@ -55,7 +55,7 @@ class Model:
             scores = blend(bundle.members, checks.rows)
             parts: list[Bundle | Adjustment] = [bundle, *bundle.adjustments.values()]
             for part in parts:
-                part.guard.judge(checks.rows)
+                part.guard.judge(checks.rows, scores)
                 part.rule.decide(scores, bundle.classes)
             agrees = np.allclose(scores, checks.scores, rtol=0, atol=checks.tolerance)
         except InputError as error:
@@ -188,12 +188,12 @@ class Reader:
     def _evaluate(self, scans: Floats, colour: Floats | None) -> tuple[Floats, list[str]]:
         bundle = self.model.bundle
         rows = self.rows(scans, colour)
-        codes = bundle.guard.judge(rows)
+        scores = blend(bundle.members, rows)
+        codes = bundle.guard.judge(rows, scores)
         if bundle.conditions.image_shape:
             from ripelight.cubes.source_images import fault
 
             codes = [fault(scan) or code for code, scan in zip(codes, scans, strict=True)]
-        scores = blend(bundle.members, rows)
         totals = scores.sum(axis=1).tolist()
         return scores, [
             code if isfinite(total) or code not in ("", DOUBT) else "not_finite"

@@ -5,6 +5,7 @@ from msgspec.structs import asdict, replace
 
 from ripelight.model.bundle import Adjustment, Bundle, Validation, pack
 from ripelight.model.guard import DOUBT, Guard, View, features, split_parts
+from ripelight.model.predictors import blend
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import apply_steps
@@ -93,7 +94,16 @@ def _centred(view: View, spectra: Floats) -> View:
 def follow(guard: Guard, trial: Trial) -> Guard:
     """If the guard doubts these proven fruit, move it to them. It then doubts the old kind in their place."""
     spectra, least = trial.spectra, max(MOST_DOUBTED, FEWEST_DOUBTED / len(trial.given))
-    if np.mean([code == DOUBT for code in guard.judge(spectra)]) < least:
+    rows = trial.samples.x[np.concatenate([trial.samples.fruit_rows[at] for at in trial.given])]
+    if (
+        np.mean([code == DOUBT for code in guard.judge(rows, blend(trial.model.bundle.members, rows))])
+        < least
+    ):
         return guard
     whole, *details = (_centred(view, spectra) for view in (guard.whole, *guard.details))
-    return replace(guard, whole=whole, details=details)
+    if shift := guard.shift:
+        read = shift.of(split_parts(spectra).shape)
+        limit = max(shift.limit, 1.5 * float(np.abs(read - read.mean()).max()))
+        shift = replace(shift, zero=shift.zero + float(read.mean()), limit=limit)
+    # So few fruit cannot say where each class now lies.
+    return replace(guard, whole=whole, details=details, shift=shift, classes=None)

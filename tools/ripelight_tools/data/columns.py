@@ -32,7 +32,7 @@ _ORIGINS = {
         "session": "(scan|measurement)session|场次",
         "week": "(harvest|calendar)week|woche|semana|周次?",
         "orchard": "vineyard|grove|plantation|[果葡]萄?园|园区|huerto|verger",
-        "farm": "site|origin|region|产地|产区|农场|基地",
+        "farm": "site|origin|产地|产区|农场|基地",
         "grower": "supplier|producer|农户|供应商",
         "cultivar": "variety|品种|sorte|variedad",
         "block": "plot|field|地块",

@@ -1,18 +1,16 @@
 """PLS and PLS-DA, tuned by cross-validation: `pls` chooses its pre-treatment, and `plain-pls` takes none."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.model.predictors import Member
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.chemometrics.pls import fit_pls
+from ripelight_tools.data.means import fruit_means
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
-from ripelight_tools.methods.treatments import Treatment, treatments
-from ripelight_tools.methods.tuning import Folds, Parameters, inner_masks, losses
+from ripelight_tools.methods.treatments import Treatment, on_fewer_points, treatments
+from ripelight_tools.methods.tuning import Candidate, Folds, Parameters, inner_masks, losses
 
 MAX_COMPONENTS = 25
 TOLERANCE = 1.02  # a model with fewer components is taken if its loss is within this of the best
@@ -23,18 +21,6 @@ def fewest_components(samples: Samples, held_out: Floats) -> tuple[int, Floats, 
     loss = losses(samples, held_out).mean(axis=0)
     best = int(np.argmax(loss <= loss.min() * TOLERANCE))
     return best + 1, held_out[:, best].copy(), float(loss[best])
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A tuned model. It is fitted to all the samples only if it is chosen."""
-
-    name: str
-    treatment: Treatment
-    components: int  # of its PLS, or of the PLS that it started from
-    held_out: Floats
-    loss: float
-    member: Callable[[], Member]
 
 
 def tune_components(samples: Samples, treatment: Treatment, masks: Bools) -> Candidate:
@@ -48,19 +34,17 @@ def tune_components(samples: Samples, treatment: Treatment, masks: Bools) -> Can
         steps, x = samples.treat(treatment.steps)  # again, so that no candidate keeps a copy of the rows
         return Member(steps, fit_pls(x, samples.targets, count).linear(count))
 
-    name = f"PLS with {count} components on {treatment.name}"
-    return Candidate(name, treatment, count, held_out, loss, member)
+    return Candidate(treatment.name, held_out, loss, member, count)
 
 
-def rank_pls(samples: Samples, masks: Bools) -> list[Candidate]:
-    """The best PLS model on each pre-treatment, best first."""
-    candidates = [tune_components(samples, each, masks) for each in treatments(samples.spectra)]
-    return sorted(candidates, key=lambda candidate: candidate.loss)
-
-
+@on_fewer_points
 def fit_tuned_pls(samples: Samples, seed: int) -> Fit:
-    best = rank_pls(samples, inner_masks(samples, seed))[0]
-    return Fit([best.member()], best.name.replace("PLS", "PLS-DA" if samples.classes else "PLS"))
+    samples = fruit_means(samples)
+    masks = inner_masks(samples, seed)
+    candidates = (tune_components(samples, each, masks) for each in treatments(samples.spectra))
+    best = min(candidates, key=lambda candidate: candidate.loss)
+    name = "PLS-DA" if samples.classes else "PLS"
+    return Fit([best.member()], f"{name} with {best.components} components on {best.name}")
 
 
 def plain_pls(samples: Samples, seed: int, folds: int = 5) -> Candidate:

@@ -1,11 +1,21 @@
 """The pre-treatments that `pls` and `auto` choose among."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
 from typing import NamedTuple
 
 import numpy as np
 
+from ripelight.model.predictors import Member
 from ripelight.spectra.arrays import Floats
-from ripelight.spectra.steps import Detrend, Log, SavitzkyGolay, Snv, Step
+from ripelight.spectra.steps import Bin, Detrend, Log, SavitzkyGolay, Snv, Step
+from ripelight_tools.data.samples import Samples
+from ripelight_tools.methods.method import Fit
+
+MOST_POINTS = 1024
+BINNED_POINTS = 512  # a spectrometer's slit spreads each wavelength over several pixels
+Fitter = Callable[[Samples, int], Fit]
 
 
 class Treatment(NamedTuple):
@@ -40,3 +50,18 @@ def treatments(spectra: Floats) -> list[Treatment]:
         Treatment(" + ".join(filter(None, (a.name, b.name))) or "raw spectra", a.steps + b.steps)
         for a, b in pairs
     ]
+
+
+def on_fewer_points(fit: Fitter) -> Fitter:
+    """The method, behind a step that averages a spectrum of very many points down."""
+
+    @wraps(fit)
+    def binned(samples: Samples, seed: int) -> Fit:
+        if samples.spectra.shape[1] <= MOST_POINTS:
+            return fit(samples, seed)
+        steps, x = samples.treat([Bin(BINNED_POINTS)])
+        found = fit(replace(samples, x=x, wavelengths=None), seed)
+        members = [Member([*steps, *each.steps], each.predictor, each.weight) for each in found.members]
+        return Fit(members, f"{found.description}, at {BINNED_POINTS} points")
+
+    return binned

@@ -1,11 +1,13 @@
 """What the methods share: their parameters' types, their scaling, and the folds that tune them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
+from ripelight.model.predictors import Member
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import Scale, Step
 from ripelight_tools.data.folds import training_masks, tuning_folds
@@ -19,6 +21,17 @@ TUNING_ROWS = 600  # a kernel's cost grows with the cube of the rows, and its be
 
 class Parameters(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A tuned model. It is fitted to all the samples only if it is chosen."""
+
+    name: str  # of its pre-treatment
+    held_out: Floats
+    loss: float
+    member: Callable[[], Member]
+    components: int = 0  # of a PLS model
 
 
 def inner_masks(samples: Samples, seed: int, folds: int = 5) -> Bools:

@@ -16,6 +16,7 @@ from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.readers.whites import usual_whites
+from ripelight_tools.training.blind_spots import without_blind_spots
 from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.evaluation import Evaluation
 from ripelight_tools.training.figures import confusion, of_readings
@@ -75,6 +76,9 @@ def build(evaluation: Evaluation, name: str, unit: str = "") -> Built:
     assert rule is not None, "a bundle's rule is set on the folds"
     guard, excess = data.guard(seed)
     with one_thread():
+        guard = without_blind_spots(
+            guard, samples, evaluation.folds, evaluation.held_out, evaluation.members, rule
+        )
         checks = make_checks(evaluation.members, samples.x)
     bundle = Bundle(
         name=name,

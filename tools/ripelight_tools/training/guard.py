@@ -35,10 +35,6 @@ def fit_space(parts: Parts, most: int) -> Space:
     return Space(mean_shape, components, found.mean(axis=0), whitening)
 
 
-def _take(parts: Parts, rows: Bools) -> Parts:
-    return Parts(*(part[rows] for part in parts))
-
-
 def _upper(values: Floats, share: float) -> float:
     return float(np.quantile(values, share, method="higher"))
 
@@ -48,8 +44,8 @@ def _fit_view(steps: list[Step], spectra: Floats, masks: Bools) -> tuple[View, D
     most = max(1, min(MAX_COMPONENTS, len(spectra) // 8, parts.shape.shape[1] // 3))
     held_out = Distances(*np.empty((3, len(spectra))))
     for mask in masks:
-        space = fit_space(_take(parts, mask), most)
-        for whole, part in zip(held_out, space.distances(_take(parts, ~mask)), strict=True):
+        space = fit_space(parts.take(mask), most)
+        for whole, part in zip(held_out, space.distances(parts.take(~mask)), strict=True):
             whole[~mask] = part
     t2, q = (1.25 * _upper(distances, 0.99) + 1e-10 for distances in held_out[:2])
     return View(steps, fit_space(parts, most), t2, q), held_out

@@ -20,19 +20,20 @@ from ripelight.spectra.arrays import Floats, Ints
 from ripelight_tools.data.samples import Samples, rows_by_code
 from ripelight_tools.data.targets import Target
 
-MARGIN = 0.1  # of the calibration's range: a value further outside it is doubted
+CROWD = 0.03  # the share of fruit at one end of the range that earns it a margin
+MOST_MARGIN = 0.2  # of the range; a network's output is clipped further out
 PLAUSIBLE = 0.1  # a class this likely is never ruled out, however accurate the model is on average
 MAX_SCANS = 16
 LEAST_REPLICATED = 10  # fruit with several scans, to tell how far such scans differ
 
 
-def _rank(count: int) -> int:
-    return min(ceil((count + 1) * COVERAGE), count)
+def _rank(count: int, coverage: float = COVERAGE) -> int:
+    return min(ceil((count + 1) * coverage), count)
 
 
-def conformal(errors: Floats) -> float:
-    """The bound that a new error stays under with a probability of at least COVERAGE."""
-    return float(np.sort(errors)[_rank(len(errors)) - 1])
+def conformal(errors: Floats, coverage: float = COVERAGE) -> float:
+    """The bound that a new error stays under with a probability of at least `coverage`."""
+    return float(np.sort(errors)[_rank(len(errors), coverage) - 1])
 
 
 def scans_per_fruit(samples: Samples) -> int:
@@ -55,9 +56,21 @@ def half_widths(samples: Samples, values: Floats) -> list[float]:
     return [max(widths[index:]) for index in range(len(widths))]  # fewer scans never narrow the interval
 
 
-def trusted_range(y: Floats) -> tuple[float, float]:
-    margin = MARGIN * np.ptp(y)
-    return float(y.min() - margin), float(y.max() + margin)
+def _trusted_top(measured: Floats, predicted: Floats, half_width: float) -> float:
+    """A model reads a fruit beyond its calibration as one at the end, so the end has no margin.
+
+    But where many fruit lie at the end, as at zero, half of them are rightly read a little past it.
+    """
+    top, span = float(measured.max()), float(np.ptp(measured))
+    crowd = max(np.sum(measured >= top - span / 1000), np.sum(predicted > top) - 1)
+    if crowd < max(3, CROWD * len(measured)):
+        return top
+    return top + min(2 * half_width, MOST_MARGIN * span)
+
+
+def trusted_range(measured: Floats, predicted: Floats, half_width: float) -> tuple[float, float]:
+    """From each fruit's laboratory value and held-out reading."""
+    return -_trusted_top(-measured, -predicted, half_width), _trusted_top(measured, predicted, half_width)
 
 
 def _most_within_fruit(samples: Samples, scores: Floats, measure: Callable[[Floats], float]) -> float | None:
@@ -114,4 +127,6 @@ def fit_rule(samples: Samples, scores: Floats, target: Target) -> Rule:
     if samples.classes:
         return _class_set(samples, scores)
     scatter = _most_within_fruit(samples, scores, lambda own: float(own.std()))
-    return Interval(half_widths(samples, scores[:, 0]), trusted_range(samples.y), scatter=scatter)
+    widths = half_widths(samples, scores[:, 0])
+    trusted = trusted_range(samples.fruit_mean(samples.y), samples.fruit_mean(scores[:, 0]), widths[0])
+    return Interval(widths, trusted, scatter=scatter)
