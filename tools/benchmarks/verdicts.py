@@ -145,9 +145,10 @@ def grape_coverage(draws: int, method: str) -> dict[tuple[str, int], Coverage]:
 
 
 @click.command()
-@click.option("--lots", default=1000, help="For each figure.")
-@click.option("--most", default=200, help="Fruit scanned of a lot that just fails.")
-def main(lots: int, most: int) -> None:
+@click.option("--lots", default=400, help="For each figure.")
+@click.option("--most", default=100, help="Fruit scanned of a lot that just fails.")
+@click.option("--method", default="auto", help="For the grapes.")
+def main(lots: int, most: int, method: str) -> None:
     print("| Simulated model | Just below a share, meets | Just below a mean | Good, meets within 60 |")
     print("|---|---|---|---|")
     for seed, (name, kind) in enumerate(KINDS.items() if lots else ()):
@@ -159,7 +160,7 @@ def main(lots: int, most: int) -> None:
         print(
             "\n| Grapes' date | Laboratory values | Got limits | Held | Half-width |\n|---|---|---|---|---|"
         )
-        for (date, lab_values), each in grape_coverage(200, "auto").items():
+        for (date, lab_values), each in grape_coverage(200, method).items():
             print(f"| {date} | {lab_values} | {each.given:.0%} | {each.held:.1%} | {each.reach:.2f} |")
 
 

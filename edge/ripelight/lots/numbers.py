@@ -19,6 +19,7 @@ _LEAST_TRUE = (
 )
 _DOUBT_REACH = 2.0  # how wrong doubted readings may be together, in their distance from the others
 _REFUSED_REACH = 1.0  # how far the mean of refused fruit may lie from the others', in standard deviations
+_TAIL_REACH = 0.6  # how much further out doubted fruit at one end may lie, as a part of their distance
 _MISFIT = 2.5  # standard errors between a count and the normal curve, past which only the count is used
 _FAR = 8.0  # standard deviations
 
@@ -52,19 +53,20 @@ class Numbers:
         )  # their variance, with noise
         self._noise = sum(share * bias.noise for share, bias in self.biases)
         self._variance = max(self._seen - self._noise, _LEAST_TRUE * self._seen)
-        self.doubt_reach = self._doubt_reach()
         self._counted: dict[tuple[float, int, float], float | None] = {}
 
-    def _doubt_reach(self) -> float:
-        """Doubted fruit are often the extreme ones, so they stay in, and widen the limits."""
-        if not self.sample.unsure:
-            return 0.0
+        # Doubted fruit are often the extreme ones, so they stay in, and widen the limits.
         doubted, sure = ([p for p in self.points if p.doubted == kind] for kind in (True, False))
-        gap = _mean(doubted) - _mean(sure) if doubted and sure else 0.0
-        return math.hypot(
-            _DOUBT_REACH * self.sample.doubted * math.sqrt(self._seen + gap**2),
-            _REFUSED_REACH * self.sample.refused * math.sqrt(self._seen),
+        self._gap = _mean(doubted) - _mean(sure) if doubted and sure else 0.0
+        self._gap_by_chance = 0.75 * math.sqrt(self._seen / (sum(point.weight for point in doubted) or 1))
+        self.doubt_reach = math.hypot(
+            _DOUBT_REACH * sample.doubted * math.sqrt(self._seen + self._gap**2),
+            _REFUSED_REACH * sample.refused * math.sqrt(self._seen),
         )
+
+    def tail_reach(self, side: int) -> float:
+        """Doubted fruit at the end of the lot where a limit lies decide its share, however few they are."""
+        return _TAIL_REACH * max(-side * self._gap - self._gap_by_chance, 0)
 
     def bias_reach(self, looks: OneLook = ONE_LOOK, more_pairs: int = 0) -> float:
         return sum(share * bias.reach(looks, more_pairs) for share, bias in self.biases)
@@ -132,16 +134,19 @@ class Numbers:
         value = curve if (counted := self._count(limit, side)) is None else counted
         if self.sample.withheld:
             return Estimate(value)
+        hidden = 0.0 if further.lab_values else self.tail_reach(side)
         if not spread or abs(value - curve) > _MISFIT * math.sqrt(curve * (1 - curve) / count):
             lasting, count = self.lasting_reach(looks, further), count + further.fruit
-            worst, best = (self._count(limit, side, shift) for shift in (lasting, -lasting))
+            worst, best = (
+                self._count(limit, side, shift) for shift in (math.hypot(lasting, hidden), -lasting)
+            )
             low, high = (
                 looks.share(worst or 0.0, count)[0],
                 looks.share(1.0 if best is None else best, count)[1],
             )
         else:
             reach, spreads = self._reach(looks, further), self._spread_limits(looks, further)
-            low = normal_below(_surely_clear(room, spread, reach, *spreads))
+            low = normal_below(_surely_clear(room, spread, math.hypot(reach, hidden), *spreads))
             high = 1 - normal_below(_surely_clear(-room, spread, reach, *spreads))
         return Estimate(value, min(low, value), max(high, value))
 

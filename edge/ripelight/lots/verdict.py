@@ -101,7 +101,9 @@ class Judge:
         if self.settled(Further(most)):
             return Verdict(outcome="more_fruit", more_fruit=_least(lambda n: self.settled(Further(n)), most))
         numbers = [r for r, _ in self._tests if isinstance(r, Numbers)]
-        of_doubted = unsure > 0 and all(r.doubt_reach > r.bias_reach() for r in numbers)
+        of_doubted = unsure > 0 and all(
+            max(r.doubt_reach, r.tail_reach(1), r.tail_reach(-1)) > r.bias_reach() for r in numbers
+        )
         for values in [min(unsure, FEWEST)] if of_doubted else _LAB_VALUES:
             if self.settled(Further(most, values)):
                 more = _least(lambda n, values=values: self.settled(Further(n, values)), most)  # type: ignore[misc]

@@ -43,8 +43,17 @@ def count(db: Database, lot: Lot, which: str, parameters: Sequence[object], time
     save(db, lot, load(db, lot).add(fruit_of(rows), lot.specification, times))
 
 
-def count_all(db: Database, lot: Lot, times: int = 1) -> None:
-    count(db, lot, "lot = ?", [lot.number], times)
+def count_all(db: Database, lot: Lot) -> None:
+    count(db, lot, "lot = ?", [lot.number])
+
+
+def take_all_out(db: Database, lot: Lot) -> None:
+    """What is left is of fruit that retention has deleted."""
+    stored = db.execute("SELECT count(*) FROM fruit WHERE lot = ?", [lot.number]).fetchone()[0]
+    if stored >= sum(load(db, lot).fruit.values()):
+        save(db, lot, Tally())
+    else:
+        count(db, lot, "lot = ?", [lot.number], -1)
 
 
 @contextmanager

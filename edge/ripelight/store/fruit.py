@@ -22,6 +22,7 @@ _VERDICTS = {
     "ok": f"NOT {_SET_APART} AND NOT " + _HAS.format("status != 'ok'"),
     "uncertain": _IN_DOUBT,
     "refused": _IN_DOUBT,
+    "suspected": f"number IN (SELECT fruit FROM readings WHERE value = '{SUSPECTED}')",
     "void": f"{_SET_APART} AND void",
     "diverted": f"{_SET_APART} AND cause != ''",
 }
@@ -100,7 +101,7 @@ def search(
     values = {"before": before, "lot": lot, "text": text, "number": number and int(number[1]), "limit": limit}
     rows = db.execute(
         f"SELECT number FROM fruit WHERE {condition} ORDER BY number DESC LIMIT :limit",
-        values | {"verdict": SUSPECTED if verdict == "suspected" else verdict},
+        values | {"verdict": verdict},
     )
     return _where(db, [number for (number,) in rows])
 

@@ -256,7 +256,7 @@ def specify(db: Database, id: str, specification: Specification, now: float) -> 
     db.execute("UPDATE lots SET specification = ? WHERE lot = ?", [_json(specification), lot.number])
     changes.record(db, LotEdited(lot.id, specification=specification), iso_time(now))
     if specification.restricted != lot.specification.restricted:
-        figures.count_all(db, lot, -1)
+        figures.take_all_out(db, lot)
         figures.count_all(db, get(db, lot.id))
     figures.note_verdict(db, get(db, lot.id))
 
@@ -274,11 +274,11 @@ def merge(db: Database, id: str, into: str, now: float) -> Lot:
     check_same_product(lot, other)
     if lot == current(db):
         resume(db, other.id, now)
-    figures.count_all(db, lot, -1)
+    figures.take_all_out(db, lot)
     figures.count(db, other, "lot = ?", [lot.number])
     db.execute("UPDATE fruit SET lot = ? WHERE lot = ?", [other.number, lot.number])
     tally = figures.load(db, other)
-    tally.absorb(figures.load(db, lot))  # what is left is of fruit that retention has deleted
+    tally.absorb(figures.load(db, lot))
     figures.save(db, other, tally)
     db.execute("DELETE FROM tallies WHERE lot = ?", [lot.number])
     db.execute(

@@ -158,6 +158,7 @@ ALTER TABLE fruit ADD COLUMN cause TEXT NOT NULL DEFAULT '';  -- why it was dive
 ALTER TABLE fruit ADD COLUMN void INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX fruit_set_apart ON fruit (number) WHERE void OR cause != '';
 CREATE INDEX readings_in_doubt ON readings (fruit, status) WHERE status != 'ok';
+CREATE INDEX readings_suspected ON readings (fruit) WHERE value = 'suspected: send to a laboratory';
 DROP VIEW results;
 DROP VIEW named_fruit;
 DROP TABLE tallies;
