@@ -121,7 +121,7 @@ def test_a_random_table_reads_back(layout, shape, start, step, level, dialect, p
         ".", dialect[1]
     )
     with pytest.MonkeyPatch.context() as patch:  # so that a small table comes in pieces, as a long one does
-        for name, value in {"_PIECE": piece, "_HEAD": piece, "_HEAD_ROWS": 5}.items():
+        for name, value in {"_HEAD": piece, "_HEAD_ROWS": 5}.items():
             patch.setattr(text, name, value)
         data = read_table(text.text_grid(io.BytesIO(content.encode()), "t"))
     assert_allclose(data.wavelengths, nm)

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 from ripelight.errors import InputError
-from ripelight_tools.readers.load import read
+from ripelight_tools import predict, train
+from ripelight_tools.readers.load import read, read_with
 
 NM = np.arange(500, 900, 10.0)
 R, R2, R3 = SCANS = np.round(0.4 + 0.2 * np.sin(NM / 60 + np.arange(3)[:, None]), 5)
@@ -66,6 +67,8 @@ ONE_SCAN = {
         "a,1\nb,2\nc,3\nReference,Dark,Raw,Processed,Wavelength\n" + down(WHITE, DARK, TARGET, R, NM),
         R,
     ),
+    "raw and processed": ("nm,Raw,Processed\n" + down(NM, TARGET, R), R),
+    "stacked stages": ("Processed\n" + down(NM, R) + "Raw\n" + down(NM, TARGET), R),
     "a unit alone": ("Pear\n[nm]\n" + down(NM, R), R),
     "untitled second axis": (down(NM, np.round(1e7 / NM, 1), R), R),
 }
@@ -207,6 +210,18 @@ def test_rows_of_two_quantities_are_refused_or_chosen_from(load, title, kinds):
     assert (data.columns["id"], data.quantity) == (["a1", "a3"], "reflectance")
 
 
+def test_rows_named_as_references_are_shown_but_not_used(load):
+    rows = [
+        ["id", "brix", *NM],
+        ["White ref", "", *WHITE],
+        ["dark", "", *DARK],
+        *([n, 11, *s] for n, *s in ROWS),
+    ]
+    assert_allclose(load(across(*rows)).spectra, SCANS)
+    assert len(load(across(*rows), everything=True)) == 5
+    assert len(load(across(["name", *NM], *[["white", *R], ["red", *R2]] * 4))) == 8
+
+
 def test_raman_shift_is_still_no_wavelength(load):
     assert load("Technique: Raman\n" + down(NM, R)).wavelengths is None
     assert load("Raman spectrometer 7\nWavenumber,Intensity\n" + down(NM, R)).wavelengths is None
@@ -344,3 +359,19 @@ def test_reading_asd_leaves_no_log_and_no_logging(shared, tmp_path):
     code = f"import logging, ripelight_tools as rt; rt.read({str(file)!r}); assert not logging.root.handlers"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True)
     assert (list(tmp_path.iterdir()), done.stderr) == ([], b"")
+
+
+def test_predict_reads_a_long_table_in_batches_and_in_single_precision(tmp_path, monkeypatch):
+    data = across(
+        ["id", "brix", *NM],
+        *([f"a{n}", 10 + n / 9, *(R + n / 900 * R2 + R3 * (n % 7) / 900)] for n in range(60)),
+    )
+    (path := tmp_path / "a.csv").write_text(data)
+    model = train(path, "brix", method="pls")
+    whole = predict(model, path)
+    monkeypatch.setattr("ripelight_tools.prediction._BATCH", 300)
+    monkeypatch.setattr("ripelight_tools.readers.rows._COMPACT_FROM", 0)
+    assert read_with(path, {}, {}, compact=True)[0].spectra.dtype == np.float32
+    pieces = predict(model, path)
+    assert list(pieces.fruit) == list(whole.fruit)
+    assert_allclose(pieces.value, whole.value, rtol=1e-4)

@@ -1,5 +1,6 @@
 """Reading wide tables, against pandas. Each figure is a whole process, imports included."""
 
+import os
 import subprocess
 import sys
 import time
@@ -13,9 +14,11 @@ _OURS = "from ripelight_tools.readers.load import read; read({!r})"
 _PANDAS = "import pandas; pandas.{}({!r}{}).iloc[:, 2:].to_numpy(float)"
 
 
-def _seconds(code: str) -> float:
+def _seconds(code: str, folder: str) -> float:
+    # Both sides run from compiled bytecode, as installed packages do, even where a checkout keeps none.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code], check=True, env=environment)
     return time.perf_counter() - start
 
 
@@ -57,7 +60,9 @@ def main() -> None:
             _save(path, _rows(scans, points), commas=kind == "commas")
             options = {"commas": ", sep=';', decimal=','", "xlsx": ", engine='calamine'"}.get(kind, "")
             peer = _PANDAS.format("read_excel" if kind == "xlsx" else "read_csv", str(path), options)
-            ours, theirs = (min(_seconds(code) for _ in range(3)) for code in (_OURS.format(str(path)), peer))
+            ours, theirs = (
+                min(_seconds(code, folder) for _ in range(4)) for code in (_OURS.format(str(path)), peer)
+            )
             name = "CSV with decimal commas" if kind == "commas" else kind.upper()
             print(f"| {scans:,} x {points:,} {name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |")
 

@@ -37,6 +37,7 @@ _MAX_HEADER_BYTES = 4_000_000
 _MAX_PLANE, _MAX_BANDS = 200_000_000, 100_000
 # In ms, as Specim, Headwall, Resonon and others write it.
 _EXPOSURES = ("tint", "exposure (ms)", "shutter", "integration time (ms)", "exposure time (ms)")
+_EXPOSURES_IN_ANY_UNIT = ("integration time", "exposure time", "exposure", "integration")
 _BLOCK_VALUES = 2_000_000
 
 
@@ -76,6 +77,11 @@ class Cube:
     @property
     def integration_ms(self) -> float | None:
         return next(filter(None, map(self.number, _EXPOSURES)), None)
+
+    @property
+    def exposure(self) -> float | None:
+        """In the camera's own unit, which is enough to compare two of its cubes."""
+        return self.integration_ms or next(filter(None, map(self.number, _EXPOSURES_IN_ANY_UNIT)), None)
 
     @property
     def simulated(self) -> bool:

@@ -4,7 +4,12 @@ import re
 
 _KEY = re.compile(r"^[ \t]*+([A-Za-z_]+)[ \t=]+(\S.*?)[ \t]*$", re.MULTILINE)
 _WAVELENGTHS = re.compile(r"^[ \t]*+WAVELENGTHS\b([-+\d.,eE\s]*)", re.MULTILINE | re.IGNORECASE)
-_SAME = {"ncols": "samples", "nrows": "lines", "nodata": "data ignore value", "integrationtime": "tint"}
+_SAME = {
+    "ncols": "samples",
+    "nrows": "lines",
+    "nodata": "data ignore value",
+    "integrationtime": "integration time",
+}
 _TYPES = {"u8": 1, "s16": 2, "s32": 3, "f32": 4, "f64": 5, "u16": 12, "u32": 13}
 
 

@@ -20,7 +20,6 @@ Window = tuple[slice, slice, slice | Ints]  # lines, samples, bands
 _NAME = re.compile(
     r"(white[-_ ]?dark|dark[-_ ]?white|white|dark)(?:[-_ ]?ref(?:erence)?(?:[-_ ].*)?)?", re.IGNORECASE
 )
-_RESULT = re.compile(r"(?:reflectance|absorbance|radiance)_(.+)", re.IGNORECASE)
 
 
 def is_reference(header: Path) -> bool:
@@ -29,9 +28,11 @@ def is_reference(header: Path) -> bool:
 
 def is_spare(header: Path) -> bool:
     """Whether a cube in a folder is no fruit of its own: a reference, or a camera's result of a capture."""
-    if (result := _RESULT.fullmatch(cube_name(header))) and header.parent.name.lower() == "results":
-        capture = header.parent.parent / "capture" / f"{result[1]}.hdr"
-        return capture.is_file() and _beside(capture, "white") is not None
+    if header.parent.name.lower() == "results":
+        for capture in header.parent.parent.glob("[cC]apture/*.[hH][dD][rR]"):
+            is_its = re.search(rf"(^|[-_ ]){re.escape(cube_name(capture))}($|[-_ ])", cube_name(header))
+            if is_its and _beside(capture, "white"):
+                return True
     return is_reference(header)
 
 
@@ -101,7 +102,7 @@ class Corrected:
 
     def _match_exposure(self, white: _Reference) -> None:
         """A white is often exposed for less, so that it does not clip. It then needs a dark of its own."""
-        own, its = self.cube.integration_ms, white.cube.integration_ms
+        own, its = self.cube.exposure, white.cube.exposure
         beside = (
             self.cube.header
             if white.cube.header.parent == self.cube.header.parent
@@ -112,8 +113,9 @@ class Corrected:
         if not (own and its and abs(own / its - 1) > 0.01):
             return
         if not self._dark:
+            unit = " ms" if self.cube.integration_ms else ""
             raise InputError(
-                f"{self.white}: exposed for {its:g} ms, but {self.cube.header} for {own:g} ms; "
+                f"{self.white}: exposed for {its:g}{unit}, but {self.cube.header} for {own:g}{unit}; "
                 "they can be compared only with a dark reference"
             )
         self._gain = own / its

@@ -42,8 +42,9 @@ class Splitter:
                 if ("," if self._mark == "." else ".") in text:
                     return None
                 spectra = tuple(text.replace(",", ".").replace(separator, ",").split("\n"))
-            arrays: Any = self._parser.parse(f"[[{'],['.join(spectra)}]]".encode())
-            if set(map(len, arrays)) != {len(self._at)}:
+            # Two empty arrays at the ends spare a copy of the text.
+            arrays: Any = self._parser.parse("],[".join(["[[", *spectra, "]]"]))
+            if list(map(len, arrays))[1:-1] != [len(self._at)] * len(rows):
                 return None
             values = np.frombuffer(arrays.as_buffer(of_type="d")).reshape(len(rows), len(self._at))
         except (ValueError, TypeError, RuntimeError):

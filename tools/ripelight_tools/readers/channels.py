@@ -14,6 +14,7 @@ _REFERENCE = re.compile(
     r"dark|r[eé]f(eren[cz]e?|érence|erencia)?|(white|dark)ref\w*|white|wr|blank|background|bkg|bg|baseline|panel|"
     r"spectralon|dunkel|weiss|blanco?|noir|oscuro|riferimento|暗电流|暗?背景|暗(光谱)?|白?参[考比](光谱)?|白板"
 )
+_ANY_REFERENCE = re.compile(r"dark|ref|white|blank|backg|dunkel|spectralon|暗|参|白板|背景")
 _RAW = re.compile(r"sample|scope|raw|target|tgt|probe|[eé]chantillon|muestra|campione|样品(光谱)?|样本|目标")
 # Words that say what an instrument's column holds, and nothing of what was measured.
 _PLAIN = re.compile(
@@ -21,6 +22,8 @@ _PLAIN = re.compile(
     r"standard|scan|avg|average|mean|adc|强度|能量"
 )
 _STAGE = re.compile(r"dark|\bref\b|reference|white|\braw\b|target|radiance|counts|intensity|\bdn\b|%")
+_RESULT = re.compile(r"processed|corrected|calibrated|result")
+_FORM = re.compile(rf"raw|intensity|counts|rad|radiance|sample|signal|spectrum|{_RESULT.pattern}")
 _MOST_CHANNELS = 6
 
 
@@ -42,6 +45,21 @@ def is_reference(title: str) -> bool:
     return bool(words) and all(map(_REFERENCE.fullmatch, words))
 
 
+def names_form(title: str) -> bool:
+    """Whether a title says which form of a scan this is, and not whose."""
+    return bool(quantities_in(title) or _FORM.fullmatch(fold(title)) or is_reference(title))
+
+
+def reference_rows(names: list[str]) -> list[int]:
+    """The few rows of a table that are named as darks and whites. Many whites are a kind of fruit."""
+    if not _ANY_REFERENCE.search("\n".join(names).casefold()):
+        return []
+    found = {name for name in set(names) if is_reference(name)}
+    rows = [row for row, name in enumerate(names) if name in found]
+    is_colour = len(found) == 1 and fold(min(found)) in ("white", "dark", "blanco", "noir", "weiss")
+    return rows if len(rows) <= len(names) / (10 if is_colour else 2) else []
+
+
 def spare_by_title(titles: dict[int, str], has_initials: bool = False) -> set[int]:
     """The scans that are steps on the way to a result. Jaz has the initials W, D, R, S and P."""
     words = {row: _words(title) for row, title in titles.items()}
@@ -60,7 +78,9 @@ def spare_by_title(titles: dict[int, str], has_initials: bool = False) -> set[in
     if has_initials:  # elsewhere D is a sample's name
         spare |= {row for row in titles if words[row] in (["d"], ["r"])}
         raw |= {row for row in titles if words[row] == ["s"]}
-    if spare and len(titles) > len(spare | raw):
+    if (spare or any(_RESULT.match(fold(title)) for title in titles.values())) and len(titles) > len(
+        spare | raw
+    ):
         spare |= raw
     counts = {row for row, title in titles.items() if "[counts]" in title}
     if len(titles) - len(counts) == 1:  # AvaSoft, in any language

@@ -12,14 +12,11 @@ from ripelight_tools.data.columns import fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import listed
 from ripelight_tools.data.stated import stated_cells
-from ripelight_tools.readers.channels import is_reference
+from ripelight_tools.readers.channels import is_reference, names_form
 from ripelight_tools.readers.conditions import quantities_in
 
 _ENDING = re.compile(r"(.*[^-_ .(])[-_ .(]+([^\W\d_]{1,16})\)?")
 _BEGINNING = re.compile(r"([^\W\d_]{1,16})[-_ ]+(.+)")
-_STAGES = re.compile(
-    r"raw|intensity|counts|rad|radiance|processed|corrected|calibrated|sample|signal|spectrum"
-)
 
 
 def one_file_each(
@@ -56,14 +53,10 @@ def one_file_each(
 
 def _without_tag(name: str) -> tuple[str, str]:
     """A file's name less the word that may say which form of the scan it holds, and that word."""
-    if (found := _BEGINNING.fullmatch(name)) and _names_form(found[1]):
+    if (found := _BEGINNING.fullmatch(name)) and names_form(found[1]):
         return found[2], fold(found[1])
     found = _ENDING.fullmatch(name)
     return (found[1], fold(found[2])) if found else (name, "")
-
-
-def _names_form(tag: str) -> bool:
-    return bool(quantities_in(tag) or _STAGES.fullmatch(fold(tag)) or is_reference(tag))
 
 
 def _kind(data: Dataset, tag: str) -> str:
@@ -77,9 +70,9 @@ def _is_copy(one: Dataset, tag: str, other: Dataset, its_tag: str) -> bool:
     kinds = _kind(one, tag), _kind(other, its_tag)
     if kinds[0] != kinds[1] and (all(kinds) or not (tag and its_tag) or len(tag + its_tag) == 2):
         return True
-    if tag != its_tag and all(_names_form(each) for each in (tag, its_tag) if each):
+    if tag != its_tag and all(names_form(each) for each in (tag, its_tag) if each):
         return not (is_reference(tag) and is_reference(its_tag))
-    if one.spectra.shape != other.spectra.shape or (len(tag) > 1 and not _names_form(tag)):
+    if one.spectra.shape != other.spectra.shape or (len(tag) > 1 and not names_form(tag)):
         return False
     ours, theirs = one.spectra[0], other.spectra[0]
     with np.errstate(all="ignore"):

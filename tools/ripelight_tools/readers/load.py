@@ -24,6 +24,7 @@ from ripelight_tools.data.columns import find_id_column
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.names import natural_key
 from ripelight_tools.progress import progress, say
+from ripelight_tools.readers.channels import reference_rows
 from ripelight_tools.readers.choices import Choice, Choices, Direction
 from ripelight_tools.readers.companions import one_file_each
 from ripelight_tools.readers.conditions import settle, with_columns
@@ -302,6 +303,9 @@ def _labelled(data: Dataset, label: Path, several: bool) -> Dataset:
 def _fruit_only(data: Dataset) -> Dataset:
     keep = ~np.isin(data.columns.get(ROLE, [""]), ("dark", "reference")) & np.ones(len(data), bool)
     notes, warnings = list(data.notes), list(data.warnings)
+    if data.id_column and (references := reference_rows(data.columns[data.id_column])):
+        keep[references] = False
+        warnings.append(f"Left out {data.some_places(np.array(references))}: a dark or a white, by its name.")
     for row, cell in enumerate(data.columns.get(SATURATED, [])):
         if cell.lower() == "true":
             keep[row] = False

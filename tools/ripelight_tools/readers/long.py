@@ -52,7 +52,7 @@ def read_long(grid: Grid, part: Choice) -> Dataset | None:
     if not measured:
         raise NoSpectra(f"{grid.source}: no spectra: each row has a wavelength, but no column holds values")
     spare = spare_by_title({at: titles[at] for at in measured})
-    measured.sort(key=lambda at: (at in spare, not quantities_in(titles[at])))
+    measured.sort(key=lambda at: (at in spare, not quantities_in(titles[at]), at < points.column))
     chosen, warnings = part.pick([titles[at] for at in measured], grid.source)
     values = columns[measured[chosen]]
 

@@ -48,11 +48,7 @@ def read_matlab(path: Path, choices: Choices) -> Dataset:
     spectra, title, axis = _oriented(path, name, matrices[name], axes, others, choices, warnings)
 
     wavelengths, note = in_nanometres(axis, title) if axis else (None, "No variable holds wavelengths.")
-    known = ~np.isnan(spectra).all(axis=0)
-    warnings += [f"{path}: left out {np.sum(~known)} bands that are empty in every scan."] * (not known.all())
-    data = read_array(
-        spectra[:, known], None if wavelengths is None else wavelengths[known], f"{path}, {name}"
-    )
+    data = read_array(spectra, wavelengths, f"{path}, {name}")
     typed = dict(
         _columns({key: values for key, values in others.items() if key not in names}, name, len(data))
     )
@@ -64,7 +60,7 @@ def read_matlab(path: Path, choices: Choices) -> Dataset:
         columns=columns,
         places=[f"scan {n + 1}" for n in range(len(data))],
         notes=[f"The variable {name} of a MATLAB file.", note, *data.notes],
-        warnings=warnings + doubts,
+        warnings=warnings + data.warnings + doubts,
     )
     return with_conditions(data, "", name)
 

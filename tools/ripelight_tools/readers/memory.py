@@ -27,12 +27,21 @@ def read_array(values: ArrayLike, wavelengths: ArrayLike | None, source: str = "
         raise InputError(f"{source} has {spectra.shape[1]} points a row, but {axis.size} wavelengths{hint}")
     if axis is not None and not (np.isfinite(axis).all() and axis.min() >= 100):
         raise InputError(f"wavelengths must be in nm, but they go down to {axis.min():g}")
+    empty = np.isnan(spectra).all(axis=0) & (len(spectra) > 1)
+    warnings = []
+    if 0 < empty.mean() < 0.7:
+        spectra, axis = spectra[:, ~empty], None if axis is None else axis[~empty]
+        warnings = [f"{source}: left out {empty.sum()} bands that are empty in every scan."]
     if not np.isfinite(spectra).all():
         row, at = np.argwhere(~np.isfinite(spectra))[0]
         where = f"point {at}" if axis is None else f"{axis[at]:g} nm"
         raise InputError(f"{source}, row {row}: the value at {where} is missing; mend it, or remove the scan")
     places = [f"row {row}" for row in range(len(spectra))]
-    return ascending(Dataset(source=source, spectra=spectra, wavelengths=axis, columns={}, places=places))
+    return ascending(
+        Dataset(
+            source=source, spectra=spectra, wavelengths=axis, columns={}, places=places, warnings=warnings
+        )
+    )
 
 
 def _floats(values: ArrayLike, complaint: str) -> Floats:
@@ -78,7 +87,9 @@ def read_frame(frame: Any, wavelengths: ArrayLike | None) -> Dataset:
         typed = {"name": as_cells(index)} | typed
     columns, warnings = clean_columns(typed, ".", source)
     data = with_modes(
-        replace(data, columns=columns, notes=[*notes, *data.notes], warnings=warnings, index=index)
+        replace(
+            data, columns=columns, notes=[*notes, *data.notes], warnings=data.warnings + warnings, index=index
+        )
     )
     quantity = axis and named_quantity(axis.affix, data.spectra)
     return with_columns(data, {"quantity": quantity}) if quantity else data

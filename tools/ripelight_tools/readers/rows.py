@@ -17,6 +17,7 @@ from ripelight_tools.data.names import listed
 from ripelight_tools.data.numbers import clean_columns, number
 from ripelight_tools.readers.axis import (
     AXIS_NAME,
+    FEWEST_POINTS,
     MANY_POINTS,
     Axis,
     find_axis,
@@ -93,6 +94,10 @@ class _Scans:
         is_compact = compact and expected * len(self.at) > _COMPACT_FROM
         self.spectra = np.empty((expected, len(self.at)), np.float32 if is_compact else float)
         self.empty: Bools = np.zeros(len(self.at), bool)  # the bands that the first scan lacks
+        # Only a row that ends near where the axis does, in some unit, can be another axis.
+        twins = np.vstack([axis.values, axis.values[::-1], axis.in_other_units])
+        self.ends, self.reach = twins[:, [0, -1]].T, 4e-3 * abs(twins).max(axis=1)
+        self.reach[:2] = np.ptp(axis.values) if axis.is_light else 0
         self.lines: list[int] = []
         self.first_row = ""
         self.sections: list[str] = []
@@ -119,14 +124,9 @@ class _Scans:
         return None, 0
 
     def _are_plain(self, split: Split) -> bool:
-        first, last, axis = split.values[:, 0], split.values[:, -1], self.axis.values
-        reach = abs(axis[-1] - axis[0])
-        may_be_axis = (abs(np.minimum(first, last) - axis.min()) < reach) & (abs(last - first) > 0.3 * reach)
-        twins = self.axis.in_other_units + 1e-12
-        may_be_axis |= np.any(
-            abs(np.outer(first, 1 / twins[:, 0]) - 1) + abs(np.outer(last, 1 / twins[:, -1]) - 1) < 4e-3,
-            axis=1,
-        )
+        first, last = split.values[:, :1], split.values[:, -1:]
+        is_near = abs(first - self.ends[0]) + abs(last - self.ends[1]) < self.reach
+        may_be_axis = is_near.any(axis=1)
         is_odd = self.titles or self.empty.any() or self._beyond(split) is not None
         return not (is_odd or any(is_axis(row, "", self.axis) for row in split.values[may_be_axis]))
 
@@ -167,7 +167,7 @@ class _Scans:
                 return True
         if self.titles and not self._follow_titles(others):
             return False
-        if not self.lines and known.mean() > 0.3 and known.sum() >= MANY_POINTS:
+        if not self.lines and known.mean() > 0.3 and known.sum() >= FEWEST_POINTS:
             self.empty, self.first_row = np.isnan(values), text
         if np.any(known == self.empty) or np.isinf(values).any():
             if self.lines and SUMMARY.fullmatch(first):

@@ -11,7 +11,7 @@ import numpy as np
 from ripelight_tools.data.columns import find_id_column, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.axis import AXIS_NAME, Axis, find_axis
-from ripelight_tools.readers.channels import is_reference, spare_by_title
+from ripelight_tools.readers.channels import is_reference, names_form, spare_by_title
 from ripelight_tools.readers.choices import Choice, Choices
 from ripelight_tools.readers.conditions import axis_title, quantities_in, with_columns, with_conditions
 from ripelight_tools.readers.grid import Grid, NoSpectra
@@ -141,6 +141,7 @@ def _join(blocks: list[_Block], part: Choice, source: str) -> Dataset:
         + "".join(data.columns.get("quantity", [])[:1])
         for title, data in zip(titles, parts, strict=True)
     ]
+    forms = [form or fold(title) * names_form(title) for title, form in zip(titles, forms, strict=True)]
     ids = [tuple(next(iter(data.columns.values()), [])) for data in parts]
     if len(set(forms)) == 1 and len(set(ids)) == 1 and len(parts[0]) > 1 and ids[0]:
         forms = titles

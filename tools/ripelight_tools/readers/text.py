@@ -1,9 +1,10 @@
-"""From a file to grids. A long text is decoded and split a piece at a time, so it is never held whole."""
+"""From a file to grids. A long text is decoded and split as it is read, so it is never held whole."""
 
 import csv
 import io
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -24,7 +25,7 @@ from ripelight_tools.readers.grid import (
 
 MAX_BYTES = 1_000_000_000
 _MAX_LINE = 40 * MAX_COLUMNS  # characters
-_PIECE = 2**18  # characters; small enough to stay in the processor's cache
+_PIECE = 2**18  # bytes
 _HEAD, _HEAD_ROWS = 2_000_000, 600  # the characters and rows, at least, from which the layout is found
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ENCODINGS += ["gb18030", "big5hkscs", "cp932"]  # with cp1250 or cp1251, some words in cp1252 are misread
@@ -52,7 +53,7 @@ def read_grids(path: Path) -> Iterator[Grid]:
 
 def read_text(path: Path) -> str:
     with open_bytes(path) as stream:
-        return "\n".join(chain.from_iterable(_pieces(open_text(stream, str(path))[0], stream, str(path))))
+        return "\n".join(_lines(open_text(stream, str(path))[0], stream, str(path)))
 
 
 def open_text(stream: IO[bytes], source: str) -> tuple[IO[str], bool]:
@@ -92,14 +93,13 @@ def text_grid(stream: IO[bytes], source: str) -> Grid:
     """The head of a long text, with the rest to follow while the stream is open; or all of a short one."""
     total = stream.seek(0, io.SEEK_END)
     text, is_quoted = open_text(stream, source)
-    pieces = _pieces(text, stream, source)
-    head, size = list[str](), 0
-    while (size < _HEAD or len(head) < _HEAD_ROWS) and (piece := next(pieces, None)):
-        head += piece
-        size += sum(map(len, piece))
+    lines, head, size = _lines(text, stream, source), [], 0
+    for line in lines:
+        head.append(line)
+        if (size := size + len(line) + 1) >= _HEAD and len(head) >= _HEAD_ROWS:
+            break
     separator = _separator(head)
-    lines = chain(head, chain.from_iterable(pieces))
-    rows: Iterator[tuple[int, str]] = enumerate(lines, 1)
+    rows: Iterator[tuple[int, str]] = enumerate(chain(head, lines), 1)
     if is_quoted:
         rows, separator = _unquoted(rows, separator, source), JOIN
     elif separator == " ":
@@ -111,16 +111,14 @@ def text_grid(stream: IO[bytes], source: str) -> Grid:
     return replace(grid, more=chain([following], rest), share=size / total)
 
 
-def _pieces(text: IO[str], stream: IO[bytes], source: str) -> Iterator[list[str]]:
-    count = 0
+def _lines(text: IO[str], stream: IO[bytes], source: str) -> Iterator[str]:
     try:
-        while piece := text.read(_PIECE) + text.readline(_MAX_LINE + 1):
-            lines = piece.replace("\0", "").removesuffix("\n").split("\n")
-            if (count := count + len(lines)) > MAX_ROWS:
+        for count, line in enumerate(iter(partial(text.readline, _MAX_LINE + 2), ""), 1):
+            if count > MAX_ROWS:
                 raise InputError(f"{source}: a table may have {MAX_ROWS:,} rows at most; split it")
-            if len(lines[-1]) > _MAX_LINE:
+            if len(line) > _MAX_LINE + 1:
                 raise NoSpectra(f"{source}, line {count}: a line may have {_MAX_LINE:,} characters at most")
-            yield lines
+            yield line.removesuffix("\n").replace("\0", "")
     except UnicodeError as error:
         raise not_text(stream, source) from error
 
