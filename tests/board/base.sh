@@ -5,7 +5,7 @@ root=$1
 mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -1)
 
 # Debian's kernel leaves gpio-sim out, so it is built from that kernel's source.
-GPIO_SIM=$(
+KERNEL=$(
     cat <<'INSIDE'
 apt-get install -qq --no-install-recommends linux-headers-amd64 make xz-utils
 kernel=$(ls /lib/modules)
@@ -29,10 +29,15 @@ apt-get purge -qq --autoremove linux-headers-amd64 make
 cd "/lib/modules/$kernel/kernel"
 rm -r sound net drivers/net drivers/gpu drivers/media drivers/infiniband drivers/scsi drivers/staging
 depmod "$kernel"
+# Booting is the slowest part of the test.
+printf 'MODULES=list\nCOMPRESS=gzip\n' >/etc/initramfs-tools/conf.d/board
+printf 'virtio_pci\nvirtio_blk\next4\n' >>/etc/initramfs-tools/modules
+update-initramfs -u
+systemctl --quiet mask getty.target timers.target
 INSIDE
 )
-export GPIO_SIM
+export KERNEL
 # shellcheck disable=SC2016
 mmdebstrap --quiet --variant=apt --dpkgopt=force-unsafe-io \
     --include=systemd-sysv,udev,dbus,kmod,python3,ca-certificates,gpiod,mosquitto,mosquitto-clients,linux-image-amd64 \
-    --customize-hook='chroot "$1" sh -euc "$GPIO_SIM"' bookworm "$root" "$mirror"
+    --customize-hook='chroot "$1" sh -euc "$KERNEL"' bookworm "$root" "$mirror"

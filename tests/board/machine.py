@@ -10,7 +10,7 @@ from functools import partial
 _QEMU = """qemu-system-x86_64 -accel tcg -icount shift=0 -cpu Nehalem -m 512M -nic none -nodefaults
     -display none -kernel vmlinuz -initrd initrd.img -drive file=running.raw,format=raw,if=virtio
     -serial file:console.log -device virtio-serial -device virtserialport,chardev=test,name=test"""
-_KERNEL = "root=/dev/vda console=ttyS0 quiet mitigations=off"
+_KERNEL = "root=/dev/vda console=ttyS0 quiet mitigations=off nokaslr cryptomgr.notests audit=0"
 _PATIENCE_S = 900  # of the host's time, for one call
 
 
