@@ -19,7 +19,7 @@ from tests.board.machine import Board
 ROOT = Path(__file__).parents[2]
 PROBE, STATION = (load_config(ROOT / f"systemd/{name}.toml") for name in ("probe", "station"))
 LAMP, BUTTON, BUZZER = PROBE.lamp.pin.line, PROBE.panel.button.line, PROBE.panel.buzzer.line
-FEED = STATION.belt.feed.line
+GREEN, FEED = PROBE.panel.green.line, STATION.belt.feed.line
 CONFIG, DATA = "/etc/ripelight/config.toml", "/var/lib/ripelight"
 RIPELIGHT = "runuser -u ripelight -- ripelight"
 
@@ -126,11 +126,18 @@ def test_the_install_needs_no_compiler_and_starts_nothing(board):
     assert not any(map(board.rises, outputs(PROBE)))
 
 
-def test_doctor_refuses_a_simulated_bundle_and_then_passes(board):
+def test_doctor_refuses_a_simulated_bundle_and_an_active_low_output_that_is_pulled_down(board):
     board.run("cp /src/models/melon.rlm /src/models/pomelo*.rlm /etc/ripelight")
-    board.present("white")
-    assert "simulated" in doctor(board, 1)["calibration"]
+    edit(board, f"s/^green = .*/green = {{ line = {GREEN}, active_low = true }}/")
+    found = doctor(board, 1)
+    assert "simulated" in found["calibration"]
+    assert re.match("FAIL panel.green .* 3.3 V", found["wiring"])
+
+
+def test_doctor_passes_once_both_are_put_right(board):
     board.pass_off_as_real()
+    board.pull(GREEN, True)
+    board.present("white")
     board.pull(BUTTON, False)
     found = doctor(board)
     board.pull(BUTTON, True)
@@ -138,6 +145,7 @@ def test_doctor_refuses_a_simulated_bundle_and_then_passes(board):
     assert found["spectrometer"].startswith("ok QE Pro")
     assert found["lamp"].startswith("ok")
     assert "wiring" not in found
+    assert board.high(GREEN)
 
 
 @pytest.mark.parametrize("model", ["Flame-T", "SR4"])
@@ -149,17 +157,6 @@ def test_doctor_opens_other_models_as_the_services_user(board, model):
     board.fit(None)
     assert model in found["spectrometer"]
     assert found["lamp"].startswith("ok")
-
-
-def test_an_active_low_output_needs_its_pull_up_and_then_stays_off(board):
-    edit(board, "s/^green = .*/green = { line = 22, active_low = true }/")
-    assert re.match("FAIL panel.green .* 3.3 V", doctor(board, 1)["wiring"])
-    board.pull(22, True)
-    assert "wiring" not in doctor(board)
-    board.run(f"{RIPELIGHT} outputs-off {CONFIG}")
-    assert board.high(22)
-    board.run(f"cp /src/systemd/probe.toml {CONFIG}")
-    board.wire()
 
 
 def test_the_probe_grades_a_fruit(board):
@@ -200,6 +197,7 @@ def test_the_lamp_goes_out_when_the_daemon_is_killed_or_frozen(board, signal, se
     def end():
         board.run(f"systemctl kill --signal {signal} ripelight")
         board.until(lambda: not board.high(LAMP), seconds)
+        assert board.high(GREEN)  # which is off
 
     beeps(board, end)
     assert "<html" in screen(board)
