@@ -27,7 +27,7 @@ def back_up(location: str, out: Path) -> int:
 
 
 def _is_older_backup(out: Path, db: FleetDatabase) -> bool:
-    if not is_backup(out):
+    if not is_backup(out) or out.resolve() == Path(db.name).resolve():
         return False
     with sqlite.explained(out), closing(sqlite.open_file(out)) as file:
         if file.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
