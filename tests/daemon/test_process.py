@@ -25,10 +25,10 @@ def setup(line, direction, initial=None, **_): initial is None or output(line, i
 """
 # The spectrometer is absent though the lamp burns, and the lock is this test's own.
 LAUNCH = """
-import os, ripelight.cli, ripelight.hardware.lock as lock, ripelight.hardware.spectrometer_driver as driver
+import os, ripelight.cli, ripelight.hardware.lock as lock, ripelight.hardware.spectrometer as spectrometer
 import ripelight.hardware.lamp as lamp; lamp.SPECTROMETER_AWAY_S = 3600
 lock.NAME = "\\0ripelight-test-" + str(os.stat(".").st_ino)
-driver.PythonDriver.devices = lambda self: iter(())
+spectrometer.attached = lambda usb_backend: iter(())
 {}
 ripelight.cli.main()
 """
