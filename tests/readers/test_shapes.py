@@ -354,6 +354,22 @@ def test_other_binary_files_are_named(tmp_path, name, start, said):
         read(tmp_path / name)
 
 
+@pytest.mark.parametrize("is_even", [True, False])
+def test_an_spc_file_of_several_scans(tmp_path, is_even):
+    from spc_io.high_level import SPC, EvenAxis
+
+    file = SPC(xarray=EvenAxis(500, 890, 40) if is_even else NM)
+    for at, scan in enumerate(SCANS):
+        file.add_subfile(yarray=scan, z=at)
+    content = bytearray(file.to_spc_raw().to_bytes())
+    content[28:30] = 3, 2  # nm and absorbance, which the library does not write
+    (tmp_path / "a.spc").write_bytes(content)
+    data = read(tmp_path / "a.spc")
+    assert_allclose(data.wavelengths, NM)
+    assert_allclose(data.spectra, SCANS, rtol=1e-6)
+    assert data.quantity == "absorbance"
+
+
 def test_reading_asd_leaves_no_log_and_no_logging(shared, tmp_path):
     file = shared / "files/binary/v7sample00003.asd"
     code = f"import logging, ripelight_tools as rt; rt.read({str(file)!r}); assert not logging.root.handlers"

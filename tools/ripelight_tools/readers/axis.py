@@ -95,7 +95,8 @@ class Axis:
     @cached_property
     def ordered(self) -> bool:
         """Sorted, but for a seam between detectors or a stray column."""
-        steps = np.diff(self.values)
+        if not len(steps := np.diff(self.values)):
+            return False
         if self.says_nm and len(set(self.values.tolist())) == len(self.values):
             return True  # a sensor's channels, which may stand in any order
         return bool(max(np.mean(steps > 0), np.mean(steps < 0)) >= (0.9 if self.regular else 1))

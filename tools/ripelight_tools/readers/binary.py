@@ -1,5 +1,6 @@
 """Makers' binary files, each through its library: ASD, Bruker OPUS, Galactic SPC and MATLAB."""
 
+import io
 import logging
 import re
 import sys
@@ -151,10 +152,15 @@ def _read_opus(path: Path, choices: Choices) -> Dataset:
 
 
 def _read_spc(path: Path, choices: Choices) -> Dataset:
-    with _library("spc_io", path, "SPC"), path.open("rb") as stream:
+    with _library("spc_io", path, "SPC"):
+        from spc_io.low_level.headers.spchdr import SpcHdr
         from spc_io.low_level.spc_raw import SpcRaw
 
-        file = SpcRaw.from_bytes_io(stream)
+        # The library stumbles over some logs and orders of scans, and neither is needed.
+        content = bytearray(path.read_bytes())
+        stated = SpcHdr.from_buffer(content)
+        stated.flogoff, stated.ftflgs.TRANDM, stated.fnsub = 0, 0, max(stated.fnsub, 1)
+        file = SpcRaw.from_bytes_io(io.BytesIO(content))
         header = file.main_header
         unit, measures = _SPC_UNITS.get(str(header.fxtype)), _SPC_QUANTITIES.get(str(header.fytype), "")
         if header.ftflgs.TXYXYS:

@@ -20,6 +20,10 @@ _CHANNEL = re.compile(
 
 def name_rows(data: Dataset, corner: str, is_alone: bool = True) -> Dataset:
     """`is_alone` says that the file has no other block."""
+    used = {
+        name: cells for name, cells in data.columns.items() if any(cells) or not AXIS_NAME.search(fold(name))
+    }
+    data = replace(data, columns=used)
     return replace(data, columns=_with_frames(data) or _named(data.columns, corner, is_alone))
 
 
