@@ -82,6 +82,10 @@ def test_a_used_name_brings_a_choice_and_a_barcode_continues_the_days_lot(screen
         screen.fill({"Lot name": f"south {size}"})
         screen.tap("Start lot")
         expect(screen.form).to_contain_text(f"This name has been usedSouth {size}")
+        screen.tap("Cancel")  # back to the form, as it was filled in
+        expect(screen("dialog")).to_have_count(1)
+        screen.tap("Start lot")
+        expect(screen("dialog")).to_have_count(2)
         screen.submit(choice)
         screen.shows("#open-lot", f"1 fruitSouth {size}" if same else f"0 fruitsouth {size}")
         assert (client.get("lots/open")["id"] == first["id"]) is same
@@ -156,7 +160,7 @@ def test_a_check_resumes_after_a_failure_and_says_how_it_went(screen, client, si
     screen.shows("#prompt", "Put the check sample in place")
     client.do("cause", fault="daylight")
     until(lambda: client.press("check_sample")["check"])
-    screen.shows("#verdict .big", "Check refused")
+    screen.shows("#verdict", re.compile("Check refused.*Light is leaking in"))
     client.do("cause", fault=None)
     client.press(times=4)
     screen.shows("#verdict .big", "Check 1 of 5")
@@ -174,7 +178,9 @@ def test_a_check_resumes_after_a_failure_and_says_how_it_went(screen, client, si
 def test_a_baseline_that_disagrees_is_refused_and_has_no_tick(screen, client):
     check_sample(client)
     check_sample(client)
-    assert check_sample(client, "none") == "check_disagrees"
+    client.do("cause", fault="lamp_fading")
+    assert check_sample(client) == "check_disagrees"
+    client.do("cause", fault=None)
     screen.shows("#verdict", "it disagrees with the first checks")
     screen.tap("Health", "#tabs")
     standing = screen("#health dt:text-is('Check sample') + dd")
@@ -230,6 +236,7 @@ def test_a_lot_from_its_form_to_its_receipt(screen, client, size):
     screen.shows("#verdict", "Simulated")
     client.do("settemperature", celsius=None)
     screen.tap("Figures")
+    screen.in_view("#latest" if size == "phone" else "#verdict", "#open-lot", "#prompt", "#name", "#scan")
     screen.shows("#lot-verdict", "Residue suspected in 1 fruit")
     screen.shows("#about", f"Grower{MARKUP}OperatorLi")
     assert screen.fits()

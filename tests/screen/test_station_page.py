@@ -54,6 +54,12 @@ def test_any_lot_and_any_fruit_is_found_and_rows_stay_still(screen, client):
     screen.page.get_by_label("Verdict").select_option("does_not_meet")
     expect(screen(ROWS)).to_have_count(19)
     assert screen.fits()
+    screen.tap("Lots", "#tabs")
+    expect(screen.page.get_by_role("searchbox")).to_have_value("")
+    expect(screen.page.get_by_label("Verdict")).to_have_value("")
+    screen.page.go_back()
+    expect(screen(ROWS)).to_have_count(19)
+    expect(screen.page.get_by_label("Verdict")).to_have_value("does_not_meet")
 
     screen(ROWS).last.focus()
     screen.page.keyboard.press("Enter")

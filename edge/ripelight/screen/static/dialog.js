@@ -5,6 +5,7 @@ import { button, el } from "./dom.js";
 import { t } from "./words.js";
 
 const LONGEST = 200;
+const CANCELLED = Symbol("a question was cancelled");
 
 export const STAY = Symbol("the form stays open for another entry");
 
@@ -34,9 +35,9 @@ export function openForm(title, body, choices) {
     try {
       problem.textContent = "";
       if ((await choices[event.submitter.value](form.elements)) === STAY) cancel.textContent = t("Done");
-      else dialog.close();
+      else dialog.close("done");
     } catch (failure) {
-      problem.textContent = explain(failure);
+      if (failure !== CANCELLED) problem.textContent = explain(failure);
       failure.input?.focus();
     } finally {
       working = false;
@@ -44,10 +45,16 @@ export function openForm(title, body, choices) {
   };
   document.body.append(dialog);
   dialog.showModal();
-  return form;
+  return dialog;
 }
 
 export const question = (title, text, choices) => openForm(title, el("p", {}, text), choices);
+
+// From within a form's work. Cancel leads back to that form.
+export const furtherQuestion = (...what) =>
+  new Promise((resolve, reject) =>
+    question(...what).addEventListener("close", ({ target }) => (target.returnValue ? resolve() : reject(CANCELLED))),
+  );
 
 // `known` are offered, but anything may be typed.
 export function field(text, name, value, { known = [], ...attributes } = {}) {

@@ -47,6 +47,9 @@ function patch(node, fresh) {
     if (name === "style") node.style.cssText = fresh.style.cssText;
     else if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
+    // A field that was touched no longer follows its attributes by itself.
+    if (name === "selected") node.selected = value !== null;
+    if (name === "value" && node.nodeName === "INPUT" && node !== document.activeElement) node.value = value ?? "";
   }
   patchChildren(node, fresh);
 }

@@ -68,6 +68,7 @@ $("name-form").onsubmit = (event) => {
   sendName();
   if (document.activeElement === $("name")) $("name").select();
 };
+$("latest").onclick = () => $("verdict").scrollIntoView();
 $("scan").onclick = () => {
   sendName();
   if ($("scan").getAttribute("aria-disabled") !== "true") send({ do: "scan" });

@@ -72,6 +72,13 @@ function arrive() {
   refresh();
 }
 
+// The device changes the lot in its own time, and a barcode may ask for that too.
+function noteOpenLot(fresh) {
+  const changed = openLot !== undefined && openLot?.id !== fresh?.id;
+  openLot = fresh;
+  if (changed) refresh();
+}
+
 function translate() {
   document.documentElement.lang = language();
   show("language", language() === "en" ? "中文" : "English");
@@ -94,7 +101,7 @@ addEventListener("hashchange", arrive);
 addEventListener("refresh", () => (stale = true));
 
 keep(STATE_S, () => ask("state", {}, PATIENCE_S), (fresh) => (state = fresh), (failure) => ([state, lost] = [null, failure]));
-keep(RECORDS_S, () => ask("lots/open"), (fresh) => (openLot = fresh));
+keep(RECORDS_S, () => ask("lots/open"), noteOpenLot);
 keep(
   RECORDS_S,
   () => (view.still && !stale ? records : view.load(place)),

@@ -1,4 +1,4 @@
-// What became of the last thing scanned: in full at the top, and in one line above Scan on a phone's other views.
+// What became of the last thing scanned: in full at the top, and in one line above Scan where a phone has no room.
 
 import { link } from "./address.js";
 import { $, el, icon, show } from "./dom.js";
@@ -7,6 +7,7 @@ import { duration, say, t, word } from "./words.js";
 
 const OLD_S = 120;
 const LEAST_PX = 20, MOST_PX = 72;
+const IN_VIEW = 0.7; // of its height
 
 function panel({ kind = "", shape, headline, body, about, name }) {
   $("verdict").className = $("latest").className = `tone ${kind}`;
@@ -17,6 +18,10 @@ function panel({ kind = "", shape, headline, body, about, name }) {
   // It never shrinks again, or the buttons below would move under the thumb with every fruit.
   if (kind !== "lost" && $("verdict").offsetHeight) $("verdict").style.minHeight = `${$("verdict").offsetHeight}px`;
 }
+
+// The one line stands in for a verdict that is scrolled away.
+const noteInView = (entries) => document.body.classList.toggle("verdict-in-view", entries.at(-1).intersectionRatio >= IN_VIEW);
+new IntersectionObserver(noteInView, { threshold: IN_VIEW }).observe($("verdict"));
 
 addEventListener("resize", () => ($("verdict").style.minHeight = ""));
 
@@ -54,7 +59,7 @@ export function showVerdict(state) {
   const tell = (fields) => panel({ about: [el("b", {}, name), state.simulated && simulatedMark()], name, ...fields });
   const dots = points <= 10 ? el("p", { class: "dots" }, "●".repeat(point) + "○".repeat(points - point)) : [];
   if (scanning && cycle === "points") tell({ headline: t("Scanning…"), body: [] });
-  else if (checked) tell({ ...checkOutcome(check), body: why(say(check)) });
+  else if (checked) tell({ ...checkOutcome(check), body: [check, problem].map((each) => each && why(say(each))) });
   else if (verdict && !(problem && verdict.readings[0].code === "no_model")) showResult(verdict);
   else if (problem) tell({ kind: "refused", shape: "refused", headline: t("Scan refused"), body: why(say(problem)) });
   else if (point) tell({ headline: t("{point} of {points} points", { point, points }), body: dots });

@@ -2,7 +2,7 @@
 
 import { go } from "../address.js";
 import { act, ask, complain } from "../api.js";
-import { choice, field, Mistake, openForm, question } from "../dialog.js";
+import { choice, field, furtherQuestion, Mistake, openForm, question } from "../dialog.js";
 import { $, el, show } from "../dom.js";
 import { joined } from "../parts.js";
 import { language, moment, t, word } from "../words.js";
@@ -27,7 +27,7 @@ async function changeLot(action, then) {
   const change = () => act(action).then(then);
   const { point, points, checking, stray } = await ask("state");
   if (!point || checking || stray) return change();
-  question(t("A fruit is partly scanned"), t("It has {point} of {points} points.", { point, points }), {
+  await furtherQuestion(t("A fruit is partly scanned"), t("It has {point} of {points} points.", { point, points }), {
     [t("Finish it first")]: change,
     [t("Give it up")]: () => act({ do: "discard" }).then(change),
   });
@@ -39,7 +39,7 @@ async function startOrAsk(details) {
   const start = () => changeLot({ do: "startlot", ...details });
   const [namesake] = details.name ? await ask("lots/called", { name: details.name }) : [];
   if (!namesake) return start();
-  question(t("This name has been used"), joined(lotText(namesake), word(namesake.product)), {
+  await furtherQuestion(t("This name has been used"), joined(lotText(namesake), word(namesake.product)), {
     [t("Start a new lot")]: start,
     [t("Continue that lot")]: () => resume(namesake),
   });

@@ -21,7 +21,7 @@ export function render(report, state) {
   const limits = (model) => targets.find((each) => each.target === model.target)?.limits;
   return [
     card("lot", null, title, actions(report), targets.length > 0 && lotVerdict(report), summary.within && shareBar(t("In specification"), summary.within)),
-    packOut(summary, state),
+    packOut(report, state),
     summary.models.map((model, index) => model.target && card(null, null, targetFigures(model, notes[index], limits(model)))),
     card("about", t("About this lot"), about(report), buttons(button(t("Edit lot"), () => describeLot(lot)), button(t("Merge lot"), () => mergeLot(lot)))),
     card("downloads", t("Download"), buttons(downloads(lot.id))),
@@ -45,10 +45,14 @@ function actions({ lot, targets, open }) {
   );
 }
 
-function packOut({ lanes, diverted, voided }, { fail_safe_lane }) {
-  const notCounted = joined(voided && t("voided {n}", { n: voided }), causes(diverted));
-  const bars = laneBars(lanes, fail_safe_lane);
-  return (bars.length > 0 || notCounted) && card("pack-out", t("Pack-out"), bars, notCounted && el("small", {}, t("Not counted"), t(": "), notCounted));
+function packOut({ lot, summary: { lanes, diverted, voided } }, { fail_safe_lane }) {
+  const apart = (verdict, text) => el("a", { href: link("fruit", { lot: lot.number, verdict }) }, text);
+  const lines = [
+    ...laneBars(lanes, fail_safe_lane),
+    causes(diverted) && apart("diverted", [t("Not counted"), t(": "), causes(diverted)]),
+    voided > 0 && apart("void", [t("Voided"), t(": "), voided]),
+  ];
+  return lines.some(Boolean) && card("pack-out", t("Pack-out"), lines);
 }
 
 function about({ lot }) {

@@ -29,14 +29,14 @@ function openLot(report) {
   const { lot, summary, targets } = report;
   const means = summary.models.filter((model) => model.mean).map((model) => estimate(t("mean {target}", { target: word(model.target) }), model.mean, model));
   return [
-    el("h2", {}, lot.name, " ", el("small", {}, joined(lot.grower, lot.block))),
+    el("h2", {}, lot.name, " ", el("small", {}, joined(t("{n} fruit", { n: lot.fruit }), lot.grower, lot.block))),
     buttons(
       el("a", { class: "button", href: link(`lots/${lot.number}`) }, t("Figures")),
       targets.length > 0 && button(t("Specification"), () => specify(lot, targets), { name: "specify" }),
       button(t("Close lot"), () => closeLot(lot), { name: "close" }),
     ),
     targets.length > 0 && lotVerdict(report),
-    el("div", { class: "figures" }, figure(lot.fruit, t("fruit")), means),
+    means.length > 0 && el("div", { class: "figures" }, means),
     summary.within && shareBar(t("In specification"), summary.within),
   ];
 }
