@@ -149,7 +149,9 @@ def test_nothing_is_lost_in_mid_fruit_and_a_fifth_press_is_no_fruit(screen, clie
     screen.shows("#lot h2", "open")
     client.press(times=5)
     screen.open("Close lot")
-    screen.submit("Close lot")
+    screen.tap("Close lot")
+    expect(screen.form).to_contain_text("one press too many")
+    screen.submit("Give it up")
     screen.shows("#lot h2", "2 fruit · closed")
     assert names(client, lot)[1:] == ["Right"]
 

@@ -3,6 +3,7 @@
 import { act, send } from "./api.js";
 import { field, openForm, typed } from "./dialog.js";
 import { $, button, el, show } from "./dom.js";
+import { isInHand } from "./forms/lot.js";
 import { label, t } from "./words.js";
 
 const WANTED = { take_dark: "cap", take_white: "white", check_sample: "check_sample", belt_check_sample: "check_sample" };
@@ -17,7 +18,7 @@ function askTemperature(now) {
 
 export function showTools({ cycle, prompt, checking, point, temperature }) {
   const command = (text, name) => button(text, () => send({ do: name }), { name });
-  const inHand = point > 0 || prompt?.code === "retake";
+  const inHand = isInHand({ point, prompt });
   show(
     "tools",
     cycle !== "cubes" && [

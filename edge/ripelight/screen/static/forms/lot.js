@@ -11,6 +11,9 @@ const DETAILS = ["grower", "block", "operator", "note"];
 
 export const detailNames = () => ({ name: t("Lot name"), grower: t("Grower"), block: t("Block"), operator: t("Operator"), note: t("Note") });
 
+// Refused tries count too.
+export const isInHand = ({ point, prompt }) => point > 0 || ["retake", "finish_fruit"].includes(prompt?.code);
+
 const lotText = (lot) => joined(lot.name, lot.grower, moment(lot.started, false), t("{n} fruit", { n: lot.fruit }));
 
 const choices = () => ask("lots/choices", { language: language() }).catch(complain);
@@ -25,9 +28,10 @@ const typedDetails = (fields) => Object.fromEntries(["name", ...DETAILS].map((na
 // The device changes the lot only between two fruit, so the operator is asked about one in hand.
 async function changeLot(action, then) {
   const change = () => act(action).then(then);
-  const { point, points, checking, stray } = await ask("state");
-  if (!point || checking || stray) return change();
-  await furtherQuestion(t("A fruit is partly scanned"), t("It has {point} of {points} points.", { point, points }), {
+  const { point, points, checking, stray, prompt } = await ask("state");
+  if (!isInHand({ point, prompt }) || checking) return change();
+  const text = [t("It has {point} of {points} points.", { point, points }), " ", stray && t("That may be one press too many on the last fruit.")];
+  await furtherQuestion(t("A fruit is partly scanned"), text, {
     [t("Finish it first")]: change,
     [t("Give it up")]: () => act({ do: "discard" }).then(change),
   });
