@@ -131,9 +131,12 @@ class EmulatedBelt:
 
     def carried_as(self, counts: Floats) -> Carried:
         """The fruit that gave these counts above the dark. A station may record one long after its scan."""
-        recent = list(self._recent)
-        shapes = np.array([fruit.view for fruit in recent]) * self._rig.scene.lamp
-        return recent[int(np.argmax(shapes @ counts / np.linalg.norm(shapes, axis=1)))]
+
+        def likeness(fruit: Carried) -> float:  # one at a time: a table of them all would take 3 MB
+            shape = fruit.view * self._rig.scene.lamp
+            return float(shape @ counts / math.sqrt(shape @ shape))
+
+        return max(list(self._recent), key=likeness)
 
     def _at(self, position: float) -> Carried | None:
         return next((fruit for fruit in self._carried if 0 <= position - fruit.front <= fruit.length), None)
