@@ -1,4 +1,4 @@
-"""`auto` against tuned PLS on measured spectra: nested cross-validation, then the test rows as a report."""
+"""`auto` against tuned PLS on the measured sets that have a published split."""
 
 from dataclasses import replace
 
@@ -6,10 +6,9 @@ import numpy as np
 
 from benchmarks.shared import SHARED
 from ripelight_tools.data.dataset import Dataset
-from ripelight_tools.modelling import Trained, train
+from ripelight_tools.modelling import train
 from ripelight_tools.readers.load import read
 
-SEEDS = (0, 1, 2)
 SETS = {"grape_sugar": "sugar_g_l", "tecator": "fat", "cassava": "dry_matter", "corn": "protein"}
 
 
@@ -21,41 +20,13 @@ def measured(name: str, **wanted: str) -> Dataset:
     return replace(data, instrument=wanted.get("instrument"))
 
 
-def _compare(
-    data: Dataset, target: str, figure: str, group: str | None = None
-) -> tuple[list[float], list[Trained]]:
-    """For PLS and then `auto`: the figure's mean over the fold seeds, and the bundle of the first seed."""
-    runs = [
-        [train(data, target, method=method, split="split", group=group, seed=seed) for seed in SEEDS]
-        for method in ("pls", "auto")
-    ]
-    means = [float(np.mean([getattr(each.figures, figure) for each in run])) for run in runs]
-    return means, [run[0] for run in runs]
-
-
 def main() -> None:
-    print("| Set | CV, PLS | CV, auto | Ratio | Test, PLS | Test, auto | Covered | Uncertain | Refused |")
-    print("|---|---|---|---|---|---|---|---|---|")
-    ratios, shares, counts = [], [], []
+    print("| Set | RMSE, `pls` | RMSE, `auto` | Covered | Uncertain |\n|---|---|---|---|---|")
     for name, target in SETS.items():
         data = measured(name, instrument="m5") if name == "corn" else measured(name)
-        (pls, auto), bundles = _compare(data, target, "rmse")
-        tests = [each.model.bundle.validation.test_figures for each in bundles]
-        ratios.append(auto / pls)
-        shares.append([tests[1][share] for share in ("coverage", "uncertain", "refused")])
-        counts.append(len(bundles[1].test_readings))
-        cells = [f"{value:.3g}" for value in (pls, auto, ratios[-1], tests[0]["rmse"], tests[1]["rmse"])]
-        print(f"| {name}, RMSE |", *(f"{c} |" for c in cells), *(f"{share:.1%} |" for share in shares[-1]))
-    pooled = np.average(shares, axis=0, weights=counts)
-    print(
-        f"| all four | | | {np.exp(np.log(ratios).mean()):.2f} | | |", *(f"{share:.1%} |" for share in pooled)
-    )
-    (pls, auto), bundles = _compare(measured("melon_cultivar"), "cultivar", "accuracy", "block")
-    tests = [each.model.bundle.validation.test_figures for each in bundles]
-    print(
-        f"| melon_cultivar, accuracy | {pls:.3f} | {auto:.3f} | | {tests[0]['accuracy']:.3f} | "
-        f"{tests[1]['accuracy']:.3f} | | {tests[1]['uncertain']:.1%} | {tests[1]['refused']:.1%} |"
-    )
+        pls, auto = (train(data, target, method=each, split="split").test_figures for each in ("pls", "auto"))
+        cells = (f"{pls.rmse:.3g}", f"{auto.rmse:.3g}", auto.show("coverage"), auto.show("uncertain"))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

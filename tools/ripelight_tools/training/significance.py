@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ripelight.model.bundle import Bundle
+from ripelight.model.bundle import Bundle, Errors
 from ripelight.model.decision import COVERAGE, Screen
 from ripelight.model.predictors import blend
 from ripelight.model.reading import Reading
@@ -37,10 +37,19 @@ def slope_and_error(measured: Floats, predicted: Floats) -> tuple[float, float]:
     return slope, float(np.std(measured - slope * predicted) / predicted.std() / (len(measured) - 2) ** 0.5)
 
 
-def _t_test(difference: float, error: float, freedom: int) -> float:
+def _t_test(difference: float, error: float, freedom: float) -> float:
     from scipy import special
 
     return float(2 * special.stdtr(freedom, -abs(difference) / max(error, 1e-12)))
+
+
+def _bias_test(bias: float, chance: float, count: int, errors: Errors | None) -> float:
+    """A bias like that of the calibration's own days is no fault: its intervals allow for it."""
+    if not (errors and errors.between):
+        return _t_test(bias, chance**0.5, count - 1)
+    total = chance + errors.between
+    freedom = total**2 / (chance**2 / (count - 1) + errors.between**2 / errors.days)  # Satterthwaite's
+    return _t_test(bias, total**0.5, freedom)
 
 
 def significance_tests(bundle: Bundle, samples: Samples, readings: Sequence[Reading]) -> list[Finding]:
@@ -72,7 +81,7 @@ def significance_tests(bundle: Bundle, samples: Samples, readings: Sequence[Read
         [(readings[at].value, readings[at].low, readings[at].high) for at in given]
     ).T
     bias, sep = float(np.mean(values - truth)), float(np.std(values - truth, ddof=1))
-    found = [Finding("bias", f"{bias:+.3g}", _t_test(bias, sep / count**0.5, count - 1))]
+    found = [Finding("bias", f"{bias:+.3g}", _bias_test(bias, sep**2 / count, count, before.errors))]
     if np.ptp(truth) and np.ptp(values):
         slope, error = slope_and_error(truth, values)
         found.append(Finding("slope", f"{slope:.3f} ± {error:.3f}", _t_test(slope - 1, error, count - 2)))

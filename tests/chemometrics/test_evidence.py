@@ -1,0 +1,42 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from ripelight_tools.chemometrics.evidence import RidgePath
+
+DAY = np.arange(24) // 4
+
+
+def problem(seed, columns):
+    generator = np.random.default_rng(seed)
+    x = generator.normal(3, 1, (24, columns))
+    return x, x[:, :1] + generator.normal(0, 0.5, (24, 1))
+
+
+def direct(x, y, day, offsets, penalty):
+    """Ridge regression with a column for each day and a free bias, by its normal equations."""
+    design = np.column_stack([x, np.eye(6)[day] * offsets**0.5, np.ones(len(x))])
+    prior = np.diag([penalty] * x.shape[1] + [1] * 6 + [0])
+    weights = np.linalg.solve(design.T @ design + prior, design.T @ y)
+    return lambda new: new @ weights[: x.shape[1]] + weights[-1]
+
+
+@given(st.integers(0, 999), st.sampled_from([3, 12, 50]), st.sampled_from([0, 0.25]), st.integers(20, 33))
+def test_the_fit_and_its_held_out_scores_equal_direct_solutions(seed, columns, offsets, at):
+    x, y = problem(seed, columns)
+    path, masks = RidgePath(x, y, DAY, offsets), np.arange(3)[:, None] != DAY % 3
+    penalty = path.penalties[at]
+    assert_allclose(path.linear(at).scores(x), direct(x, y, DAY, offsets, penalty)(x), atol=1e-6)
+    for mask in masks:
+        expected = direct(x[mask], y[mask], DAY[mask], offsets, penalty)(x[~mask])
+        assert_allclose(path.held_out(masks, at)[~mask], expected, atol=1e-6)
+
+
+@given(st.integers(0, 999), st.sampled_from([3, 50]), st.integers(20, 33))
+def test_the_cost_is_the_gaussian_likelihood_of_the_contrasts(seed, columns, at):
+    x, y = problem(seed, columns)
+    path, contrasts = RidgePath(x, y), np.linalg.svd(np.ones((1, 24)))[2][1:]
+    covariance, z = np.eye(23) + contrasts @ x @ x.T @ contrasts.T / path.penalties[at], contrasts @ y[:, 0]
+    expected = z @ np.linalg.solve(covariance, z) / 23 * np.exp(np.linalg.slogdet(covariance)[1] / 23)
+    assert_allclose(path.costs()[at], expected, rtol=1e-6)
