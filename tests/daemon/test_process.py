@@ -135,7 +135,7 @@ def test_a_long_press_ends_with_the_status_that_powers_off(machine):
 def test_a_hung_loop_starves_the_watchdog_and_ends_with_the_lamp_off(machine):
     daemon = machine.start(
         prelude="import ripelight.daemon.supervisor as s, ripelight.daemon.wiring as d, time\n"
-        "s.STALL_S, d.Products.tend = 2.5, lambda self: time.sleep(600)"
+        "s.STALL_S, d.ProductSwitch.tend = 2.5, lambda self: time.sleep(600)"
     )
     status, message = ending(daemon)
     assert (status, "Scanning has hung" in message, machine.lamp) == (1, True, False)
@@ -147,7 +147,7 @@ def test_a_hung_loop_starves_the_watchdog_and_ends_with_the_lamp_off(machine):
 
 def test_a_crash_leaves_the_lamp_off(machine):
     daemon = machine.start(
-        prelude="import ripelight.daemon.wiring as d; d.Products.tend = lambda self: 1 / 0"
+        prelude="import ripelight.daemon.wiring as d; d.ProductSwitch.tend = lambda self: 1 / 0"
     )
     until(lambda: daemon.poll() is not None)
     assert (daemon.returncode, machine.lamp) == (1, False)
