@@ -36,7 +36,7 @@ def open_bytes(path: Path) -> IO[bytes]:
     """A stream that can be read twice, even from a pipe."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a table may hold {MAX_BYTES // 10**9} GB at most; split it")
-    return path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())
+    return path.open("rb", buffering=_PIECE) if path.is_file() else io.BytesIO(path.read_bytes())
 
 
 def read_grids(path: Path) -> Iterator[Grid]:
