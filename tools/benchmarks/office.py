@@ -74,13 +74,13 @@ def fill(location: str, readings: int) -> None:
 
 
 @contextmanager
-def _running(*arguments: object, ready: str) -> Iterator[None]:
+def _running(*arguments: object, ready: str) -> Iterator[int]:
     command = [sys.executable, "-m", "ripelight", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
             assert process.stdout
             next(line for line in process.stdout if ready in line)
-            yield
+            yield process.pid
         finally:
             process.terminate()
 
@@ -112,11 +112,16 @@ def _scanning(broker: Mosquitto) -> Iterator[None]:
         thread.join()
 
 
-def _milliseconds(url: str) -> float:
-    began = time.perf_counter()
+def _milliseconds(url: str, pid: int) -> tuple[float, float]:
+    """On the clock, and of the office's processor time, which other work on the machine does not stretch."""
+
+    def busy() -> int:
+        return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+
+    before, began = busy(), time.perf_counter()
     with urlopen(url) as answer:
         answer.read()
-    return 1000 * (time.perf_counter() - began)
+    return 1000 * (time.perf_counter() - began), (busy() - before) / 1e6
 
 
 def measure(location: str, folder: Path, rounds: int) -> None:
@@ -127,7 +132,7 @@ def measure(location: str, folder: Path, rounds: int) -> None:
         db.rows(_BASELINE)
         baseline = 1000 * (time.perf_counter() - began)
         port, began = reserve_port(parts), time.perf_counter()
-        parts.enter_context(_running("office", location, "--port", port, ready="is at"))
+        pid = parts.enter_context(_running("office", location, "--port", port, ready="is at"))
         start_s = time.perf_counter() - began
         broker = parts.enter_context(Mosquitto(folder / "broker"))
         parts.enter_context(_running("collect", "--broker", broker.url, "--db", location, ready="Collecting"))
@@ -140,7 +145,7 @@ def measure(location: str, folder: Path, rounds: int) -> None:
         ]
         addresses = [f"page/{page}" for page in pages] + [f"receipt?id={lot}"]
         times = [
-            [_milliseconds(f"http://127.0.0.1:{port}/api/{each}") for each in addresses]
+            [_milliseconds(f"http://127.0.0.1:{port}/api/{each}", pid) for each in addresses]
             for _ in range(rounds)
         ]
         added = db.rows("SELECT count(*) FROM readings")[0][0] - before
@@ -149,10 +154,11 @@ def measure(location: str, folder: Path, rounds: int) -> None:
     print(
         f"It starts in {start_s:.1f} s. The collector added {added:,} meanwhile. Baseline: {baseline:.0f} ms."
     )
-    print("| Page | Best, ms | Median | Worst |")
+    print("| Page | Median, ms | Worst | Processor, median | Worst |")
     for address, own in zip(addresses, zip(*times, strict=True), strict=True):
         name = address.removeprefix("page/").partition("?id")[0]
-        print(f"| {name} | {min(own):.0f} | {statistics.median(own):.0f} | {max(own):.0f} |")
+        figures = (how(kind) for kind in zip(*own, strict=True) for how in (statistics.median, max))
+        print("", name, *map(round, figures), "", sep=" | ")
 
 
 @click.command()

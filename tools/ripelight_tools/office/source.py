@@ -16,6 +16,7 @@ from ripelight.lots.changes import LotEdited
 from ripelight.spectra.arrays import Floats
 from ripelight.store import database, queries
 from ripelight.store.encoding import WAVELENGTHS, iso_time, unpack
+from ripelight.telemetry.messages import Health
 from ripelight_tools import laboratory
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.fleet import lot_figures, lots, overview
@@ -48,7 +49,12 @@ class Source:
     def reading(self) -> AbstractContextManager[FleetDatabase]:
         return opened(self._location)
 
+    def healths(self, db: FleetDatabase) -> dict[str, Health | None]:
+        rows = db.rows("SELECT device, health FROM devices ORDER BY 1")
+        return {device: text and msgspec.json.decode(text, type=Health) for device, text in rows}
+
     def reports(self, db: FleetDatabase) -> list[overview.DeviceRow]:
+        """With what is missing of each device, which takes longer."""
         return overview.from_database(db, time.time())
 
     def spectra(self, db: FleetDatabase, fruit_id: str) -> list[tuple[Floats, Floats]]:
@@ -119,6 +125,10 @@ class _DeviceSource(Source):
                     copy.rows("PRAGMA synchronous = OFF")
                     self._mirror.catch_up(own, copy, iso_time(time.time()))
         return super().reading()
+
+    def healths(self, db: FleetDatabase) -> dict[str, Health | None]:
+        assert self._mirror
+        return {self._mirror.device: None}
 
     def reports(self, db: FleetDatabase) -> list[overview.DeviceRow]:
         assert self._mirror

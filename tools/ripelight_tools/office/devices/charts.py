@@ -6,9 +6,15 @@ from typing import NamedTuple
 import msgspec
 
 from ripelight.drift.chart import MOST, Limits, has_drifted, set_limits
-from ripelight_tools.fleet.tables import FleetDatabase
+from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
 _SHOWN = 60
+_POINTS = "SELECT time, value, details FROM checks WHERE device = ? AND series = ? ORDER BY time"
+# The earliest points set the limits, and the latest are shown.
+_ENDS = (
+    f"SELECT 0, * FROM ({_POINTS} LIMIT {3 * MOST}) AS earliest "
+    f"UNION ALL SELECT 1, * FROM ({_POINTS} DESC LIMIT {_SHOWN}) AS latest ORDER BY 2"
+)
 
 
 class Chart(NamedTuple):
@@ -25,25 +31,17 @@ class Chart(NamedTuple):
         return self.limits is not None and has_drifted(self.values, self.limits)
 
 
-def charts(db: FleetDatabase, device: str) -> list[Chart]:
-    """For each thing that it charts, the series with the latest point."""
-    latest = {
-        (subject, name): (series, unit)
-        for subject, name, series, unit, _ in db.rows(
-            "SELECT subject, name, series, unit, max(time) FROM checks WHERE device = ? "
-            "GROUP BY 1, 2, 3, 4 ORDER BY 5",
-            [device],
-        )
-    }
+def charts(db: FleetDatabase, devices: Sequence[str]) -> list[Chart]:
+    """For each thing that a device charts, the series with the latest point."""
+    query = "SELECT device, subject, name, unit, series, max(time) FROM checks WHERE device IN ({}) "
+    rows = in_chunks(db, query + "GROUP BY 1, 2, 3, 4, 5 ORDER BY 6", devices)
+    latest = {tuple(row[:3]): row for row in rows}
     found = []
-    for (subject, name), (series, unit) in sorted(latest.items()):
-        query = (
-            "SELECT time, value, details FROM checks WHERE device = ? AND series = ? ORDER BY time {} LIMIT ?"
-        )
-        first = db.rows(query.format(""), [device, series, 3 * MOST])
-        last = db.rows(query.format("DESC"), [device, series, _SHOWN])[::-1]
-        limits = set_limits([row[1] for row in first], msgspec.json.decode(first[0][2]).get("tolerance", 0))
-        found.append(Chart(device, subject, name, unit, [r[0] for r in last], [r[1] for r in last], limits))
+    for device, subject, name, unit, series, _ in sorted(latest.values()):
+        points = db.rows(_ENDS, [device, series] * 2)
+        first, last = ([point for point in points if point[0] == end] for end in (0, 1))
+        limits = set_limits([p[2] for p in first], msgspec.json.decode(first[0][3]).get("tolerance", 0))
+        found.append(Chart(device, subject, name, unit, [p[1] for p in last], [p[2] for p in last], limits))
     return found
 
 

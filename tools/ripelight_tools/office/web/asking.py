@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 
 from ripelight.csv_output import Rows
 from ripelight.errors import InputError
-from ripelight_tools.fleet.overview import DeviceRow
+from ripelight.telemetry.messages import Health
 from ripelight_tools.fleet.tables import FleetDatabase
-from ripelight_tools.office.devices.roll import devices
+from ripelight_tools.office.devices.kinds import device_kinds
 from ripelight_tools.office.findings import Findings
 from ripelight_tools.office.ledger import Delivery
 from ripelight_tools.office.source import Source
@@ -69,11 +69,21 @@ class Asking:
     @cached_property
     def kinds(self) -> set[bool]:
         """Whether there are simulated data, and whether real."""
-        return {kind for _, kinds in self.devices for kind in kinds}
+        return {kind for own in self._device_kinds.values() for kind in own}
 
     @cached_property
-    def devices(self) -> list[tuple[DeviceRow, set[bool]]]:
-        return devices(self.db, self.source.reports(self.db), self._of_lots)
+    def healths(self) -> dict[str, Health | None]:
+        return self.source.healths(self.db)
+
+    @cached_property
+    def _device_kinds(self) -> dict[str, set[bool]]:
+        return device_kinds(self.db, self.healths, self._of_lots)
+
+    @cached_property
+    def devices(self) -> list[str]:
+        """Those with an alarm come first."""
+        own = [name for name in self.healths if self.simulated in self._device_kinds[name]]
+        return sorted(own, key=lambda name: not ((health := self.healths[name]) and health.alarms))
 
     @cached_property
     def _of_lots(self) -> frozenset[tuple[str, bool]]:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from ripelight_tools.fleet.overview import HEADER, DeviceRow
-from ripelight_tools.office.devices.charts import chart_rows, charts
+from ripelight_tools.fleet.overview import HEADER
+from ripelight_tools.office.devices.charts import Chart, chart_rows, charts
 from ripelight_tools.office.devices.errors import Errors, error_rows
 from ripelight_tools.office.web import figures
 from ripelight_tools.office.web.asking import Asking, Page
@@ -12,14 +12,9 @@ _WEEKS = 8  # on the page; a download has all
 _CHARTED = 12  # devices a page
 
 
-def _devices(ask: Asking) -> list[DeviceRow]:
-    """Those that need looking at come first."""
-    own = [row for row, kinds in ask.devices if ask.simulated in kinds and row.state]
-    return sorted(own, key=lambda row: (not (row.health and row.health.alarms), row.state == "online"))
-
-
 def devices_view(ask: Asking) -> Page:
-    rows = _devices(ask)
+    rows = [row for row in ask.source.reports(ask.db) if row.device in ask.devices]
+    rows.sort(key=lambda row: (not (row.health and row.health.alarms), row.state == "online"))
     reports = [row.health for row in rows if row.health]
     values = {
         "paged": ask.paged(rows),
@@ -32,35 +27,21 @@ def devices_view(ask: Asking) -> Page:
 
 
 def checks_view(ask: Asking) -> Page:
-    names = [row.device for row in _devices(ask)]
-    paged = ask.paged(names, _CHARTED)
-    by_device = {device: charts(ask.db, device) for device in paged.rows}
-    kinds = Counter(chart.name for own in by_device.values() for chart in own if chart.subject == "sample")
-    shown = {
-        # Unless one is asked for, a device shows the one that has drifted.
-        device: {
-            subject: max(alike, key=lambda chart: (chart.drifted, kinds[chart.name]))
-            for subject in ("sample", "white")
-            if (
-                alike := [
-                    c
-                    for c in own
-                    if c.subject == subject and (subject == "white" or ask["chart"] in ("", c.name))
-                ]
-            )
-        }
-        for device, own in by_device.items()
-        if own
-    }
+    paged = ask.paged(ask.devices, _CHARTED)
+    found = charts(ask.db, paged.rows)
+    kinds = Counter(chart.name for chart in found if chart.subject == "sample")
+    # A device shows one chart of each subject: the one that is asked for, or else one that has drifted.
+    shown: dict[str, dict[str, Chart]] = {device: {} for device in paged.rows}
+    for chart in sorted(found, key=lambda chart: (chart.subject, chart.drifted, kinds[chart.name])):
+        if chart.subject == "white" or ask["chart"] in ("", chart.name):
+            shown[chart.device][chart.subject] = chart
     values = {
         "paged": paged,
-        "charts": shown,
+        "charts": {device: own for device, own in shown.items() if own},
         "kinds": [(name, ask.words.word(name)) for name in sorted(kinds)],
         "figure": figures.control_chart,
     }
-    return Page(
-        "checks", values, {"checks": lambda: chart_rows([c for name in names for c in charts(ask.db, name)])}
-    )
+    return Page("checks", values, {"checks": lambda: chart_rows(charts(ask.db, ask.devices))})
 
 
 def models_view(ask: Asking) -> Page:

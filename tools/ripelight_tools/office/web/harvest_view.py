@@ -108,7 +108,7 @@ def _goal(ask: Asking, measure: Measure, samples: Sequence[Sample]) -> Goal:
 def _drifting(ask: Asking, block: Block) -> list[str]:
     """The devices of its last visit that have a drift alarm."""
     used = {ask.by_id[sample.lot_id].lot.device for sample in block.last if sample.lot_id}
-    alarms = {row.device: row.health.alarms for row, _ in ask.devices if row.health and row.device in used}
+    alarms = {name: health.alarms for name, health in ask.healths.items() if health and name in used}
     return [device for device, own in alarms.items() if any(a.code.endswith("_drift") for a in own)]
 
 
