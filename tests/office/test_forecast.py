@@ -72,8 +72,9 @@ def test_a_known_bias_between_days_widens_the_limits():
 
 def test_blocks_are_ranked_by_readiness():
     means = {"late": (10, 11, 12, 13), "flat": (12, 12, 12), "ripe": (19, 19), "soon": (12, 13, 14, 15)}
-    found = ranked({name: weekly(*own) for name, own in means.items()}, 15, 0.9)
-    assert [each.block for each in found] == ["ripe", "soon", "late", "flat"]
+    last_year = {"old": [Visit(FIRST - timedelta(300), 30, 20, 1)]}
+    found = ranked(last_year | {name: weekly(*own) for name, own in means.items()}, 15, 0.9)
+    assert [each.block for each in found] == ["ripe", "soon", "late", "flat", "old"]
 
 
 @given(st.integers(0, 1000), st.integers(3, 8))

@@ -22,7 +22,7 @@ FORMULA = '=HYPERLINK("x")<img src=x>'
 def addresses(visitor):
     lot = visitor.lots(product="Pomelo")[0]["id"]
     fruit = visitor.table("lot", "fruit", id=lot)[0]["fruit_id"]
-    return {view: {"id": {"lot": lot, "fruit": fruit}.get(view, "")} for view in VIEWS}
+    return {view: {"id": {"lot": lot, "fruit": fruit}.get(view, "")} for view in VIEWS if view != "loose"}
 
 
 def test_every_view_answers_and_every_table_downloads(office, location):

@@ -11,7 +11,7 @@ from ripelight.store import lots
 from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.office.web.routes import VIEWS
 from tests.support.calibration import table
-from tests.support.records import NOON, fruit, open_store
+from tests.support.records import NOON, fill, fruit, open_store
 from tests.support.screen import Client, running
 from tests.support.waiting import until
 
@@ -81,6 +81,13 @@ def test_a_devices_folder_is_followed_and_corrected(tmp_path, office, cli):
     visitor.act("correct", id=lot["id"], grower="Wang", block="")
     cli("restore", backup, "--data-dir", folder)
     assert visitor.lots()[0]["grower"] == "Li"
+
+
+def test_fruit_in_no_lot_can_be_seen(tmp_path, office):
+    visitor = office(fill(tmp_path / "data", [fruit(time=NOON + second) for second in range(3)]))
+    assert "Fruit in no lot" in visitor.page("deliveries")
+    assert "F3" in visitor.page("loose")
+    assert [row["fruit"] for row in visitor.table("loose", "fruit")] == ["F3", "F2", "F1"]
 
 
 def test_simulated_data_never_mix_with_real(tmp_path, office, cli):

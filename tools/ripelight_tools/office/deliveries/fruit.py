@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ripelight_tools.fleet.tables import FleetDatabase, Row, in_chunks
+from ripelight_tools.fleet.tables import FleetDatabase, Row, chunks, in_chunks
 
 
 class Reading(NamedTuple):
@@ -41,6 +41,7 @@ class Fruit(NamedTuple):
     lab: dict[str, str]
 
 
+_LATEST = 2000  # readings
 _SQL = {"simulated": "emulated OR simulated", "label": "class"}
 _SELECT = ", ".join(_SQL.get(field, field) for field in Reading._fields)
 _FACTS = Reading._fields[: Reading._fields.index("target")]
@@ -71,8 +72,18 @@ def ids_in_lot(db: FleetDatabase, lot_id: str, search: str = "") -> list[str]:
     return [fruit_id for fruit_id, name in dict(map(tuple, rows)).items() if wanted in name.casefold()]
 
 
+def ids_in_no_lot(db: FleetDatabase, simulated: bool) -> list[str]:
+    """Among the latest readings of that sort, the newest first."""
+    query = "SELECT time, fruit_id, emulated OR simulated FROM readings WHERE lot_id = '' ORDER BY seq DESC LIMIT ?"
+    rows = sorted(map(tuple, db.rows(query, [_LATEST])), reverse=True)
+    return list(dict.fromkeys(fruit_id for _, fruit_id, kind in rows if kind == simulated))
+
+
 def with_ids(db: FleetDatabase, ids: Sequence[str]) -> list[Fruit]:
-    return _fruit(db, f"fruit_id IN ({', '.join('?' * len(ids))})", ids) if ids else []
+    """In their order."""
+    found = (each for marks, some in chunks(ids) for each in _fruit(db, f"fruit_id IN ({marks})", some))
+    by_id = {each.readings[0].fruit_id: each for each in found}
+    return [by_id[fruit_id] for fruit_id in ids if fruit_id in by_id]
 
 
 def fruit_rows(fruit: Sequence[Fruit]) -> Iterator[Sequence[object]]:

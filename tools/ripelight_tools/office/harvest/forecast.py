@@ -32,6 +32,7 @@ class Note(Enum):
     falling = "The value is falling."
     far_off = "It is more than eight weeks past the last visit."
     flattening = "The gain is slowing, so only the last three visits count."
+    past = "It has not been visited in the last eight weeks of these data."
     doubted = "Visits with too many doubted or refused fruit are left out."
 
 
@@ -109,7 +110,15 @@ def forecast(block: str, visits: Sequence[Visit], least: float | None, share: fl
 
 
 def ranked(blocks: Mapping[str, Sequence[Visit]], least: float | None, share: float) -> list[Forecast]:
-    return sorted((forecast(name, own, least, share) for name, own in blocks.items()), key=lambda f: f.rank)
+    return in_order([forecast(name, own, least, share) for name, own in blocks.items()])
+
+
+def in_order(forecasts: Sequence[Forecast]) -> list[Forecast]:
+    """By readiness. A block that passed in an earlier season is not ready in this one, and comes last."""
+    start = max(each.visits[-1].day for each in forecasts) - timedelta(HORIZON)
+    ordered = sorted(forecasts, key=lambda each: each.rank)
+    past = [each.but(Note.past) for each in ordered if each.visits[-1].day < start]
+    return [each for each in ordered if each.visits[-1].day >= start] + past
 
 
 def forecast_rows(forecasts: Sequence[Forecast]) -> Iterator[Sequence[object]]:

@@ -57,6 +57,7 @@ def lots_view(ask: Asking) -> Page:
     paged = ask.paged(chosen)
     values = {
         "paged": paged,
+        "any_loose": bool(fruit.ids_in_no_lot(ask.db, ask.simulated)),
         "lots": len(chosen),
         "fruit": sum(each.summary.fruit for each in chosen),
         "growers": _names(each.lot.grower for each in ask.deliveries),
@@ -87,10 +88,21 @@ def asked_lot(ask: Asking) -> Delivery:
     return ask.by_id[ask["id"]]
 
 
+def _fruit_table(ask: Asking, ids: Sequence[str]) -> dict[str, object]:
+    shown = fruit.with_ids(ask.db, (paged := ask.paged(ids)).rows)
+    targets = sorted({reading.target for each in shown for reading in each.readings} - {""})
+    return {"paged": paged, "fruit": shown, "targets": targets}
+
+
+def loose_view(ask: Asking) -> Page:
+    ids = fruit.ids_in_no_lot(ask.db, ask.simulated)
+    return Page(
+        "loose", _fruit_table(ask, ids), {"fruit": lambda: fruit.fruit_rows(fruit.with_ids(ask.db, ids))}
+    )
+
+
 def lot_view(ask: Asking) -> Page:
     lot, summary = (delivery := asked_lot(ask)).lot, delivery.summary
-    paged = ask.paged(fruit.ids_in_lot(ask.db, lot.id, ask["search"]))
-    shown = fruit.with_ids(ask.db, paged.rows)
     changes = history(ask.db, lot.id)
     values = {
         "delivery": delivery,
@@ -98,9 +110,7 @@ def lot_view(ask: Asking) -> Page:
         "verdict": verdict_text(lot, summary, ask.words.language),
         "histogram": lambda model: figures.histogram(model, lot.specification.of(model.target)),
         "lanes": _lane_colours(summary.lanes),
-        "paged": paged,
-        "fruit": shown,
-        "targets": sorted({reading.target for each in shown for reading in each.readings} - {""}),
+        **_fruit_table(ask, fruit.ids_in_lot(ask.db, lot.id, ask["search"])),
         "changes": changes,
         "growers": _names(each.lot.grower for each in ask.deliveries),
         "blocks": _names(each.lot.block for each in ask.deliveries),

@@ -146,7 +146,8 @@ def fruit_map(
     layout = {
         "xaxis": axis,
         "yaxis": axis | {"scaleanchor": "x"},
-        "margin": {"l": 4, "r": 4, "t": 24, "b": 4},
+        "margin": {"l": 4, "r": 28, "t": 12, "b": 4},
+        "modebar": {"orientation": "v"},
     }
     return {
         "data": data,

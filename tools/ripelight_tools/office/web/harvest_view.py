@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from functools import lru_cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from ripelight.errors import InputError
 from ripelight.lots.lot import Specification
 from ripelight_tools.office.harvest import places
 from ripelight_tools.office.harvest.blocks import Block, Measure, Sample
-from ripelight_tools.office.harvest.forecast import Forecast, Note, forecast, forecast_rows
+from ripelight_tools.office.harvest.forecast import Forecast, Note, forecast, forecast_rows, in_order
 from ripelight_tools.office.harvest.goal import read_least, read_share
 from ripelight_tools.office.harvest.stored import by_lot_names
 from ripelight_tools.office.ledger import local_day
@@ -40,7 +39,7 @@ def harvest(ask: Asking) -> Page:
     measure = next((each for each in measures if _key(each) == ask["measure"]), measures[0])
     own = [sample for sample in samples if sample.measure == measure]
     goal, found = _goal(ask, measure, own), ask.source.samples.blocks(measure, own)
-    forecasts = sorted((_forecast(block, *goal[:2]) for block in found.values()), key=attrgetter("rank"))
+    forecasts = in_order([_forecast(block, goal.least, goal.share) for block in found.values()])
     paged = ask.paged(forecasts)
     usual = next((each for each in paged.rows if each.ready and Note.passes not in each.notes), paged.rows[0])
     chosen = next((each for each in forecasts if each.block == ask["block"]), usual)
@@ -79,6 +78,8 @@ def _forecast(block: Block, least: float | None, share: float) -> Forecast:
 
 def stage(found: Forecast, today: date) -> str:
     """`today` is that of the latest visit to any block."""
+    if Note.past in found.notes:
+        return "unknown"
     if Note.passes in found.notes:
         return "passes"
     if not found.ready:

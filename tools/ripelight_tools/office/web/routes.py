@@ -29,6 +29,7 @@ VIEWS: dict[str, Callable[[Asking], Page]] = {
     "residues": delivery_views.residues_view,
     "laboratory": delivery_views.laboratory_view,
     "lot": delivery_views.lot_view,
+    "loose": delivery_views.loose_view,
     "fruit": delivery_views.fruit_view,
     "devices": device_views.devices_view,
     "checks": device_views.checks_view,
