@@ -45,7 +45,7 @@ models: .venv/all.done
 pins:
 	uv pip compile pyproject.toml --quiet --no-header --no-annotate --python-version 3.11 --universal \
 		--no-emit-package backports-strenum \
-		$(addprefix --extra ,tools postgres cluster gpiod dev bench) --output-file constraints.txt $(ARGS)
+		$(addprefix --extra ,tools postgres cluster gpiod modbus dev bench) --output-file constraints.txt $(ARGS)
 
 system = { if command -v apt-get >/dev/null; \
 	then $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $(1); else brew install $(1); fi; }
@@ -65,7 +65,7 @@ endif
 	touch $@
 
 .venv/all.done: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[tools,postgres,cluster,gpiod,dev]'
+	$(INSTALL) --editable '.[tools,postgres,cluster,gpiod,modbus,dev]'
 	touch $@ .venv/device.done
 
 .venv/bench.done: .venv/all.done

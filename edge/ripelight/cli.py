@@ -15,7 +15,7 @@ import click
 from ripelight.errors import InputError
 from ripelight.files import DISK_FULL
 
-EXTRAS = {"psycopg": "postgres", "distributed": "cluster", "gpiod": "gpiod"}
+EXTRAS = {"psycopg": "postgres", "distributed": "cluster", "gpiod": "gpiod", "pymodbus": "modbus"}
 _NO_MEMORY = "the input needs more memory than there is; split it, or use fewer scans"
 
 

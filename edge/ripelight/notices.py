@@ -156,6 +156,7 @@ class Code(Enum):
     too_few_frames = "Too little of the fruit was seen. Run it again; if this recurs, slow the belt."
     late = "The verdict came too late for the gate. Run it again; if this recurs, slow the belt."
     plc_away = "The PLC was not connected. Run the fruit again."
+    plc_late = "The PLC did not get the verdict in time. Run the fruit again; if this recurs, check the PLC."
     station_stopped = "The station was stopped with this fruit on the belt. Run it again."
 
     # The hyperspectral bench
@@ -170,6 +171,8 @@ class Code(Enum):
     barcode_disconnected = "The barcode reader on {port} is not connected. Check its cable."
     gps_disconnected = "The GPS on {port} is not connected. Check its cable."
     plc_disconnected = "The PLC on {port} is not connected. Check its cable."
+    plc_silent = "The PLC sends no heartbeat to {address}, so fruit is held back. Check it and its cable."
+    plc_no_address = "The PLC cannot connect to {address}. Check the network cable and belt.modbus.listen."
     thermometer_failed = "The temperature sensor {sensor} gives no reading. Check its wires."
 
     # How the check sample did
@@ -222,6 +225,10 @@ class Code(Enum):
     broker_down = "The broker cannot be reached: {cause}. Readings wait on the device until it can."
     broker_refuses = (
         "The broker refuses readings ({cause}). They wait on the device. Check the broker's access rules."
+    )
+    broker_quota = (
+        "The broker takes no readings, because a quota is used up. They wait on the device. Check the "
+        "broker's limits, or its plan."
     )
     status_refused = "The broker refuses the health report ({cause}). Check its access rules."
     order_refused = "A deployment was ignored, because {cause}."

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from ripelight.alarms import Alarms
 from ripelight.clock import VirtualClock
 from ripelight.hardware.gps import Gps
+from ripelight.hardware.plc import Verdict
 from ripelight.hardware.serial_port import Framer, LineReader, LineWriter, SerialSettings
 from tests.support.serial import SerialDevice, rmc
 from tests.support.waiting import until
@@ -60,11 +61,12 @@ def test_a_plc_never_gets_verdicts_from_while_it_was_away(tmp_path):
     device.unplug()
     writer = LineWriter(SerialSettings(str(device.link)), alarms)
     until(alarms.active)
-    writer.send("old")
+    writer.send(old := Verdict(1, "old", 0.25))
     time.sleep(0.3)
     device.plug()
-    until(lambda: writer.send("new") or select.select([device.ours], [], [], 0.1)[0])
-    assert os.read(device.ours, 5) == b"new\r\n"
+    until(lambda: writer.send(Verdict(2, "new", 0.25)) or select.select([device.ours], [], [], 0.1)[0])
+    assert os.read(device.ours, 7) == b"2,new\r\n"
+    assert (old.settled.is_set(), old.told) == (True, False)
     device.unplug()
     until(alarms.active)
     writer.close()

@@ -388,8 +388,7 @@ def test_closing_switches_everything_off_and_records_the_fruit_in_flight():
     assert codes(station)[-1] == "station_stopped"
 
 
-def test_a_plc_gets_one_line_for_each_fruit(monkeypatch):
-    monkeypatch.setattr("ripelight.hardware.serial_port._LATE_S", 60)  # it is real time, on a busy machine
+def test_a_plc_gets_one_line_for_each_fruit():
     plc, port = os.openpty()
     os.set_blocking(plc, False)
     station = Station(belt={"count": 10}, gates=[], plc=PlcSettings(os.ttyname(port), at_mm=500))

@@ -5,19 +5,18 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
 
 from ripelight.alarms import Alarms
+from ripelight.hardware.plc import Verdict
 from ripelight.notices import Code, notice
 
 _WAIT_S = 0.25  # for a read, a write or a new attempt to connect
 _ABANDONED_S = 1.0  # silence after which an unfinished line is a fragment
-_LATE_S = 0.25  # for a line to the PLC
+_DRAIN_S = 0.001
 _LONGEST_LINE = 4096
-_MOST_WAITING = 1000
 
 
 class SerialSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -80,7 +79,10 @@ class _Port:
             except (OSError, ValueError, termios.error) as error:  # ValueError: a rate the port lacks
                 self.away = True
                 self._alarms.set(notice(self._code, port=path, cause=str(error)))
-                self._closed.wait(2 * _WAIT_S)
+                self._pause()
+
+    def _pause(self) -> None:
+        self._closed.wait(2 * _WAIT_S)
 
     def _serve(self, port: Any) -> None:
         raise NotImplementedError
@@ -111,23 +113,47 @@ class LineReader(_Port):
 
 
 class LineWriter(_Port):
-    """Verdicts for a PLC. A late one would land on the wrong fruit, so it is dropped instead."""
+    """Verdicts for a PLC. A late line would land on the wrong fruit, so it is withheld instead."""
 
     def __init__(self, settings: SerialSettings, alarms: Alarms) -> None:
-        self._lines: queue.Queue[tuple[float, str]] = queue.Queue(_MOST_WAITING)
+        self._verdicts: queue.SimpleQueue[Verdict] = queue.SimpleQueue()
         super().__init__("plc", settings, alarms)
 
-    def send(self, text: str) -> None:
-        """Send `text` and CR LF. Never blocks."""
-        with suppress(queue.Full):
-            self._lines.put_nowait((time.monotonic(), text))
+    def send(self, verdict: Verdict) -> None:
+        self._verdicts.put(verdict)
+
+    def beat(self) -> None:
+        """The lines have no heartbeat."""
+
+    def close(self) -> None:
+        super().close()
+        self._withhold_all()
+
+    def _withhold_all(self) -> None:
+        while not self._verdicts.empty():
+            self._verdicts.get().settle(told=False)
+
+    def _pause(self) -> None:
+        self._withhold_all()
+        super()._pause()
 
     def _serve(self, port: Any) -> None:
-        while not (self._closed.is_set() and self._lines.empty()):
+        while not (self._closed.is_set() and self._verdicts.empty()):
             try:
-                sent, text = self._lines.get(timeout=_WAIT_S)
+                verdict = self._verdicts.get(timeout=_WAIT_S)
             except queue.Empty:
                 port.reset_input_buffer()  # fails once the port is unplugged
-            else:
-                if time.monotonic() - sent < _LATE_S:
-                    port.write(text.encode() + b"\r\n")
+                continue
+            told = False
+            try:
+                # The system would take the line at once, and send it late behind the others.
+                while port.out_waiting and not verdict.expired:
+                    time.sleep(_DRAIN_S)
+                if not verdict.expired:
+                    port.write(f"{verdict.number},{verdict.lane}\r\n".encode())
+                    told = True
+            except OSError:
+                port.reset_output_buffer()  # or closing the port would still send it
+                raise
+            finally:
+                verdict.settle(told=told)

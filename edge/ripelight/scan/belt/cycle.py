@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ripelight.alarms import Alarms
 from ripelight.hardware.lamp import Lamp
+from ripelight.hardware.plc import Plc
 from ripelight.hardware.serial_port import LineWriter
 from ripelight.notices import Code, Notice, notice
 from ripelight.products.lanes import GradingSettings
@@ -43,6 +45,14 @@ class _Frame(NamedTuple):
     last: float
 
 
+def _open_plc(settings: BeltSettings, alarms: Alarms) -> Plc | None:
+    if settings.modbus:
+        from ripelight.scan.belt.modbus import ModbusPlc
+
+        return ModbusPlc(settings.modbus, alarms)
+    return LineWriter(settings.plc, alarms) if settings.plc else None
+
+
 class BeltCycle:
     busy = False  # a fruit is graded in one go, so models may change between any two steps
 
@@ -53,8 +63,8 @@ class BeltCycle:
         self._settings, self.grading = settings, grading
         self._device, self._status, self._scanner, self._lamp = device, device.status, scanner, lamp
         self._feed = device.pins.output(settings.feed) if settings.feed else None
-        self._plc = LineWriter(settings.plc, device.alarms) if settings.plc else None
-        self._sorter = Sorter(settings, grading.fail_safe, device.pins, device.clock, self._tell_plc)
+        self._plc = _open_plc(settings, device.alarms)
+        self._sorter = Sorter(settings, grading.fail_safe, device.pins, device.clock, self._plc)
         self._upkeep = Upkeep(settings, device, scanner, lamp, self._sorter)
         self._gauge = SlipGauge(settings)
         self._frames: deque[_Frame] = deque(maxlen=2 * _MOST_FRAMES)
@@ -113,11 +123,12 @@ class BeltCycle:
     def close(self) -> None:
         self._set_feed(False)
         self._lamp.off()
-        self._give_up(self._sorter.close(), Code.station_stopped)
+        on_belt = self._sorter.close()
+        if self._plc:
+            self._plc.close()  # which settles every verdict
+        self._give_up(on_belt, Code.station_stopped)
         for change in self._changes:
             change.make()
-        if self._plc:
-            self._plc.close()
         self._scanner.close()
         sys.setswitchinterval(self._switch_s)
         gc.unfreeze()
@@ -155,6 +166,8 @@ class BeltCycle:
     def _give_up(self, on_belt: list[Passing], why: Code) -> None:
         """Record fruit that will not reach its gate, so that its lot need not wait for it."""
         for fruit in on_belt:
+            if fruit.verdict and not fruit.verdict.settled.is_set():
+                return  # the PLC may yet answer, and fruit is stored in order
             if fruit.lane is None:
                 self._refuse(fruit, notice(why))
                 self._decide(fruit, self.grading.fail_safe)
@@ -221,7 +234,7 @@ class BeltCycle:
         fruit.scans, fruit.readings = [scan], self._device.grader.read(scan.spectrum[None])
         self._status.spectrum = Spectrum(scan.setup.wavelengths, scan.spectrum, scan.setup.quantity)
         lane = self.grading.lane(fruit.readings)
-        if self._plc_away() and lane not in (gate.lane for gate in self._settings.gates):
+        if self._plc_away() and not self._has_gate(lane):
             fruit.problem = Code.plc_away
         return lane
 
@@ -246,6 +259,9 @@ class BeltCycle:
         if fruit.recorded:
             return
         fruit.recorded, device = True, self._device
+        if self._plc_missed(fruit):
+            fruit.problem = Code.plc_away if self._plc_away() else Code.plc_late
+            fruit.lane = self.grading.fail_safe
         why = self._status.problem = fruit.refusal or (notice(fruit.problem) if fruit.problem else None)
         if fruit is not self._sample:
             self._count(fruit, fruit.lane)
@@ -309,9 +325,14 @@ class BeltCycle:
         if self._feed:
             self._feed.set(on)
 
-    def _tell_plc(self, line: str) -> None:
-        if self._plc:
-            self._plc.send(line)
+    def _has_gate(self, lane: str | None) -> bool:
+        return any(gate.lane == lane for gate in self._settings.gates)
+
+    def _plc_missed(self, fruit: Passing) -> bool:
+        """Whether only the PLC could have sent it to its lane, and was not told to."""
+        if fruit.lane == self.grading.fail_safe or self._has_gate(fruit.lane):
+            return False
+        return not (fruit.verdict and fruit.verdict.told and fruit.verdict.lane == fruit.lane)
 
     def _plc_away(self) -> bool:
         return bool(self._plc and self._plc.away)

@@ -6,12 +6,12 @@ leave it open. The scan loop uses the methods that take the lock.
 
 import threading
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
 from ripelight.clock import Clock
 from ripelight.hardware.pins import Edge, Output, Pins
+from ripelight.hardware.plc import Plc, Verdict
 from ripelight.notices import Code
 from ripelight.scan.belt.odometer import TOLERANCE, Encoder, Odometer, SetSpeed
 from ripelight.scan.belt.settings import BeltSettings, GateSettings
@@ -20,6 +20,8 @@ from ripelight.scan.belt.tracker import Passing, Tracker
 QUIET_S = 1.5  # without fruit: the feeder has run empty
 _TICK_S = 0.005
 _SHORTEST_TICK_S = 0.0002
+_LINE_S = 0.25  # the longest that a line to the PLC may be late, however slow the belt
+_PATIENT_S = 2.0  # in virtual time, where the belt waits for the PLC
 
 
 @dataclass
@@ -37,12 +39,12 @@ class Sorter:
         fail_safe: str,
         pins: Pins,
         clock: Clock,
-        tell_plc: Callable[[str], None],
+        plc: Plc | None,
     ) -> None:
         self._settings = settings
         self._fail_safe = fail_safe
         self._clock = clock
-        self._tell_plc = tell_plc
+        self._plc = plc
         self._gates = {gate.lane: _Gate(gate, pins.output(gate.pin)) for gate in settings.gates}
         self._lock = threading.Lock()
         self._motion: deque[Edge] = deque()
@@ -140,7 +142,8 @@ class Sorter:
 
     def _passed(self, fruit: Passing) -> bool:
         """Whether no gate or PLC needs to know of it any more, if only to keep clear of it."""
-        return fruit.sorted and fruit.announced and not self._ahead_of_open_gate(fruit)
+        told = not self._plc or bool(fruit.verdict and fruit.verdict.settled.is_set())
+        return fruit.sorted and told and not self._ahead_of_open_gate(fruit)
 
     def _ahead_of_open_gate(self, fruit: Passing) -> bool:
         return any(gate.until is not None and gate.serving < fruit.number for gate in self._gates.values())
@@ -164,8 +167,12 @@ class Sorter:
                 waits = [self._shut(gate, now, position, speed) for gate in self._gates.values()]
                 for fruit in self._tracker.fruit:
                     travelled = position - fruit.middle
-                    left = min(self._sort(fruit, now, travelled, speed), self._announce(fruit, travelled))
+                    left = min(
+                        self._sort(fruit, now, travelled, speed), self._announce(fruit, travelled, speed)
+                    )
                     waits.append(left / speed if speed else inf)
+            if self._plc:
+                self._plc.beat()
             return max(min([_TICK_S, *waits]), _SHORTEST_TICK_S)
         except Exception as error:  # the scan loop raises it, which ends the daemon
             self.failure = error
@@ -210,20 +217,35 @@ class Sorter:
 
     def _deadline_mm(self, lane: str | None, speed: float) -> float:
         """Where a fruit is sent on its way. An ungraded one is in time until the first such place."""
-        plc_mm = self._settings.plc.at_mm if self._settings.plc else inf
+        plc_mm = self._settings.plc_mm or inf
         if lane is None:
             return min([plc_mm, *(_firing_mm(gate.settings, speed) for gate in self._gates.values())])
         return _firing_mm(self._gates[lane].settings, speed) if lane in self._gates else plc_mm
 
-    def _announce(self, fruit: Passing, travelled: float) -> float:
-        """Send a fruit's line to the PLC, if that is due. Returns the mm until it is."""
-        if (plc := self._settings.plc) and not fruit.announced:
-            if travelled < plc.at_mm:
-                return plc.at_mm - travelled
-            # A line that comes late would be taken for the next fruit's, so it must not name a lane.
-            timely = travelled - plc.at_mm <= TOLERANCE * fruit.length
-            self._tell_plc(f"{fruit.number},{(timely and fruit.lane) or self._fail_safe}")
-        fruit.announced = True
+    def _announce(self, fruit: Passing, travelled: float, speed: float) -> float:
+        """Hand a fruit's verdict to the PLC's link, if that is due. Returns the mm until it is."""
+        if not self._plc or fruit.verdict:
+            return inf
+        if (past := travelled - (self._settings.plc_mm or 0)) < 0:
+            return -past
+        # A verdict that comes late would be taken for the next fruit's, so it must not name a lane.
+        spare_mm = TOLERANCE * fruit.length - past
+        lane = fruit.lane if fruit.lane and spare_mm >= 0 else self._fail_safe
+        late_s = past / speed if speed else 0.0
+        if modbus := self._settings.modbus:  # the PLC is given its age, and allows for it
+            valid_s = modbus.valid_ms / 1000
+        else:
+            valid_s = late_s + (
+                min(_LINE_S, spare_mm / speed) if speed and lane != self._fail_safe else _LINE_S
+            )
+        diverted = bool(fruit.problem or lane != fruit.lane or not fruit.scans)
+        fruit.verdict = verdict = Verdict(
+            fruit.number, lane, _PATIENT_S if self._clock.virtual else valid_s, fruit.readings, diverted
+        )
+        verdict.due -= late_s
+        self._plc.send(verdict)
+        if self._clock.virtual and not self._plc.away:
+            verdict.settled.wait()
         return inf
 
 

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from ripelight.hardware.pins import Edge
+from ripelight.hardware.plc import Verdict
 from ripelight.lots.calibration import Calibration
 from ripelight.model.reading import Reading
 from ripelight.notices import Code, Notice
@@ -22,7 +23,7 @@ class Passing:
     number: int = 0
     problem: Code | None = None  # why it must take the fail-safe lane whatever it reads
     lane: str | None = None  # None until it is graded
-    announced: bool = False  # the PLC has been told
+    verdict: Verdict | None = None  # once it is on its way to the PLC
     sorted: bool = False  # its lane is final
     scans: list[ScanRecord] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
