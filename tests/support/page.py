@@ -6,7 +6,7 @@ import time
 from playwright.sync_api import expect
 
 SIZES = {"phone": {"width": 360, "height": 700}, "desk": {"width": 1280, "height": 720}}
-DOUBLE_TAP_S = 0.45
+DOUBLE_TAP_S = 0.85
 MARKUP = '<img src=x onerror="alert(1)">东田 {n}'
 _CENTRE = """(control) => {
     control.scrollIntoView({block: "nearest"});
@@ -41,7 +41,7 @@ class Screen:
         """Unless `times` says so, never so soon after the last tap that the two are a double tap."""
         control = (self.control(name, within) if isinstance(name, str) else name).first
         place = control.evaluate(_CENTRE)
-        if math.dist(place, self._tapped) < 50:
+        if math.dist(place, self._tapped) < 30:
             time.sleep(max(self._tapped_at + DOUBLE_TAP_S - time.monotonic(), 0))
         control.click(click_count=times)
         self._tapped, self._tapped_at = place, time.monotonic()

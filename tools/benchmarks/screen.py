@@ -152,7 +152,7 @@ def peak_mb(profile: str, folder: Path, seconds: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--readings", type=int, default=1_000_000)
-    parser.add_argument("--seconds", type=float, default=15, help="of scanning, for each memory figure")
+    parser.add_argument("--seconds", type=float, default=70, help="of scanning, for each memory figure")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         print(f"| Request | Empty, ms | 100 readings | {options.readings:,} | Against 100 |")

@@ -1,7 +1,7 @@
 // Building the page. Strings only ever become text nodes, so nothing a user typed is read as markup.
 
 const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit"];
-const DOUBLE_TAP_MS = 400, DOUBLE_TAP_PX = 24;
+const DOUBLE_TAP_MS = 400, SLOW_DOUBLE_TAP_MS = 800, DOUBLE_TAP_PX = 24;
 
 export const $ = (id) => document.getElementById(id);
 
@@ -54,13 +54,14 @@ function patch(node, fresh) {
   patchChildren(node, fresh);
 }
 
-// The first tap of a double tap may put another control under the finger, so the second is dropped.
+// The second tap of a double tap is dropped, and even a slow one if the first put a form under the finger or took it away.
 export function dropDoubleTaps() {
-  let last;
+  let last, lastForm;
   const drop = (event) => {
     if (!event.detail || event.target.closest("label")) return; // by the keyboard, or in a field
     const near = last && Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < DOUBLE_TAP_PX;
-    if (!near || event.timeStamp - last.timeStamp > DOUBLE_TAP_MS) return (last = event);
+    const form = event.target.closest("dialog"), within = form === lastForm ? DOUBLE_TAP_MS : SLOW_DOUBLE_TAP_MS;
+    if (!near || event.timeStamp - last.timeStamp > within) return ([last, lastForm] = [event, form]);
     event.preventDefault();
     event.stopPropagation();
   };

@@ -10,10 +10,10 @@ const MOST_ALARMS = 3; // lines; more would leave a phone no room to work
 
 export function showOpenLot(lot, state) {
   const labelled = (label, text) => [el("small", {}, label), el("b", { title: text }, text)];
-  const product = state.product || state.models.map((model) => word(model.target)).join(", ") || "–";
+  const models = state.models.map((model) => model.name).join(", ") || t("none"); // stand for a product without a name
   show(
     "open-lot",
-    el("p", {}, labelled(t("Product"), word(product))),
+    el("p", {}, state.product ? labelled(t("Product"), word(state.product)) : labelled(t("Model"), models)),
     lot
       ? el("a", { href: link(`lots/${lot.number}`) }, labelled(`${t("Lot")} · ${t("{n} fruit", { n: lot.fruit })}`, lot.name))
       : el("a", { href: link("lots"), class: "none" }, labelled(t("Lot"), t("None is open"))),

@@ -45,10 +45,12 @@ function actions({ lot, targets, open }) {
   );
 }
 
-function packOut({ lot, summary: { lanes, diverted, voided } }, { fail_safe_lane }) {
+function packOut({ lot, summary: { lanes, diverted, voided } }, { fail_safe_lane, products }) {
+  // In the product's order, not by count, so that the bars do not change places.
+  const order = products.find(({ name }) => name === lot.product)?.lanes.filter((lane) => Object.hasOwn(lanes, lane)) ?? [];
   const apart = (verdict, text) => el("a", { href: link("fruit", { lot: lot.number, verdict }) }, text);
   const lines = [
-    ...laneBars(lanes, fail_safe_lane),
+    ...laneBars({ ...Object.fromEntries(order.map((lane) => [lane, 0])), ...lanes }, fail_safe_lane),
     causes(diverted) && apart("diverted", [t("Not counted"), t(": "), causes(diverted)]),
     voided > 0 && apart("void", [t("Voided"), t(": "), voided]),
   ];

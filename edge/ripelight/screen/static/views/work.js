@@ -20,7 +20,7 @@ export const render = ({ report, latest }, state) => [
 ];
 
 const noLot = (state) => [
-  el("p", {}, t("No lot is open. Fruit scanned now joins none.")),
+  el("p", {}, t("No lot is open. Start one to get its figures and a verdict.")),
   buttons(button(t("New lot"), () => startLot(state), { name: "start", class: "primary" })),
 ];
 
