@@ -30,7 +30,17 @@ from ripelight.telemetry.settings import BrokerSettings
 from ripelight_tools.fleet.database import is_url, opened
 from ripelight_tools.office.demo.season import simulate, write_season
 
-_PAGES = ("harvest", "deliveries", "growers", "residues", "laboratory", "devices", "checks", "models")
+_PAGES = (
+    "harvest",
+    "deliveries",
+    "growers",
+    "residues",
+    "laboratory",
+    "devices",
+    "checks",
+    "models",
+    "loose",
+)
 _BASELINE = "SELECT lot_id, target, count(*), avg(value) FROM readings GROUP BY 1, 2"
 _RATE = 200  # readings a second
 # What differs in a copy of each table's rows, and which copies there are.
@@ -87,7 +97,7 @@ def _running(*arguments: object, ready: str) -> Iterator[int]:
 
 @contextmanager
 def _scanning(broker: Mosquitto) -> Iterator[None]:
-    """A station delivers one new lot after another."""
+    """A station delivers one new lot after another, and a tenth of its fruit in none."""
     stop, station, run = threading.Event(), simulate(date.today())[-1], time.time_ns()
 
     def publish() -> None:
@@ -97,6 +107,8 @@ def _scanning(broker: Mosquitto) -> Iterator[None]:
                     name: f"{getattr(old, name)}.{run}.{count // len(station.readings)}"
                     for name in ("id", "lot_id", "fruit_id")
                 }
+                if count // 2 % 10 == 0:
+                    own |= {"lot": "", "lot_id": ""}
                 message = replace(old, time=iso_time(time.time()), **own)
                 link.answer(
                     link.publish(topic("ripelight", station.name, "reading"), msgspec.json.encode(message))

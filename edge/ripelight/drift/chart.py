@@ -6,6 +6,8 @@ from math import inf
 from typing import NamedTuple
 
 FEWEST, MOST = 5, 10  # points in the baseline
+EARLIEST = 10 * MOST  # points among which it is looked for
+WIDEST = 3  # tolerances: a baseline that would set wider limits is refused
 # Student's t for three sigma (99.73%), by the baseline's size: so few points tell the spread only roughly.
 _T = {5: 6.620, 6: 5.507, 7: 4.904, 8: 4.530, 9: 4.277, 10: 4.094}
 _RUN = 4

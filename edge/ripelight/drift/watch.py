@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from ripelight.drift.chart import FEWEST, MOST, agreeing, has_drifted, set_limits
+from ripelight.drift.chart import EARLIEST, FEWEST, WIDEST, agreeing, has_drifted, set_limits
 from ripelight.drift.doubt import WINDOW, Doubt
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
@@ -27,7 +27,6 @@ Subject = Literal["sample", "white"]
 _SHOWN = 60
 # The smallest changes worth an alarm.
 _LEVEL_TOLERANCE, _WHITE_TOLERANCE, _CENTROID_TOLERANCE_NM = 0.03, 0.05, 0.5
-_WIDEST = 3  # times those: a baseline that would set wider limits is refused
 
 
 class Chart(msgspec.Struct, frozen=True, kw_only=True):
@@ -183,9 +182,9 @@ def _load(db: Database, subject: Subject, series: str) -> Chart | None:
     latest = checks.history(db, series, _SHOWN)
     if not latest:
         return None
-    earliest = checks.history(db, series, 10 * MOST, earliest=True)
+    earliest = checks.history(db, series, EARLIEST, earliest=True)
     details, values = earliest[0].details, [check.value for check in latest]
-    widest = _WIDEST * details["tolerance"]
+    widest = WIDEST * details["tolerance"]
     limits = set_limits([check.value for check in earliest], details["tolerance"], widest)
     return Chart(
         subject=subject,

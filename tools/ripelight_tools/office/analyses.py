@@ -8,6 +8,14 @@ from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.target_names import target_key
 from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
+_SELECT = (
+    "SELECT r.fruit_id, fruit, lot_id, device, time, r.target, unit, bundle, status, code, r.value, class, "
+    "low, high, lab.target, lab.value, emulated OR simulated FROM {} "
+    "WHERE r.fruit_id = lab.fruit_id AND NOT void"
+)
+_FROM_LAB, _FROM_READINGS = "lab CROSS JOIN readings r", "readings r CROSS JOIN lab"
+_FEW_LOTS, _FEW_READINGS = 200, 20_000
+
 
 class Analysis(NamedTuple):
     """One reading and one laboratory value, of any target, of a fruit that counts."""
@@ -31,16 +39,17 @@ class Analysis(NamedTuple):
     simulated: bool
 
 
-def analyses(db: FleetDatabase, lot_ids: Collection[str] | None) -> list[Analysis]:
-    """Of these lots, or of all."""
-    columns = (
-        "r.fruit_id, fruit, lot_id, device, time, r.target, unit, bundle, status, code, r.value, class, "
-        "low, high, lab.target, lab.value, emulated OR simulated"
-    )
+def analyses(db: FleetDatabase, lot_ids: Collection[str]) -> list[Analysis]:
+    """Of these lots. The fruit in no lot have the id ""."""
     # SQLite starts from the first table of a CROSS JOIN, and that should be the one with fewer rows.
-    tables = "lab CROSS JOIN readings r" if lot_ids is None else "readings r CROSS JOIN lab"
-    query = f"SELECT {columns} FROM {tables} WHERE r.fruit_id = lab.fruit_id AND NOT void"
-    rows = db.rows(query) if lot_ids is None else in_chunks(db, query + " AND lot_id IN ({})", lot_ids)
+    if len(lot_ids) > _FEW_LOTS:
+        wanted = set(lot_ids)
+        rows = [row for row in db.rows(_SELECT.format(_FROM_LAB)) if row[2] in wanted]
+    else:
+        rows = in_chunks(db, _SELECT.format(_FROM_READINGS) + " AND lot_id IN ({})", set(lot_ids) - {""})
+        if "" in lot_ids:
+            many = db.rows("SELECT 1 FROM readings WHERE lot_id = '' LIMIT 1 OFFSET ?", [_FEW_READINGS])
+            rows += db.rows(_SELECT.format(_FROM_LAB if many else _FROM_READINGS) + " AND lot_id = ''")
     return list(map(Analysis._make, rows))
 
 

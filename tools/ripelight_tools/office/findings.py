@@ -13,8 +13,6 @@ from ripelight_tools.office.devices.advice import Advice, advise
 from ripelight_tools.office.devices.errors import records
 from ripelight_tools.office.ledger import Delivery
 
-_FEW = 200  # lots; more are read in one pass over the laboratory's values
-
 
 class Findings:
     def __init__(self, found: list[Analysis], pesticides: list[str]) -> None:
@@ -43,14 +41,12 @@ class Laboratory:
     def read(self, db: FleetDatabase, deliveries: Mapping[str, Delivery]) -> dict[bool, Findings]:
         """By whether they are simulated."""
         with self._turn:
-            stale = [key for key, each in deliveries.items() if self._seen.get(key) is not each]
+            # Nothing marks a change to the fruit that are in no lot.
+            stale = {"", *(key for key, each in deliveries.items() if self._seen.get(key) is not each)}
             fresh: dict[str, list[Analysis]] = defaultdict(list)
-            # Nothing marks a change to fruit that are in no lot.
-            everything = len(stale) > _FEW or db.rows("SELECT 1 FROM readings WHERE lot_id = '' LIMIT 1")
-            for each in analyses(db, None if everything else stale):
+            for each in analyses(db, stale):
                 fresh[each.lot_id].append(each)
-            gone = {*stale, ""}
-            kept = {} if everything else {key: own for key, own in self._by_lot.items() if key not in gone}
+            kept = {key: own for key, own in self._by_lot.items() if key not in stale}
             if (by_lot := kept | fresh) != self._by_lot:
                 screens = [model for model in lot_figures.recorded_calibrations(db) if model.screen]
                 pesticides = [name for model in screens for name in model.classes]

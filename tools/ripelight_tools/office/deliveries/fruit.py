@@ -74,8 +74,8 @@ def ids_in_lot(db: FleetDatabase, lot_id: str, search: str = "") -> list[str]:
 
 def ids_in_no_lot(db: FleetDatabase, simulated: bool) -> list[str]:
     """Among the latest readings of that sort, the newest first."""
-    query = "SELECT time, fruit_id, emulated OR simulated FROM readings WHERE lot_id = '' ORDER BY seq DESC LIMIT ?"
-    rows = sorted(map(tuple, db.rows(query, [_LATEST])), reverse=True)
+    query = "SELECT time, fruit_id, emulated OR simulated FROM readings WHERE lot_id = ''"
+    rows = sorted(map(tuple, db.rows(f"{query} ORDER BY seq DESC LIMIT ?", [_LATEST])), reverse=True)
     return list(dict.fromkeys(fruit_id for _, fruit_id, kind in rows if kind == simulated))
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from ripelight.drift.chart import MOST, Limits, has_drifted, set_limits
+from ripelight.drift.chart import EARLIEST, WIDEST, Limits, has_drifted, set_limits
 from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
 _SHOWN = 60
 _POINTS = "SELECT time, value, details FROM checks WHERE device = ? AND series = ? ORDER BY time"
 # The earliest points set the limits, and the latest are shown.
 _ENDS = (
-    f"SELECT 0, * FROM ({_POINTS} LIMIT {3 * MOST}) AS earliest "
+    f"SELECT 0, * FROM ({_POINTS} LIMIT {EARLIEST}) AS earliest "
     f"UNION ALL SELECT 1, * FROM ({_POINTS} DESC LIMIT {_SHOWN}) AS latest ORDER BY 2"
 )
 
@@ -40,7 +40,8 @@ def charts(db: FleetDatabase, devices: Sequence[str]) -> list[Chart]:
     for device, subject, name, unit, series, _ in sorted(latest.values()):
         points = db.rows(_ENDS, [device, series] * 2)
         first, last = ([point for point in points if point[0] == end] for end in (0, 1))
-        limits = set_limits([p[2] for p in first], msgspec.json.decode(first[0][3]).get("tolerance", 0))
+        tolerance = msgspec.json.decode(first[0][3]).get("tolerance", 0)
+        limits = set_limits([p[2] for p in first], tolerance, WIDEST * tolerance)
         found.append(Chart(device, subject, name, unit, [p[1] for p in last], [p[2] for p in last], limits))
     return found
 

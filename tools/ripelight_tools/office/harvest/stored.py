@@ -40,7 +40,8 @@ class Samples:
         wanted = islice(deliveries.values(), _MOST_NAMED if named else None)
         states = {d.lot.id: _state(d) for d in wanted if named or outlines.all or d.lot.block}
         if outlines.all:
-            states[""] = db.rows("SELECT count(*) FROM readings WHERE lot_id = '' AND latitude IS NOT NULL")
+            placed_in_no_lot = "lot_id = '' AND latitude IS NOT NULL AND NOT void"
+            states[""] = db.rows(f"SELECT count(*) FROM readings WHERE {placed_in_no_lot}")
         with self._turn:
             if self._rules != (named, outlines):
                 self._known, self._rules = {}, (named, outlines)
