@@ -5,10 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^def main' tools/benchmarks/*.py)))
 
-.PHONY: demo setup test lint test-arm test-board bench models pins
+.PHONY: demo office setup test lint test-arm test-board bench models pins
 
 demo: .venv/device.done
 	$(BIN)/ripelight demo $(ARGS)
+
+office: .venv/all.done
+	$(BIN)/ripelight office --demo $(ARGS)
 
 setup: .venv/all.done
 
