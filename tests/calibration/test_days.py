@@ -86,7 +86,7 @@ def test_each_command_writes_a_report_with_figures_by_instrument_and_date(made, 
     data = day(24, 1, 0.2)
     data.columns.update(Date=["2025-10-01"] * 10 + ["2025-10-02"] * 14, instrument=["B2"] * 24)
     new, source = save(data, tmp_path / "new.csv"), save(day(24, 1, 0.2), tmp_path / "old.csv")
-    cli("validate", bundle, new, status=1)
+    cli("validate", bundle, new)  # its bias is an ordinary day's
     cli("adjust", bundle, new, "--out", tmp_path / "a.rlm")
     cli("transfer", bundle, "--source", source, "--destination", new, "--out", tmp_path / "t.rlm")
     for name in ("m-validation", "a", "t"):

@@ -65,7 +65,7 @@ def _working_days(seconds: Floats) -> Ints:
     """A day ends in the longest pause of the clock, since midnight in UTC is mid-morning in some orchards."""
     hours = np.unique(seconds % _DAY_SECONDS)
     start = hours[np.diff(hours, prepend=hours[-1] - _DAY_SECONDS).argmax()]
-    return ((seconds - start + 1) // _DAY_SECONDS).astype(np.intp)
+    return np.asarray((seconds - start + 1) // _DAY_SECONDS, np.intp)
 
 
 def _as_days(name: str, cells: list[str]) -> list[str] | None:

@@ -35,6 +35,5 @@ def fruit_means(samples: Samples) -> Samples:
         return samples
     first = samples.take(np.array([rows[0] for rows in samples.fruit_rows]))
     own = {field.name: getattr(first, field.name) for field in fields(Samples)}
-    return Means(
-        **own | {"x": samples.fruit_mean(samples.x), "y": samples.fruit_mean(samples.y)}, scans=samples
-    )
+    own.update(x=samples.fruit_mean(samples.x), y=samples.fruit_mean(samples.y))
+    return Means(**own, scans=samples)

@@ -62,7 +62,7 @@ def _trusted_top(measured: Floats, predicted: Floats, half_width: float) -> floa
     But where many fruit lie at the end, as at zero, half of them are rightly read a little past it.
     """
     top, span = float(measured.max()), float(np.ptp(measured))
-    crowd = max(np.sum(measured >= top - span / 1000), np.sum(predicted > top) - 1)
+    crowd = max(int(np.sum(measured >= top - span / 1000)), int(np.sum(predicted > top)) - 1)
     if crowd < max(3, CROWD * len(measured)):
         return top
     return top + min(2 * half_width, MOST_MARGIN * span)
