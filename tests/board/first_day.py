@@ -8,6 +8,9 @@ import io
 import json
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -246,7 +249,7 @@ def test_doctor_passes_on_the_station(board):
     assert found["broker"].startswith("ok")
 
 
-def test_twenty_fruit_land_as_stored_reach_the_broker_and_can_be_validated(board, cli, tmp_path):
+def test_twenty_fruit_land_as_stored_reach_the_broker_and_can_be_validated(board, tmp_path):
     listen = "mosquitto_sub -h 127.0.0.1 -t 'ripelight/#' -q 1 -c -i test"
     board.run(f"{listen} -E; systemctl start --no-block ripelight")
     landed, stored = grade_pomelos(board, 20)
@@ -255,10 +258,23 @@ def test_twenty_fruit_land_as_stored_reach_the_broker_and_can_be_validated(board
     assert all(json.dumps(row["id"]) in heard for row in stored)
 
     rows = "".join(f"{row['fruit_id']},{fruit['brix']}\n" for row, fruit in zip(stored, landed, strict=True))
-    board.run(f"echo 'fruit,brix\n{rows}' >/tmp/lab.csv; {RIPELIGHT} lab /tmp/lab.csv --data-dir {DATA}")
-    spectra = tmp_path / "spectra.csv"
-    spectra.write_text(board.run(f"{RIPELIGHT} export --spectra --data-dir {DATA}"))
-    print(cli("validate", ROOT / "models/pomelo_brix.rlm", spectra, status=1).output)
+    (tmp_path / "lab.csv").write_text(f"fruit_id,brix\n{rows}")
+    (tmp_path / "spectra.csv").write_text(board.run(f"{RIPELIGHT} export --spectra --data-dir {DATA}"))
+    shutil.copy(ROOT / "models/pomelo_brix.rlm", tmp_path)
+    validate = [
+        sys.executable,
+        "-m",
+        "ripelight",
+        "validate",
+        "pomelo_brix.rlm",
+        "spectra.csv",
+        "--lab",
+        "lab.csv",
+    ]
+    done = subprocess.run(validate, cwd=tmp_path, capture_output=True, text=True)
+    error = re.search(r"RMSE ([\d.]+)", done.stdout)  # so few fruit need not confirm the bundle
+    assert error, done.stderr
+    assert float(error[1]) < 0.6
 
 
 def test_the_station_grades_again_after_a_kill_and_unplugging(board):
