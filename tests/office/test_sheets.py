@@ -59,6 +59,7 @@ def test_other_habits(harvest):
     assert harvest(sheet(row=lambda b, d, v: f"{b if v % 1 else b.lower()} ,{d},{v}")).stdout == clean
     merged = [f",,{v}" if at % 6 else f"{b},{d},{v}" for at, (b, d, v) in enumerate(ROWS)]
     assert harvest([sheet()[0], *merged]).stdout == clean
+    assert harvest([*sheet()[:7], "Average,,12", *sheet()[7:]]).stdout == clean
     twice = [f"{b},{d},{v + side},{at % 6}" for at, (b, d, v) in enumerate(ROWS) for side in (-0.5, 0.5)]
     assert harvest(["block,date,dry matter,fruit", *twice]).stdout == clean
     assert harvest(sheet("where,on,dry matter"), "--block", "where", "--date", "on").stdout == clean

@@ -74,7 +74,9 @@ def fill(location: str, readings: int) -> None:
         copies = " UNION ALL ".join(f"SELECT {n + 1} AS n" for n in range(count))
         with db.transaction():
             for table, (changed, which) in _COPIES.items():
-                cells = ", ".join((_OWN | changed).get(row[0], row[0]) for row in db.rows(listing, [table]))
+                cells = ", ".join(
+                    (_OWN | changed).get(row[0], str(row[0])) for row in db.rows(listing, [table])
+                )
                 db.rows(
                     f"INSERT INTO {table} SELECT {cells} FROM ({copies}) AS c CROSS JOIN {table} "
                     f"WHERE {which}"

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from ripelight.errors import InputError
-from ripelight.files import replacing
+from ripelight.files import is_sqlite, replacing
 from ripelight.lots.changes import LotEdited
 from ripelight.spectra.arrays import Floats
 from ripelight.store import database, queries
@@ -156,6 +156,8 @@ def open_source(location: str, home: Path, outlines: Path | None = None) -> Iter
     """Outlines lie beside the data unless another file is named; PostgreSQL's lie in `home`."""
     path = Path(location)
     if not is_url(location):
+        if path.is_file() and path.suffix != ".db" and not is_sqlite(path):
+            raise InputError(f"{path}: this is no database. For a sheet of visits, use `ripelight harvest`")
         outlines = outlines or (path / "blocks.geojson" if path.is_dir() else path.with_suffix(".geojson"))
     if outlines and not is_collector(location):
         with tempfile.TemporaryDirectory(prefix="ripelight-office-") as scratch:

@@ -35,7 +35,7 @@ def charts(db: FleetDatabase, devices: Sequence[str]) -> list[Chart]:
     """For each thing that a device charts, the series with the latest point."""
     query = "SELECT device, subject, name, unit, series, max(time) FROM checks WHERE device IN ({}) "
     rows = in_chunks(db, query + "GROUP BY 1, 2, 3, 4, 5 ORDER BY 6", devices)
-    latest = {tuple(row[:3]): row for row in rows}
+    latest = {tuple(row[:3]): tuple(row) for row in rows}
     found = []
     for device, subject, name, unit, series, _ in sorted(latest.values()):
         points = db.rows(_ENDS, [device, series] * 2)

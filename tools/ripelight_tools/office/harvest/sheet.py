@@ -9,7 +9,7 @@ import numpy as np
 
 from ripelight.errors import InputError, unknown_name
 from ripelight.model.target_names import target_key
-from ripelight.spectra.arrays import Floats
+from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, origin_kind, origins
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.fruit import MOST_SCANS
@@ -17,6 +17,7 @@ from ripelight_tools.data.targets import mistyped
 from ripelight_tools.office.harvest.days import read_days
 from ripelight_tools.office.harvest.visit import Visit
 from ripelight_tools.office.names import block_names
+from ripelight_tools.readers.rows import SUMMARY
 
 _BLOCKS = re.compile(
     r".*(block|plot|field)(id|no|nr|number|name|code)?|paddock|parcel(a|le)?|parzelle|schlag|bloque|cuartel|"
@@ -37,18 +38,21 @@ def sheet_visits(
     warnings = list(sheet.warnings)
     values = _values(sheet, target, warnings)
     block, day = block or _block_column(sheet), day or _day_column(sheet)
+    ids = sheet.columns.get(sheet.find("fruit_id") or find_id_column(sheet.columns) or "")
+    for cells in (sheet.column(block), sheet.column(day), ids or []):  # a block's own mean or total
+        totals = {cell for cell in set(cells) if SUMMARY.fullmatch(fold(cell))}
+        values[[row for row, cell in enumerate(cells) if cell in totals]] = np.nan
     if not len(rows := np.flatnonzero(~np.isnan(values))):
         raise InputError(f"{sheet.source}: no row has a number for {target}")
     names, typed = (_filled_down(sheet, column, rows.tolist(), warnings) for column in (block, day))
     days = read_days(typed, lambda at: f"{sheet.source}, {sheet.places[rows[at]]}")
-    kinds = origins(sheet.columns)
+    kinds = origins({name: cells for name, cells in sheet.columns.items() if name not in (block, day)})
     owners = [
         [cells[row] for row in rows]
         for name, cells in sheet.columns.items()
         if origin_kind(name) in _OWNERS and name != sheet.find(block) and all(cells[row] for row in rows)
     ]
     named = block_names(set(given := list(zip(names, *owners, strict=True))))
-    ids = sheet.columns.get(sheet.find("fruit_id") or find_id_column(sheet.columns) or "")
     found: dict[tuple[str, date], dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row, name, when in zip(rows.tolist(), given, days, strict=True):
         fruit = (fold(ids[row]), *(cells[row] for cells in kinds.values())) if ids and ids[row] else row
@@ -96,11 +100,11 @@ def _values(sheet: Sheet, target: str, warnings: list[str]) -> Floats:
     return values
 
 
-def _marked(sheet: Sheet, *flags: str) -> np.typing.NDArray[np.bool_]:
-    columns = [sheet.column(flag) for flag in flags if sheet.find(flag)]
-    return np.array(
-        [any(cells[row].lower() in _TRUE for cells in columns) for row in range(len(sheet))], bool
-    )
+def _marked(sheet: Sheet, *flags: str) -> Bools:
+    marked = np.zeros(len(sheet), bool)
+    for flag in filter(sheet.find, flags):
+        marked |= [cell.lower() in _TRUE for cell in sheet.column(flag)]
+    return marked
 
 
 def _block_column(sheet: Sheet) -> str:
