@@ -51,8 +51,8 @@ def test_the_input_stays_in_range_for_new_fruit(fruit, points, seed):
     new = mixtures(30, points, seed=100).x
     for step in chosen.steps:
         new = step.apply(new)
-    assert chosen.x.shape == (fruit, min(points, POINTS))
-    assert chosen.x.std() == pytest.approx(1, rel=0.01)
+    assert chosen.samples.x.shape == (fruit, min(points, POINTS))
+    assert chosen.samples.x.std() == pytest.approx(1, rel=0.01)
     assert new.std() < 4
 
 

@@ -14,7 +14,7 @@ from ripelight_tools.methods.networks.loop import class_loss
 from ripelight_tools.methods.networks.quantize import graphs
 from ripelight_tools.methods.tuning import target_scaling
 
-# Of the target's range, beyond each end. A clipped output then lies well past the rule's trusted range.
+# Of the target's range, beyond each end. A clipped output then lies past the rule's trusted range.
 HEADROOM = 0.3
 EXAMPLES = 200  # rows that calibration sees, at most
 

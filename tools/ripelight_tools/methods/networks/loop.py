@@ -47,11 +47,15 @@ def train_network(
     *,
     xla: bool = False,
 ) -> None:
-    """Take `steps` steps as one long epoch, since on small sets Keras spends most time between epochs."""
+    network.compile(optimizer, loss, steps_per_execution=gcd(steps, 10), jit_compile=xla or "auto")
+    take_steps(network, batches, steps)
+
+
+def take_steps(network: keras.Model, batches: Iterator[Batch], steps: int) -> None:
+    """As one long epoch, since on small sets Keras spends most time between epochs."""
     # Keras looks at two batches before it starts.
     feed = ((x.astype(np.float32), y.astype(np.float32)) for x, y in islice(batches, steps + 2))
-    together = gcd(steps, 10)  # Ctrl-C is heard between these
-    network.compile(optimizer, loss, steps_per_execution=together, jit_compile=xla or "auto")
+    together = network.steps_per_execution  # Ctrl-C is heard between these
     with progress(None, "network", "step", total=steps, delay=10) as bar:
         count = keras.callbacks.LambdaCallback(on_train_batch_end=lambda _, logs: bar.update(together))
         network.fit(feed, steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[count])

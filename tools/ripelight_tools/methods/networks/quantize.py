@@ -80,7 +80,10 @@ def _reaching(span: tuple[float, float], network: keras.Model, examples: Floats)
     direction = centred.T @ examples / (np.vdot(centred, centred) or 1)
     # A network that has learnt little would need absurd rows to get there.
     most = np.ptp(outputs)
-    moves = np.clip([span[0] - outputs.min(), span[1] - outputs.max()], -most, most)
+    moves = np.zeros(2)
+    for _ in range(3):  # a curved response falls short at first
+        low, high = (keras.ops.convert_to_numpy(network(examples + move * direction)) for move in moves)
+        moves = np.clip(moves + np.subtract(span, (low.min(), high.max())), -most, most)
     return np.vstack([examples + move * direction for move in moves])
 
 
