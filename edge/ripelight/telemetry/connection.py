@@ -4,6 +4,7 @@ paho's own thread is not used: an exception kills it silently, and it loses the 
 Each connection has a fresh paho client, so nothing lingers in paho's queue to be sent again.
 """
 
+import secrets
 import selectors
 import socket
 import ssl
@@ -26,6 +27,10 @@ ANSWER_S = 20.0
 _WINDOW = 100
 _LARGEST_PACKET = 2**28
 _SESSION_S = 7 * 24 * 3600
+_QUOTA_S, _QUOTA_PAUSE_S = 5.0, 0.2  # how long one message waits out a limit on the rate
+_ALPN_PORT = 443
+OVER_QUOTA = ("Quota exceeded", "Message rate too high", "Connection rate exceeded")
+_NO_RETAIN = "Retain not supported"
 
 
 class Message(NamedTuple):
@@ -43,6 +48,14 @@ class BrokerError(InputError):
         self.cause = cause
 
 
+class _RetainedWillError(BrokerError):
+    """The broker keeps no messages, and so turns down a will that is to be kept."""
+
+
+def advice(refusal: str) -> str:
+    return "check its limits, or its plan" if refusal in OVER_QUOTA else "check its access rules"
+
+
 def tls_context(settings: BrokerSettings) -> ssl.SSLContext:
     for path in filter(None, (settings.ca_file, settings.cert_file, settings.key_file)):
         path.open("rb").close()  # ssl's own error does not name the file
@@ -50,6 +63,12 @@ def tls_context(settings: BrokerSettings) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=settings.ca_file)
     except ssl.SSLError:
         raise BrokerError(settings, f"{settings.ca_file} holds no certificate in PEM form") from None
+    if settings.ca_file:
+        # From 3.13 on, Python wants extensions that a plain `openssl req -x509` leaves out. An upgrade of the
+        # system must not cut a fleet off from the authority that it was told to trust.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if settings.alpn:
+        context.set_alpn_protocols([settings.alpn])
     if settings.cert_file:
         try:
             context.load_cert_chain(settings.cert_file, settings.key_file, password="")
@@ -59,16 +78,29 @@ def tls_context(settings: BrokerSettings) -> ssl.SSLContext:
     return context
 
 
-def _cause(error: OSError) -> str:
+def _alpn_hint(settings: BrokerSettings) -> str:
+    wanted = settings.address[1] == _ALPN_PORT and not settings.alpn
+    return "; on port 443, AWS IoT Core needs the setting alpn, as x-amzn-mqtt-ca" * wanted
+
+
+def _cause(error: OSError, settings: BrokerSettings) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         text = error.verify_message.rstrip(".")
         if "expired" in text or "not yet valid" in text:
             return f"the broker's {text}; check this machine's date, and the certificate's"
         if "mismatch" in text:
             return f"the broker's certificate is for another name ({text}); use the name it was made for"
-        return f"the broker's certificate is not trusted ({text}); set ca_file to its authority"
+        if "issuer" in text or "signed" in text or "signature" in text:
+            remedy = "ca_file must hold" if settings.ca_file else "set ca_file to"
+            return f"the broker's certificate is not trusted ({text}); {remedy} its authority"
+        return (
+            f"the broker's certificate or its authority's is unfit ({text}); make them as docs/fleet.md shows"
+        )
     if isinstance(error, ssl.SSLError):
-        return f"TLS failed ({error.reason or error}); check that the port speaks TLS, cert_file and key_file"
+        cause = (
+            f"TLS failed ({error.reason or error}); check that the port speaks TLS, cert_file and key_file"
+        )
+        return cause + _alpn_hint(settings)
     return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
 
 
@@ -86,16 +118,30 @@ class Connection:
     ) -> None:
         """Connect, or raise BrokerError.
 
+        Without a client id it takes a random one, since some brokers assign none.
         With `keep_session`, the broker holds messages for this client id while it is away.
         """
         self.answers: dict[int, str | None] = {}  # by message id: None if accepted, or else the reason
         self.messages: list[Message] = []
         self.window = 20  # how many messages may await their answer
         self.largest_packet = _LARGEST_PACKET
+        self.retains = settings.retain  # whether the broker keeps messages for later subscribers
+        self.over_quota = False  # the broker ended the connection for that
         self._settings = settings
         self._accepted = False
         self._wake_reader: socket.socket | None = None
         self._ended: str | None = None
+        client_id = client_id or f"ripelight-{secrets.token_hex(6)}"  # every broker takes 23 letters
+        try:
+            self._open(client_id, will, manual_ack, keep_session)
+        except _RetainedWillError:
+            self.retains, self._ended = False, None
+            self._open(client_id, will, manual_ack, keep_session)
+
+    def _open(
+        self, client_id: str, will: tuple[str, bytes] | None, manual_ack: bool, keep_session: bool
+    ) -> None:
+        settings = self._settings
         self._selector = selectors.DefaultSelector()
         version_5 = settings.protocol == "5"
         self._client = client = paho.Client(
@@ -113,7 +159,8 @@ class Connection:
         client.on_subscribe = lambda _, __, mid, reasons, ___: self._answer(mid, reasons[0])
         client.on_message = self._on_message
         if will:
-            client.will_set(*will, qos=1, retain=True)
+            client.will_set(*will, qos=1, retain=self.retains)
+        self._retained_will = bool(will) and self.retains
         try:
             self._connect(keep_session)
         except BaseException:
@@ -138,7 +185,7 @@ class Connection:
                 client.tls_set_context(tls_context(settings))
             client.connect(*settings.address, KEEPALIVE_S, **session)
         except OSError as error:
-            raise BrokerError(settings, _cause(error)) from error
+            raise BrokerError(settings, _cause(error, settings)) from error
         if not isinstance(opened := client.socket(), socket.socket):
             raise self._failure()
         self._socket = opened
@@ -169,7 +216,16 @@ class Connection:
         self._selector.register(readable, selectors.EVENT_READ)
 
     def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> int:
-        return self._client.publish(topic, payload, qos=1, retain=retain).mid
+        return self._client.publish(topic, payload, qos=1, retain=retain and self.retains).mid
+
+    def deliver(self, topic: str, payload: bytes, *, retain: bool = False) -> str | None:
+        """Publish and await the answer, as `answer` gives it. A short limit on the rate is waited out."""
+        give_up_at = time.monotonic() + _QUOTA_S
+        while (refusal := self.answer(self.publish(topic, payload, retain=retain))) in OVER_QUOTA:
+            if time.monotonic() > give_up_at:
+                break
+            time.sleep(_QUOTA_PAUSE_S)
+        return refusal
 
     def subscribe(self, topic: str) -> int:
         return self._client.subscribe(topic, qos=1)[1] or 0
@@ -190,10 +246,11 @@ class Connection:
         return self.answers.pop(mid)
 
     def confirm(self, mid: int, what: str) -> None:
-        if refusal := self.answer(mid):
-            raise BrokerError(
-                self._settings, f"the broker refused {what} ({refusal}); check its access rules"
-            )
+        self.check(self.answer(mid), what)
+
+    def check(self, refusal: str | None, what: str) -> None:
+        if refusal:
+            raise BrokerError(self._settings, f"the broker refused {what} ({refusal}); {advice(refusal)}")
 
     def poll(self, seconds: float) -> bool:
         """Wait for traffic, deal with it, and say whether any came. Raises once the link is lost."""
@@ -224,6 +281,8 @@ class Connection:
                 raise BrokerError(self._settings, f"no answer in {ANSWER_S:.0f} s")
 
     def _failure(self) -> BrokerError:
+        if self._ended and _NO_RETAIN in self._ended and not self._accepted:
+            return _RetainedWillError(self._settings, self._ended)
         if self._ended:
             cause = self._ended
         elif self._accepted:
@@ -233,8 +292,11 @@ class Connection:
             # In TLS 1.3 a client's certificate is turned down only after the handshake seems done.
             wrong = "does not accept cert_file" if self._settings.cert_file else "wants a client certificate"
             cause = f"the broker hung up after the TLS handshake, so it probably {wrong}"
+            cause += _alpn_hint(self._settings)
         else:
             cause = "the broker hung up; if its port speaks TLS, the address must start with mqtts://"
+        if self._retained_will and self._settings.protocol != "5" and not (self._accepted or self._ended):
+            cause += "; if it keeps no retained messages, set retain = false"
         return BrokerError(self._settings, cause)
 
     def _answer(self, mid: int, reason: ReasonCode) -> None:
@@ -245,13 +307,16 @@ class Connection:
 
     def _on_connect(self, _: Any, __: Any, ___: Any, reason: ReasonCode, properties: Any) -> None:
         if reason.is_failure:
-            self._ended = f"the broker refused the connection ({reason}); check the login and the protocol"
+            remedy = advice(str(reason)) if str(reason) in OVER_QUOTA else "check the login and the protocol"
+            self._ended = f"the broker refused the connection ({reason}); {remedy}"
             return
         self._accepted = True
         if self._settings.protocol == "5":
             self.window = min(getattr(properties, "ReceiveMaximum", _WINDOW), _WINDOW)
             self.largest_packet = getattr(properties, "MaximumPacketSize", _LARGEST_PACKET)
+            self.retains &= bool(getattr(properties, "RetainAvailable", True))
 
     def _on_disconnect(self, _: Any, __: Any, flags: Any, reason: ReasonCode, ___: Any) -> None:
         if flags.is_disconnect_packet_from_server:
             self._ended = f"the broker ended the connection ({reason})"
+            self.over_quota = str(reason) in OVER_QUOTA

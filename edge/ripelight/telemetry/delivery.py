@@ -18,7 +18,7 @@ from ripelight.store.encoding import WAVELENGTHS, pack
 from ripelight.store.records import StoredReading
 from ripelight.store.sqlite import Database
 from ripelight.store.writer import Store
-from ripelight.telemetry.connection import BrokerError, Connection
+from ripelight.telemetry.connection import OVER_QUOTA, BrokerError, Connection, advice
 from ripelight.telemetry.messages import (
     MOST_RESENT,
     LabMessage,
@@ -28,6 +28,7 @@ from ripelight.telemetry.messages import (
     lab_digest,
     topic,
 )
+from ripelight.telemetry.pace import Pace
 from ripelight.telemetry.settings import MqttSettings
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ class Delivery:
         self._lab_changes, self._lab_digest = 0, ""
         self._page: deque[StoredReading] = deque()
         self._cursor = 0
-        self._in_flight: dict[int, tuple[int, int]] = {}  # by message id: seq and size
+        self._in_flight: dict[int, tuple[StoredReading, int]] = {}  # by message id, with its size
         self._in_flight_bytes = 0
         self._heard_at = 0.0
         self._accepted: list[int] = []
@@ -69,6 +70,7 @@ class Delivery:
         self._rewind_at = math.inf
         self._passed_over: set[Code] = set()  # the alarms raised in this pass through the outbox
         self._refusals = 0
+        self._pace = Pace(settings.max_per_s)
         self._suspects: set[int] = set()  # in flight when a connection ended; they go again one by one
         self._hang_ups = 0
         self._too_large, self._too_large_until = 0, 0.0
@@ -80,9 +82,14 @@ class Delivery:
             len(seqs) for done, seqs in tuple(self._recording) if not done.done()
         )
 
-    @property
-    def active(self) -> bool:
-        return bool(self._unsettled) or self._rewind_at < math.inf
+    def answered(self, link: Connection) -> bool:
+        return not self._in_flight.keys().isdisjoint(link.answers)
+
+    def wait_s(self, now: float) -> float:
+        """How soon `step` is due if nothing arrives."""
+        if now < self._pace.send_at:
+            return min(self._pace.send_at - now, 0.2)
+        return 0.2 if self._unsettled or self._rewind_at < math.inf else 1.0
 
     def lab_state(self) -> tuple[int, str]:
         """How many laboratory changes there are, and the digest of the last."""
@@ -101,9 +108,12 @@ class Delivery:
         if now >= self._record_at or len(self._accepted) >= 10 * _PAGE:
             self.record(now)
         # While the store cannot note acceptances, memory would grow with each one.
-        while now >= self._paused_until and len(self._unsettled) < 50 * _PAGE:
+        while now >= max(self._paused_until, self._pace.send_at) and len(self._unsettled) < 50 * _PAGE:
             window = 1 if self._suspects else max(link.window - 1, 1)  # one place is kept for the status
-            if len(self._in_flight) >= window or self._in_flight_bytes >= _IN_FLIGHT_BYTES:
+            if (
+                len(self._in_flight) >= min(window, self._pace.window)
+                or self._in_flight_bytes >= _IN_FLIGHT_BYTES
+            ):
                 break
             if (reading := self._next(now)) is None:
                 break
@@ -148,8 +158,8 @@ class Delivery:
             payload = msgspec.json.encode(msgspec.structs.replace(empty, **{field: items}))
             if len(payload) <= self._largest(link, now):
                 where = topic(self._settings.prefix, self._device, "lab")
-                if refusal := link.answer(link.publish(where, payload)):
-                    log.warning("The broker refused %s (%s). Check its access rules.", where, refusal)
+                if refusal := link.deliver(where, payload):
+                    log.warning("The broker refused %s (%s); %s.", where, refusal, advice(refusal))
                 return
             items = items[: len(items) // 2]
 
@@ -157,8 +167,10 @@ class Delivery:
         """The connection ended. A broker that states no limit does that to an oversized message."""
         self._take_answers(link, now)
         self.record(now)
-        lost = dict(self._in_flight.values())
-        if len(lost) == 1 and lost.keys() <= self._suspects:
+        lost = {reading.seq: size for reading, size in self._in_flight.values()}
+        if link.over_quota:
+            self._pace.over_quota(now, len(lost))
+        elif len(lost) == 1 and lost.keys() <= self._suspects:
             self._hang_ups += 1
             if self._hang_ups >= _HANG_UPS and (size := max(lost.values())) > _SURELY_FITS:
                 self._too_large, self._too_large_until, self._hang_ups = size, now + _TOO_LARGE_S, 0
@@ -171,7 +183,8 @@ class Delivery:
 
     def _take_answers(self, link: Connection, now: float) -> None:
         for mid in [mid for mid in link.answers if mid in self._in_flight]:
-            (seq, size), refusal = self._in_flight.pop(mid), link.answers.pop(mid)
+            (reading, size), refusal = self._in_flight.pop(mid), link.answers.pop(mid)
+            seq = reading.seq
             self._in_flight_bytes -= size
             self._heard_at = now
             if seq in self._suspects:
@@ -181,8 +194,15 @@ class Delivery:
                 self._accepted.append(seq)
                 self.sent_through = max(self.sent_through, seq)
                 self._refusals = 0
+                self._pace.accepted()
+                self._alarms.clear(Code.broker_quota)
                 continue
             self._unsettled.remove(seq)
+            if refusal in OVER_QUOTA:  # no fault of this reading, which goes again first
+                self._page.appendleft(reading)
+                if self._pace.over_quota(now, len(self._in_flight) + 1) > RETRY_S:
+                    self._alarms.set(notice(Code.broker_quota))
+                continue
             self._pass_over(Code.broker_refuses, now, cause=refusal)
             self._refusals += 1
             if self._refusals >= _REFUSALS:
@@ -240,7 +260,8 @@ class Delivery:
                 payload = whole
             else:
                 self._alarms.set(notice(Code.spectra_too_large, size=len(whole)))
-        self._in_flight[link.publish(self._topic, payload)] = reading.seq, len(payload)
+        self._in_flight[link.publish(self._topic, payload)] = reading, len(payload)
+        self._pace.sent(now)
         self._in_flight_bytes += len(payload)
         self._unsettled.add(reading.seq)
 

@@ -1,6 +1,7 @@
 """Signed orders to run a bundle, or to stop running it. The bundle itself travels in chunks."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
@@ -10,7 +11,9 @@ from ripelight.errors import InputError
 from ripelight.products.orders import Order
 from ripelight.telemetry.signature import is_signed
 
-CHUNK_BYTES = 96 * 1024  # with its topic, well within a cloud broker's 128 KB
+CHUNK_BYTES = 60_000  # Azure Event Grid retains 64 KB at most
+LARGEST_CHUNK_BYTES = 96 * 1024  # for a bundle that would have too many; AWS IoT Core takes 128 KB
+MOST_LISTED = 100
 CONTEXT = b"ripelight order 1\n"  # so that nothing else signed with the key can pass for an order
 
 
@@ -31,6 +34,17 @@ def order_topic(prefix: str, to: str, target: str, product: str = "") -> str:
     A device of release 0.1.0 knows no products, and refuses an order on a topic that names one.
     """
     return f"{prefix}/{to}/deploy/" + ":".join(quote(part, safe="") for part in (product, target) if part)
+
+
+def list_topic(prefix: str, to: str) -> str:
+    """Names an addressee's orders, for brokers that give a retained message only to its exact topic."""
+    return f"{prefix}/{to}/deploy/_orders/list"
+
+
+def listed_names(payload: bytes) -> list[str]:
+    """The last level of each order's topic. The list is not signed: it only says where to look."""
+    names = payload.decode(errors="replace").split()
+    return [name for name in names if re.fullmatch(r"[\w.~%:-]{1,1000}", name, re.ASCII)][-MOST_LISTED:]
 
 
 def chunk_digest(chunk: bytes) -> str:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain
 from typing import Self
 
 import msgspec
@@ -20,9 +21,11 @@ from ripelight.snapshot import LinkHealth, Snapshot
 from ripelight.store import changes, runs
 from ripelight.store.database import read_database
 from ripelight.store.encoding import iso_time
+from ripelight.store.records import StoredReading
 from ripelight.store.writer import Store
 from ripelight.telemetry.connection import BrokerError, Connection
 from ripelight.telemetry.delivery import Delivery
+from ripelight.telemetry.home_assistant import BIRTH, HomeAssistant
 from ripelight.telemetry.messages import (
     MOST_RUNS,
     DeviceState,
@@ -67,6 +70,13 @@ def device_state(snapshot: Snapshot) -> DeviceState:
     )
 
 
+def connect_device(settings: MqttSettings, device: str, *, beside_daemon: bool = False) -> Connection:
+    """The daemon's connection. Beside a running one it takes another client id, or the broker drops that."""
+    will = msgspec.json.encode(StatusMessage(device=device, online=False))
+    client_id = f"ripelight-{device}" + "-doctor" * beside_daemon
+    return Connection(settings, client_id, will=(topic(settings.prefix, device, "status"), will))
+
+
 class Publisher:
     def __init__(
         self,
@@ -89,7 +99,8 @@ class Publisher:
         self._closing = threading.Event()
         self._wake_reader, self._wake_writer = socket.socketpair()
         self._wake_writer.setblocking(False)
-        store.listeners.append(self._wake)
+        self._home = HomeAssistant(settings.prefix, device) if settings.home_assistant else None
+        store.listeners.append(self._stored)
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
         self._thread.start()
 
@@ -103,7 +114,7 @@ class Publisher:
         """Send the last fruit and say goodbye, without waiting for a backlog. Close the store next."""
         with suppress(InputError):  # the store is at fault, and says so itself
             self._store.flush()
-        self._store.listeners.remove(self._wake)
+        self._store.listeners.remove(self._stored)
         self._closing.set()
         self._wake()
         self._thread.join(_CLOSE_S if self._connected else 0.2)
@@ -127,7 +138,12 @@ class Publisher:
         self._draining = False
         return not backlog
 
-    def _wake(self, *_: object) -> None:
+    def _stored(self, readings: list[StoredReading]) -> None:
+        if self._home:
+            self._home.note(readings)
+        self._wake()
+
+    def _wake(self) -> None:
         with suppress(OSError):  # a full buffer wakes the thread just as well
             self._wake_writer.send(b"!")
 
@@ -135,13 +151,12 @@ class Publisher:
         return topic(self._settings.prefix, self._device, kind)
 
     def _run(self) -> None:
-        will = self._topic("status"), msgspec.json.encode(StatusMessage(device=self._device, online=False))
         pause = 0.0
         # The pause is random so that a fleet does not come back all at once.
         while not self._closing.wait(pause * random.uniform(0.5, 1)):
             began = time.monotonic()
             try:
-                with Connection(self._settings, f"ripelight-{self._device}", will=will) as link:
+                with connect_device(self._settings, self._device) as link:
                     self._serve(link)
             except Exception as error:  # whatever it was, delivery must go on
                 if not isinstance(error, BrokerError):
@@ -160,6 +175,9 @@ class Publisher:
             link.answer(link.subscribe(self._topic("resend")))
             if self._receiver:
                 self._receiver.connect(link)
+            if self._home:
+                self._home.forget()
+                link.answer(link.subscribe(BIRTH))
             reported = self._urgent_state()
             self._report(link, online=True)
             self._connected = True
@@ -178,18 +196,23 @@ class Publisher:
             for message in link.take():
                 if message.topic == self._topic("resend"):
                     self._resend(link, message.payload, now)
+                elif self._home and message.topic == BIRTH:
+                    self._home.forget()
+                    report_at = now
                 elif self._receiver:
                     self._receiver.receive(link, message.topic, message.payload, now)
             if self._receiver:
                 self._receiver.step(link, now)
             self._delivery.step(link, now)
+            if self._home:
+                self._home.step(link, now, [a.code for a in self._alarms.active()], self.health().backlog)
             if self._draining:
                 self._delivery.record(now)
             if (state := self._urgent_state()) != reported or now >= report_at:
                 self._report(link, online=True)
                 reported, report_at = state, now + self._settings.status_s
-            elif not link.messages:  # waiting for an answer may have let some in
-                link.poll(min(0.2 if self._delivery.active else 1.0, report_at - now))
+            elif not (link.messages or self._delivery.answered(link)):  # awaiting an answer let some in
+                link.poll(min(self._delivery.wait_s(now), report_at - now))
 
     def _urgent_state(self) -> object:
         """What is reported at once when it changes."""
@@ -241,7 +264,10 @@ class Publisher:
             changes_digest=changes_digest,
         )
         payload = msgspec.json.encode(StatusMessage(device=self._device, online=online, health=health))
-        if refusal := link.answer(link.publish(self._topic("status"), payload, retain=True)):
+        if refusal := link.deliver(self._topic("status"), payload, retain=True):
             self._alarms.set(notice(Code.status_refused, cause=refusal))
         else:
             self._alarms.clear(Code.status_refused)
+        if self._home and online:
+            models = chain.from_iterable(self._updater.models.values()) if self._updater else ()
+            self._home.announce(link, models, emulated=health.emulated)

@@ -1,6 +1,10 @@
-"""Taking deployments from the broker. Nothing is fetched until its order has proved genuine and new."""
+"""Taking deployments from the broker. Nothing is fetched until its order has proved genuine and new.
+
+Retained messages are asked for by their exact topics, since AWS IoT Core gives none to a wildcard.
+"""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError
@@ -8,10 +12,19 @@ from ripelight.notices import Code, notice
 from ripelight.products.deployment import ModelUpdater
 from ripelight.products.orders import Order, slot_key
 from ripelight.telemetry.connection import Connection
-from ripelight.telemetry.orders import chunk_digest, claimed, group_address, order_topic, verify
+from ripelight.telemetry.orders import (
+    chunk_digest,
+    claimed,
+    group_address,
+    list_topic,
+    listed_names,
+    order_topic,
+    verify,
+)
 from ripelight.telemetry.settings import MqttSettings
 
 _STALLED_S = 60.0
+_ASKED_AT_ONCE = 4  # chunks; AWS IoT Core allows a connection 50 subscriptions
 
 
 @dataclass
@@ -20,6 +33,7 @@ class _Download:
     topic: str
     ask_at: float = 0.0
     chunks: dict[int, bytes] = field(default_factory=dict)
+    asked: set[str] = field(default_factory=set)  # the subscriptions that stand
 
 
 class Receiver:
@@ -27,29 +41,55 @@ class Receiver:
         self._settings, self._updater, self._alarms = settings, updater, alarms
         self._addresses = [device, *map(group_address, settings.groups)]
         self._downloads: dict[str, _Download] = {}  # by slot
+        self._asked: set[str] = set()  # the listed orders that have yet to come
 
     def connect(self, link: Connection) -> None:
         for address in self._addresses:
             link.answer(link.subscribe(f"{self._settings.prefix}/{address}/deploy/+"))
+            link.answer(link.subscribe(list_topic(self._settings.prefix, address)))
+        self._asked.clear()
         for download in self._downloads.values():
             download.ask_at = 0.0
 
     def step(self, link: Connection, now: float) -> None:
-        """Subscribing, or subscribing again, makes the broker send the retained chunks."""
+        """Subscribing, or subscribing again, makes the broker send a retained chunk."""
         for download in self._downloads.values():
+            if link.retains:
+                missing = (n for n in range(len(download.order.chunks)) if n not in download.chunks)
+                wanted = {f"{download.topic}/{n}" for n in islice(missing, _ASKED_AT_ONCE)}
+            else:  # `deploy` sends them when it hears that we wait
+                wanted = {f"{download.topic}/+"}
+            for topic in download.asked - wanted:
+                link.unsubscribe(topic)
             if now >= download.ask_at:
-                download.ask_at = now + _STALLED_S
-                link.answer(link.subscribe(f"{download.topic}/+"))
+                download.ask_at, download.asked = now + _STALLED_S, set()
+            for topic in sorted(wanted - download.asked):
+                link.answer(link.subscribe(topic))
+            download.asked = wanted
 
     def receive(self, link: Connection, topic: str, payload: bytes, now: float) -> None:
         parent, _, last = topic.rpartition("/")
         if not payload:  # a retained message was cleared
             return
-        if any(parent == f"{self._settings.prefix}/{address}/deploy" for address in self._addresses):
-            self._take_order(link, topic, payload)
+        for address in self._addresses:
+            orders = f"{self._settings.prefix}/{address}/deploy"
+            if topic == list_topic(self._settings.prefix, address):
+                for listed in (f"{orders}/{name}" for name in listed_names(payload)):
+                    self._asked.add(listed)
+                    link.answer(link.subscribe(listed))
+            elif parent == orders:
+                if topic in self._asked:
+                    self._asked.remove(topic)
+                    link.unsubscribe(topic)
+                self._take_order(link, topic, payload)
         for download in list(self._downloads.values()):
             if download.topic == parent:
                 self._take_chunk(link, download, last, payload, now)
+
+    def _end(self, link: Connection, order: Order) -> None:
+        if download := self._downloads.pop(slot_key(order.product, order.target), None):
+            for topic in download.asked:
+                link.unsubscribe(topic)
 
     def _take_order(self, link: Connection, topic: str, payload: bytes) -> None:
         try:
@@ -64,8 +104,7 @@ class Receiver:
             return
         self._updater.announce(order)
         self._alarms.clear(Code.order_refused)
-        if superseded := self._downloads.pop(slot_key(order.product, order.target), None):
-            link.unsubscribe(f"{superseded.topic}/+")
+        self._end(link, order)
         if order.withdraw:
             self._updater.offer(order, b"")
         else:
@@ -81,6 +120,5 @@ class Receiver:
         download.chunks[number] = chunk
         download.ask_at = now + _STALLED_S
         if len(download.chunks) == len(order.chunks):
-            del self._downloads[slot_key(order.product, order.target)]
-            link.unsubscribe(f"{download.topic}/+")
+            self._end(link, order)
             self._updater.offer(order, b"".join(chunk for _, chunk in sorted(download.chunks.items())))

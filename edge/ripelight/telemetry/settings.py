@@ -35,6 +35,8 @@ class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     cert_file: Path | None = None
     key_file: Path | None = None
     protocol: Literal["5", "3.1.1"] = "5"
+    alpn: Annotated[str, msgspec.Meta(pattern=r"^[!-~]{1,255}\Z")] | None = None  # a name offered in TLS
+    retain: bool = True  # MQTT 3.1.1 cannot tell that a broker keeps no messages
     prefix: Annotated[
         str,
         msgspec.Meta(
@@ -58,6 +60,8 @@ class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
             raise ValueError("broker: the address must be mqtt://host:port or mqtts://host:port")
         if not self.tls and (self.ca_file or self.cert_file):
             raise ValueError("broker: certificates are given, so the address must start with mqtts://")
+        if self.alpn and not self.tls:
+            raise ValueError("alpn is a part of TLS, so the address must start with mqtts://")
         if self.key_file and not self.cert_file:
             raise ValueError("key_file needs cert_file")
         if self.password_file and not self.username:
@@ -76,6 +80,8 @@ class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
 class MqttSettings(BrokerSettings, frozen=True, kw_only=True, forbid_unknown_fields=True):
     spectra: bool = False  # send each fruit's spectra with its first reading
     max_kb: Annotated[int, msgspec.Meta(ge=4, le=16384)] = 128  # the largest message the broker takes
+    max_per_s: Annotated[float, msgspec.Meta(ge=1, le=1e6)] | None = None  # readings
+    home_assistant: bool = False  # announce sensors by its discovery
     status_s: Annotated[float, msgspec.Meta(ge=0.1, le=3600)] = 30
     groups: list[TopicName] = []  # the groups whose deployments are also meant for this device
     deploy_keys: list[PublicKey] = []  # public keys; with none, nothing remote can change the device

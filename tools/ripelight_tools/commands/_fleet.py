@@ -15,6 +15,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "cert_file": {"type": FILE, "help": "This client's certificate."},
     "key_file": {"type": FILE, "help": "That certificate's private key."},
     "protocol": {"type": click.Choice(["5", "3.1.1"]), "default": "5", "help": "The MQTT version."},
+    "alpn": {"metavar": "NAME", "help": "The protocol to name in TLS: x-amzn-mqtt-ca for AWS on port 443."},
+    "retain": {"type": bool, "default": True, "help": "false, for a 3.1.1 broker that retains nothing."},
     "prefix": {"default": "ripelight", "help": "The start of every topic."},
 }
 
@@ -23,6 +25,13 @@ db_option = click.option(
     default="fleet.db",
     envvar="RIPELIGHT_DB",
     help="The collector's SQLite file, or a postgresql:// URL.",
+)
+
+listen_option = click.option(
+    "--listen",
+    type=click.FloatRange(0),
+    default=35,
+    help="Seconds to wait for the devices' next reports, if the broker hands over none that it kept.",
 )
 
 

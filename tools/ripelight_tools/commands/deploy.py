@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ripelight_tools.commands._data import FILE
-from ripelight_tools.commands._fleet import broker_options
+from ripelight_tools.commands._fleet import broker_options, listen_option
 
 if TYPE_CHECKING:
     from ripelight.telemetry.settings import BrokerSettings
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 @click.option(
     "--counter", type=click.IntRange(1, 2**53), help="The order's number.  [default: the time in ms]"
 )
+@click.option("--db", help="A collector's database, to know a group's members if the broker does not tell.")
+@listen_option
 @broker_options()
 def command(
     bundle: Path,
@@ -33,6 +35,8 @@ def command(
     rollback: bool,
     wait: float,
     counter: int | None,
+    db: str | None,
+    listen: float,
     broker: "BrokerSettings",
 ) -> None:
     """Send a signed bundle to a device or a group.
@@ -48,7 +52,8 @@ def command(
     from ripelight.telemetry.orders import group_address
     from ripelight.telemetry.settings import NAME_PATTERN
     from ripelight_tools.fleet import deploy
-    from ripelight_tools.fleet.overview import StatusFeed
+    from ripelight_tools.fleet.database import opened
+    from ripelight_tools.fleet.overview import StatusFeed, from_database
     from ripelight_tools.fleet.signing import load_key
 
     name = device or group
@@ -63,12 +68,25 @@ def command(
             bundle, to, counter, withdraw=rollback, product=product, size=deploy.chunk_size(link)
         )
         feed = StatusFeed(link, broker.prefix)
+        if db:
+            with opened(db) as collected:
+                feed.add(from_database(collected, time.time()))
+        if unseen := not (feed.complete or db):
+            click.echo(f"Waiting up to {listen:g} s for reports, as the broker handed over none.", err=True)
+            feed.gather(listen, device)
         deploy.check_known(feed, name, group=not device)
         deploy.check_product(feed, order)
         deploy.send(link, broker.prefix, order, chunks, key)
+        if link.retains and not feed.complete:
+            deploy.add_to_list(link, broker.prefix, order)
         click.echo(f"Order {counter} for {order.target} ({order.bundle}) is on the broker.", err=True)
-        outcomes = deploy.await_outcomes(feed, order, wait)
+        pusher = None if feed.complete and link.retains else deploy.Pusher(link, broker.prefix, order, chunks)
+        outcomes = deploy.await_outcomes(feed, order, wait, pusher, kept=link.retains)
     for addressee, outcome in outcomes.items():
         click.echo(f"{addressee}: {outcome.text}")
-    if (kinds := {outcome.kind for outcome in outcomes.values()}) != {"done"}:
+    kinds = {outcome.kind for outcome in outcomes.values()}
+    if group and unseen:
+        click.echo("This broker does not tell whether other members are offline. Give --db to know.")
+        kinds.add("later")
+    if kinds != {"done"}:
         raise SystemExit(1 if "failed" in kinds else 3)

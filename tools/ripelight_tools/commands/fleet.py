@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ripelight_tools.commands._fleet import broker_options, db_option
+from ripelight_tools.commands._fleet import broker_options, db_option, listen_option
 
 if TYPE_CHECKING:
     from ripelight.telemetry.settings import BrokerSettings
@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 @click.command()
 @db_option
 @click.option("--csv", "as_csv", is_flag=True, help="CSV instead of a table.")
+@listen_option
 @broker_options(required=False)
-def command(db: str, as_csv: bool, broker: "BrokerSettings | None") -> None:
+def command(db: str, as_csv: bool, listen: float, broker: "BrokerSettings | None") -> None:
     """Show who is online, with which models, backlog and alarms.
 
     It reads the collector's database or, with --broker, asks the broker.
@@ -28,7 +29,15 @@ def command(db: str, as_csv: bool, broker: "BrokerSettings | None") -> None:
 
     if broker:
         with Connection(broker) as link:
-            rows = overview.StatusFeed(link, broker.prefix).rows(time.time())
+            feed = overview.StatusFeed(link, broker.prefix)
+            if not feed.complete:
+                click.echo(
+                    "The broker handed over no kept report, so this lists only devices that report within "
+                    f"{listen:g} s. A collector's database, without --broker, knows the others too.",
+                    err=True,
+                )
+                feed.gather(listen)
+            rows = feed.rows(time.time())
     else:
         with opened(db) as collected:
             rows = overview.from_database(collected, time.time())

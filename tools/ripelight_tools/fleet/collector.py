@@ -8,7 +8,7 @@ import msgspec
 
 from ripelight.errors import InputError
 from ripelight.store.encoding import iso_time
-from ripelight.telemetry.connection import BrokerError, Connection
+from ripelight.telemetry.connection import BrokerError, Connection, advice
 from ripelight.telemetry.messages import ResendMessage, topic
 from ripelight.telemetry.settings import BrokerSettings
 from ripelight_tools.fleet import lot_figures
@@ -111,5 +111,5 @@ class Collector:
             if request.ranges or request.lab_after is not None:  # asking for changes to lots is no news
                 log.info("Asking %s for %s.", device, wanted)
             where = topic(self._broker.prefix, device, "resend")
-            if refusal := link.answer(link.publish(where, msgspec.json.encode(request))):
-                log.warning("The broker refused %s (%s). Check its access rules.", where, refusal)
+            if refusal := link.deliver(where, msgspec.json.encode(request)):
+                log.warning("The broker refused %s (%s); %s.", where, refusal, advice(refusal))

@@ -1,5 +1,6 @@
 """Sending a bundle to devices, and hearing what became of it."""
 
+import math
 import time
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,12 +12,23 @@ from ripelight.model.runtime import Model
 from ripelight.products.orders import MOST_CHUNKS, Order, check_addressed, slot_key
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.messages import ModelInfo, StatusMessage
-from ripelight.telemetry.orders import CHUNK_BYTES, chunk_digest, group_address, order_topic
+from ripelight.telemetry.orders import (
+    CHUNK_BYTES,
+    LARGEST_CHUNK_BYTES,
+    chunk_digest,
+    group_address,
+    list_topic,
+    listed_names,
+    order_topic,
+)
 from ripelight_tools.fleet.overview import StatusFeed
 from ripelight_tools.fleet.signing import sign
 
 _TOPIC_BYTES = 1024
+_FETCHING = "fetching it"
 _REFUSAL_S = 3.0  # an alarm that outlasts this, after the order, was not left over from an earlier one
+_LIST_S = 2.0  # for a retained message to follow its subscription
+_FETCH_S = 2.0  # a device that has not got the chunks by then may be unable to fetch them
 
 
 class Outcome(NamedTuple):
@@ -25,8 +37,9 @@ class Outcome(NamedTuple):
 
 
 def prepare(
-    path: Path, to: str, counter: int, *, withdraw: bool, product: str = "", size: int = CHUNK_BYTES
+    path: Path, to: str, counter: int, *, withdraw: bool, product: str = "", size: int = LARGEST_CHUNK_BYTES
 ) -> tuple[Order, list[bytes]]:
+    """`size` is the largest chunk that the broker takes."""
     if path.stat().st_size > size * MOST_CHUNKS:
         raise InputError(f"{path}: a deployed bundle may have {size * MOST_CHUNKS / 1e6:.0f} MB at most")
     content = path.read_bytes()
@@ -35,6 +48,7 @@ def prepare(
         raise InputError(
             f"{path}: in validation this model was no better than guessing, so it is not deployed"
         )
+    size = min(size, max(CHUNK_BYTES, math.ceil(len(content) / MOST_CHUNKS)))
     chunks = [] if withdraw else [content[start : start + size] for start in range(0, len(content), size)]
     order = Order(
         to=to,
@@ -49,15 +63,53 @@ def prepare(
 
 
 def chunk_size(link: Connection) -> int:
-    return min(CHUNK_BYTES, max(link.largest_packet - _TOPIC_BYTES, _TOPIC_BYTES))
+    return min(LARGEST_CHUNK_BYTES, max(link.largest_packet - _TOPIC_BYTES, _TOPIC_BYTES))
 
 
 def send(link: Connection, prefix: str, order: Order, chunks: list[bytes], key: Ed25519PrivateKey) -> None:
     """All is retained, for devices that are offline. The order goes last, when its chunks are in place."""
     topic = order_topic(prefix, order.to, order.target, order.product)
+    if link.retains:
+        _send_chunks(link, topic, chunks, retain=True)
+    link.check(link.deliver(topic, sign(order, key), retain=True), topic)
+
+
+def _send_chunks(link: Connection, topic: str, chunks: list[bytes], *, retain: bool) -> None:
     for number, chunk in enumerate(chunks):
-        link.confirm(link.publish(f"{topic}/{number}", chunk, retain=True), f"{topic}/{number}")
-    link.confirm(link.publish(topic, sign(order, key), retain=True), topic)
+        link.check(link.deliver(f"{topic}/{number}", chunk, retain=retain), f"{topic}/{number}")
+
+
+def add_to_list(link: Connection, prefix: str, order: Order) -> None:
+    """For a broker that would not hand the order to a device's wildcard when that device comes back."""
+    where = list_topic(prefix, order.to)
+    link.confirm(link.subscribe(where), where)
+    deadline = time.monotonic() + _LIST_S
+    while not (kept := [m for m in link.messages if m.topic == where]) and time.monotonic() < deadline:
+        link.poll(0.1)
+    link.unsubscribe(where)
+    name = order_topic(prefix, order.to, order.target, order.product).rpartition("/")[2]
+    names = [other for other in (listed_names(kept[-1].payload) if kept else []) if other != name]
+    link.check(link.deliver(where, "\n".join([*names, name]).encode(), retain=True), where)
+
+
+class Pusher:
+    """Sends the chunks again for each device that waits for them.
+
+    That serves where nothing is retained, and for release 0.1.0 where a wildcard is given nothing.
+    """
+
+    def __init__(self, link: Connection, prefix: str, order: Order, chunks: list[bytes]) -> None:
+        self._link, self._chunks = link, chunks
+        self._topic = order_topic(prefix, order.to, order.target, order.product)
+        self._push_at: dict[str, float] = {}
+
+    def serve(self, fetching: list[str]) -> None:
+        now = time.monotonic()
+        for device in fetching:
+            self._push_at.setdefault(device, now + _FETCH_S * self._link.retains)
+        if any(self._push_at[device] <= now for device in fetching):
+            self._push_at |= dict.fromkeys(fetching, math.inf)
+            _send_chunks(self._link, self._topic, self._chunks, retain=False)
 
 
 def _products(status: StatusMessage) -> dict[str, list[ModelInfo]]:
@@ -67,7 +119,7 @@ def _products(status: StatusMessage) -> dict[str, list[ModelInfo]]:
     return listed or {"": health.models if health else []}
 
 
-def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
+def outcome(status: StatusMessage, order: Order, *, settled: bool, kept: bool = True) -> Outcome:
     health = status.health
     products = _products(status)
     product = order.product or next(iter(products))
@@ -90,12 +142,17 @@ def outcome(status: StatusMessage, order: Order, *, settled: bool) -> Outcome:
                 return Outcome("failed", f"it took the order, but {runs}")
             return Outcome("done", f"{runs} for {product}" if product else runs)
     if not status.online or not health:
-        return Outcome("later", "offline; it gets the order when it is back")
+        later = (
+            "it gets the order when it is back"
+            if kept
+            else "the broker keeps no orders, so deploy again later"
+        )
+        return Outcome("later", f"offline; {later}")
     if not health.takes_orders:
         return Outcome("failed", "its configuration has no mqtt.deploy_keys")
     if progress and progress.counter == order.counter:
         return Outcome(
-            "waiting", "fetching it" if progress.state == "receiving" else "waiting for a gap between fruit"
+            "waiting", _FETCHING if progress.state == "receiving" else "waiting for a gap between fruit"
         )
     if settled and (alarm := next((a for a in health.alarms if a.code == "order_refused"), None)):
         return Outcome("failed", alarm.text)
@@ -129,15 +186,19 @@ def check_product(feed: StatusFeed, order: Order) -> None:
                 raise InputError(f"nothing was sent: {device}: {error}") from error
 
 
-def await_outcomes(feed: StatusFeed, order: Order, seconds: float) -> dict[str, Outcome]:
+def await_outcomes(
+    feed: StatusFeed, order: Order, seconds: float, pusher: Pusher | None = None, *, kept: bool = True
+) -> dict[str, Outcome]:
     """By device, when each addressee that is online has answered or the time is up."""
     began = time.monotonic()
     while True:
         feed.listen(0.1)
         waited = time.monotonic() - began
         outcomes = {
-            device: outcome(status, order, settled=waited > _REFUSAL_S)
+            device: outcome(status, order, settled=waited > _REFUSAL_S, kept=kept)
             for device, status in addressees(feed, order.to).items()
         }
         if waited >= seconds or all(each.kind != "waiting" for each in outcomes.values()):
             return outcomes
+        if pusher:
+            pusher.serve([device for device, each in outcomes.items() if each.text == _FETCHING])

@@ -75,10 +75,15 @@ def _state(online: bool, health: Health | None, reported: str, now: float) -> st
 
 
 class StatusFeed:
-    """The devices' statuses, straight from the broker."""
+    """The devices' statuses, straight from the broker.
+
+    It is `complete` if the broker handed over those that it kept. AWS IoT Core gives none to a wildcard, and
+    some brokers keep none.
+    """
 
     def __init__(self, link: Connection, prefix: str) -> None:
-        self._link = link
+        self._link, self._prefix = link, prefix
+        self.complete = self._asked = False
         self.statuses: dict[str, StatusMessage] = {}
         link.confirm(link.subscribe(everyone := topic(prefix, "+", "status")), everyone)
         # A busy broker has dealt with that subscription once it answers another, to which nothing is sent.
@@ -93,7 +98,23 @@ class StatusFeed:
             with suppress(ValueError):
                 if isinstance(status := decode(message), StatusMessage):
                     self.statuses[status.device] = status
+                    self.complete |= message.retained and not self._asked
         return heard
+
+    def gather(self, seconds: float, device: str | None = None) -> None:
+        """Wait for reports: for all that come in that time, or until this device's is there."""
+        if device and device not in self.statuses:
+            self._asked = True
+            self._link.answer(self._link.subscribe(topic(self._prefix, device, "status")))
+        deadline = time.monotonic() + seconds
+        while device not in self.statuses and time.monotonic() < deadline:
+            self.listen(_QUIET_S)
+
+    def add(self, rows: Sequence[DeviceRow]) -> None:
+        """What a collector knows of the devices that have not been heard."""
+        for row in rows:
+            status = StatusMessage(device=row.device, online=row.state == "online", health=row.health)
+            self.statuses.setdefault(row.device, status)
 
     def rows(self, now: float) -> list[DeviceRow]:
         """Only the device's own clock says how old a retained status is."""
