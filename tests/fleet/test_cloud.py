@@ -224,9 +224,9 @@ def test_home_assistant_under_the_documented_rules(tmp_path, idle_broker):
         with linked(tmp_path / "d", login("dev", home_assistant=True), models=[SHIPPED]) as device:
             target = device.updater.models[""][0].bundle.target
             device.store.add(fruit(readings=[reading(12.5, target=target)]), wait=True)
-            until(lambda: shown().get(target) == ("12.5", "online") or print(shown(), heard), 1)
+            until(lambda: shown().get(f"{target} (simulated)") == ("12.5", "online"))
             device.store.add(fruit(readings=[reading(3.0, target=target, status="uncertain")]), wait=True)
-            until(lambda: shown()[target] == ("None", "online"))
+            until(lambda: shown()[f"{target} (simulated)"] == ("None", "online"))
             assert all("/dev/" in topic for topic in heard if not topic.endswith("/status"))
             heard.clear()
             assert home.deliver("homeassistant/status", b"online") is None

@@ -14,10 +14,18 @@ from ripelight.hardware.ocean_models import MODELS
 from ripelight.hardware.pins import OutputPin
 from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import ThermometerSettings
+from ripelight.scan.belt.settings import ModbusSettings, ValueSettings
 from ripelight.screen.settings import ScreenSettings
-from tests.support.broker import idle_broker  # noqa: F401
+from ripelight.telemetry.mosquitto import reserve_port
+from ripelight.telemetry.publisher import connect_device
+from ripelight.telemetry.settings import MqttSettings
+from tests.support.broker import (
+    Subscriber,
+    idle_broker,  # noqa: F401
+)
 from tests.support.certificates import Authority, secure
 from tests.support.daemon import successor
+from tests.support.plc import PollingPlc
 from tests.support.records import fill, fruit, open_store
 
 
@@ -158,3 +166,36 @@ def test_the_cause_of_a_tls_failure_is_named(config, idle_broker, tmp_path, cert
     files = {key: name and tmp_path / name for key, name in changes.items()}
     mqtt = secure(idle_broker, **certificate)("probe-1", **files)
     assert said in examine(replace(config, mqtt=mqtt))["broker"]
+
+
+def test_the_broker_is_tried_as_the_daemon_connects(config, idle_broker):  # noqa: F811
+    idle_broker.configuration += "\nretain_available false"
+    idle_broker.start()
+    config = replace(config, mqtt=(mqtt := MqttSettings(broker=idle_broker.url)))
+    assert "retain = false" in examine(replace(config, mqtt=replace(mqtt, protocol="3.1.1")))["broker"]
+    with Subscriber(idle_broker) as heard:
+        assert re.match("ok .*retains nothing", examine(config)["broker"])
+        assert f"as ripelight-{config.name} " in (idle_broker.folder / "mosquitto.log").read_text()
+        with open_store(config.data_dir), connect_device(mqtt, config.name) as daemon:
+            assert examine(config)["broker"].startswith("ok")
+            assert daemon.deliver("still/there", b"") is None
+        assert not heard.messages
+
+
+def test_a_modbus_plc_is_listened_for(tmp_path, monkeypatch, request):
+    station = demo_config("station", tmp_path / "data", None, hands_free=False)
+    port = reserve_port(request.node)
+    usual = ModbusSettings(listen="127.0.0.1", port=port, at_mm=500, lanes=station.grading.lanes[:-1])
+
+    def found(**changes):
+        return examine(replace(station, belt=replace(station.belt, modbus=replace(usual, **changes))))["plc"]
+
+    assert re.match("FAIL .*did you mean 'brix'", found(values=[ValueSettings("brx")]))
+    assert re.match("FAIL .*'mild'", found(values=[ValueSettings("granulation", classes=["none"])]))
+    with socket.create_server(("127.0.0.1", port)):
+        assert re.match("FAIL .*in use", found())
+    monkeypatch.setattr("ripelight.daemon.link_checks.PLC_S", 0.1)
+    assert re.match("warn .*no PLC", found())
+    monkeypatch.setattr("ripelight.daemon.link_checks.PLC_S", 60)
+    with PollingPlc(port):
+        assert found().startswith("ok")

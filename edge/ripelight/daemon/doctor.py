@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.cubes.envi import find_header, open_cube
+from ripelight.daemon import link_checks
 from ripelight.daemon.config import Config
 from ripelight.daemon.products import Catalogue
 from ripelight.daemon.wiring import make_catalogue, make_scanner
@@ -26,6 +27,7 @@ from ripelight.hardware.serial_port import SerialSettings
 from ripelight.hardware.thermometer import read_celsius
 from ripelight.notices import Code
 from ripelight.products.deployment import ModelUpdater
+from ripelight.scan.belt.settings import ModbusSettings
 from ripelight.scan.refusals import Refused
 from ripelight.scan.scanner import Scanner
 from ripelight.screen.settings import USUAL_PORT
@@ -92,7 +94,7 @@ class Doctor:
             yield _try("thermometer", lambda: f"{read_celsius(thermometer.sensor):.1f} °C")
         yield _try("clock", self._time)
         if config.mqtt:
-            yield _try("broker", self._broker)
+            yield _try("broker", partial(self._broker, beside_daemon=lock.result != "ok"))
 
     def _hardware(self) -> Iterator[Finding]:
         config = self._config
@@ -112,6 +114,8 @@ class Doctor:
                 yield _try("lamp", partial(self._lamp, scanner, self._pins))
         ports = {"barcode": config.barcode, "gps": config.gps, "plc": config.belt and config.belt.plc}
         yield from (_try(part, partial(_serial, port)) for part, port in ports.items() if port)
+        if config.belt and config.belt.modbus:
+            yield _try("plc", partial(self._modbus, config.belt.modbus))
 
     def _take_locks(self) -> str:
         if not self._world and any(find_pins(self._config)):
@@ -265,13 +269,20 @@ class Doctor:
             )
         return "synchronised"
 
-    def _broker(self) -> str:
-        from ripelight.telemetry.connection import Connection
+    def _modbus(self, settings: ModbusSettings) -> str:
+        if self._catalogue:
+            products = self._catalogue.updater.models.values()
+            link_checks.check_values(settings, [model for models in products for model in models])
+        place = f"{settings.listen}:{settings.port}"
+        if not link_checks.hears_plc(settings):
+            raise _Caution(
+                f"{place} is served, but no PLC sent a heartbeat. Fruit is held back until one does"
+            )
+        return f"a PLC sends its heartbeat to {place}"
 
-        mqtt = self._config.mqtt
-        assert mqtt
-        with Connection(mqtt):  # under no name, or the broker would drop a running daemon
-            return f"{mqtt.broker} accepts the login"
+    def _broker(self, *, beside_daemon: bool) -> str:
+        assert self._config.mqtt
+        return link_checks.try_broker(self._config.mqtt, self._config.name, beside_daemon=beside_daemon)
 
 
 def _serial(settings: SerialSettings) -> str:
