@@ -1,11 +1,12 @@
 import re
 from pathlib import Path
 
-import msgspec
 import pytest
 
-from ripelight.daemon.config import Config, load_config, load_outputs
+from ripelight.daemon.config import load_config, load_outputs
 from ripelight.errors import InputError
+from ripelight.hardware.pins import OutputPin
+from scripts import settings_page
 
 GOOD = """\
 name = "probe-1"
@@ -109,37 +110,22 @@ def test_the_stop_hook_finds_outputs_in_a_file_with_mistakes_elsewhere(tmp_path)
     assert load_outputs(written(tmp_path, GOOD + '[emulator]\nfruit = "melon"'))[1] == []
 
 
-def keys(kind, prefix=""):
-    """Every setting, as the manual names it. Pins are described once, not at each use."""
-    match kind:
-        case msgspec.inspect.UnionType():
-            for member in kind.types:
-                yield from keys(member, prefix)
-        case msgspec.inspect.ListType(item_type=inner) | msgspec.inspect.DictType(value_type=inner):
-            yield from keys(inner, prefix)
-        case msgspec.inspect.StructType() if not kind.cls.__name__.endswith("Pin"):
-            for field in kind.fields:
-                inner = list(keys(field.type, f"{prefix}{field.name}."))
-                yield from inner or [prefix + field.name]
+def test_the_page_of_settings_is_up_to_date():
+    assert settings_page.PAGE.read_text(encoding="utf-8") == settings_page.page(), "run `make docs`"
 
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
+def test_the_page_gives_a_settings_default_meaning_and_limits():
+    page = settings_page.page()
+    assert "| `count` | 4 | The points on each fruit. (1–100) |" in page
+    assert "| `plc.baud` | 9600 |" in page  # inherited, and in a table within a section
+    assert "| `modbus.values.target` | required |" in page
 
 
-@pytest.mark.parametrize("field", msgspec.inspect.type_info(Config).fields, ids=lambda field: field.name)
-def test_the_manual_has_every_setting(field):
-    names = {name for key in keys(field.type) for name in key.split(".")}
-    heading = f"## `[{field.name}]`" if names else "## The device"
-    if field.name == "products":  # the keys within these are described under their own sections
-        names = {key.split(".")[0] for key in keys(field.type)}
-    text = MANUAL.partition(heading)[2].partition("\n## ")[0]
-    assert {name for name in names or [field.name] if f"`{name}`" not in text} == set()
+def test_a_setting_without_a_meaning_is_refused():
+    with pytest.raises(LookupError, match=r"OutputPin\.line needs a string"):
+        settings_page.meaning(OutputPin, "line")
 
 
-@pytest.mark.parametrize("page", ["configuration.md", "probe.md"])
-def test_the_manuals_examples_are_valid(tmp_path, page):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text()
-    examples = re.findall(r"```toml\n(name = .*?)```", text, re.DOTALL)
-    assert examples
-    for example in examples:
-        assert load_config(written(tmp_path, example)).cycle == "points"
+def test_the_pages_example_is_valid(tmp_path):
+    (example,) = re.findall(r"```toml\n(.*?)```", settings_page.PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    assert list(load_config(written(tmp_path, example)).products) == ["Keitt"]

@@ -31,36 +31,61 @@ _PROBE_WARM_UP_S = 10  # the operator holds the probe still for this long at eve
 
 
 class ProductSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    models: list[Path]  # an empty list only collects spectra
-    scan: ScanSettings | None = None  # these two are the device's, unless given
+    models: list[Path]
+    """The bundles to run on this product. Give each cultivar's bundle its own name."""
+    scan: ScanSettings | None = None
+    """The keys in which it differs from the device's `[scan]`."""
     grading: GradingSettings | None = None
-    specification: Specification = Specification()  # each new lot starts with it
+    """The keys in which it differs from the device's `[grading]`."""
+    specification: Specification = Specification()
+    """What each new lot of it starts with, written like `[specification]`."""
 
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     name: TopicName
+    """The device's own name, of up to 64 letters, digits and `_.-`."""
     data_dir: Path
-    models: list[Path] | None = None  # of a device with one product, which needs no name
+    """The folder of the database."""
+    models: list[Path] | None = None
+    """The bundles to run on every scan, unless you give `[products]`. With `[]`, spectra are only stored."""
     specification: Specification = Specification()
+    """Each new lot starts with this [specification](lots.md#the-verdict)."""
     products: dict[str, ProductSettings] = {}
+    """Give a table `[products.NAME]` for each [product](lots.md#products)."""
 
     points: PointSettings | None = None
+    """A [probe or a press-bench](probe.md) scans one point for each press."""
     belt: BeltSettings | None = None
+    """On a [station](station.md), distances are measured along the belt from the photo-sensor."""
     cubes: BenchSettings | None = None
+    """A [hyperspectral bench](bench.md) grades the cubes that a camera saves."""
 
     spectrometer: SpectrometerSettings = SpectrometerSettings()
+    """See the [supported models](spectrometer.md#models)."""
     scan: ScanSettings | None = None
+    """These settings decide [how a scan is made](spectrometer.md#scans)."""
     pins: PinSettings = PinSettings()
+    """Install the extra for your driver: `gpiod`, or one of `rpi-gpio`, `rpi-lgpio` and `jetson`."""
     lamp: LampSettings | None = None
+    """Every device but a hyperspectral bench needs this section."""
     panel: PanelSettings = PanelSettings()
+    """These are a probe's button, [lights and buzzer](probe.md#lights-and-beeps)."""
     barcode: BarcodeSettings | None = None
+    """Set the reader to serial mode, and to end each code with CR or LF."""
     gps: SerialSettings | None = None
+    """The receiver must send NMEA RMC sentences. Keep gpsd and ModemManager off its port."""
     thermometer: ThermometerSettings | None = None
+    """A failed read, or one outside -30 to 70 °C, raises an alarm."""
     grading: GradingSettings = msgspec.field(default_factory=GradingSettings)
+    """These rules give each fruit its [lane](station.md#lanes)."""
     store: StoreSettings = StoreSettings()
+    """Nothing is deleted unless you [ask for it](database.md#disk-space)."""
     screen: ScreenSettings = ScreenSettings()
+    """The [screen](screen.md#on-a-network) needs a token beyond this machine."""
     mqtt: MqttSettings | None = None
+    """Without this section, nothing is sent to a [broker](fleet.md)."""
     emulator: EmulatorSettings | None = None
+    """With this section, the spectrometer, pins and belt are [emulated](spectrometer.md#the-emulator)."""
 
     def __post_init__(self) -> None:
         if sum(section is not None for section in (self.points, self.belt, self.cubes)) != 1:

@@ -10,13 +10,19 @@ from ripelight.hardware.ocean_models import find_model
 
 class EmulatorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     fruit: Literal["pomelo", "melon"] | None = None
-    spectra: Path | None = None  # a user's own, played in the place of simulated fruit
-    targets: tuple[str, ...] = ()  # the columns of `spectra` that hold laboratory values
-    laboratory: Path | None = None  # a sheet that gets each stored fruit's true values
-    spectrometer: str | None = None  # a model; by default a Flame-S for pomelos, and a QE Pro for melons
-    # How often a fruit comes, or the emulated operator presses. Unset, a probe is worked from the screen.
+    """The simulated fruit. A belt carries only pomelos."""
+    spectra: Path | None = None
+    """A CSV of your own spectra, in place of `fruit`."""
+    targets: tuple[str, ...] = ()
+    """The columns of `spectra` that hold laboratory values."""
+    laboratory: Path | None = None
+    """A CSV that gets each stored fruit's true values."""
+    spectrometer: str | None = None
+    """The Ocean Optics model to emulate."""
     every_s: Annotated[float, msgspec.Meta(ge=0.001, le=3600)] | None = None
+    """The time between emulated presses, or between fruit on the belt."""
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
+    """The same seed gives the same fruit."""
 
     def __post_init__(self) -> None:
         if (self.fruit is None) == (self.spectra is None):

@@ -20,8 +20,11 @@ _GRACE_S = 2.0  # for a busy machine to come round to `guard`
 class LampSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # A probe's lamp burns for seconds and a station's for a shift, so neither time has a default.
     pin: OutputPin
+    """The output to the lamp's driver."""
     warm_up_s: Annotated[float, msgspec.Meta(ge=0, le=3600)]
+    """About 1 for a probe (10 at most), and 600 for a station."""
     longest_on_s: Annotated[float, msgspec.Meta(gt=0, le=7 * 86400)]
+    """The lamp always goes off after this long. Give a station more than a shift."""
 
     def __post_init__(self) -> None:
         if self.longest_on_s <= self.warm_up_s:

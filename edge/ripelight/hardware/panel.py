@@ -33,11 +33,17 @@ _LOW_BATTERY_S = 5.0  # a lamp's inrush pulls the battery down for a moment
 
 class PanelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     button: InputPin | None = None
+    """An input that does what the prompt asks."""
     low_battery: InputPin | None = None
+    """An input that shuts the device down after 5 s."""
     green: OutputPin | None = None
+    """The green light's output."""
     red: OutputPin | None = None
+    """The red light's output."""
     buzzer: OutputPin | None = None
+    """The buzzer's output."""
     long_press_s: Annotated[float, msgspec.Meta(ge=1, le=60)] = 3
+    """Holding the button this long shuts the device down."""
 
 
 class Panel:

@@ -29,13 +29,18 @@ class OutputPin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class InputPin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     example: ClassVar[str] = "{ line = 17 }"
     line: Line
+    """The BCM number or, with gpiod, the name that `gpioinfo` shows, such as `"PH.07"`."""
     active_low: bool = False
+    """The line is low when on. Such an output [needs a pull-up](install.md#wiring)."""
     pull: Literal["up", "down", "none"] = "none"
+    """For inputs only. A Jetson ignores it."""
 
 
 class PinSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     driver: Literal["gpiod", "rpi-gpio"] = "gpiod"
-    chip: str | None = None  # a label or a path; by default the header of a Pi or a Jetson
+    """Prefer gpiod on a belt, since only it gives each edge the kernel's time."""
+    chip: str | None = None
+    """For gpiod, a chip's label or path. Unset, it is the board's header."""
 
 
 class Edge(NamedTuple):

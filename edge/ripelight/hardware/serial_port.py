@@ -20,8 +20,10 @@ _LONGEST_LINE = 4096
 
 
 class SerialSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    port: Annotated[str, msgspec.Meta(min_length=1)]  # best under /dev/serial/by-id, which survives a replug
+    port: Annotated[str, msgspec.Meta(min_length=1)]
+    """Use the name under `/dev/serial/by-id`."""
     baud: Annotated[int, msgspec.Meta(ge=50, le=4_000_000)] = 9600
+    """The port's speed."""
 
 
 class Framer:

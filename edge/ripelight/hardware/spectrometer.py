@@ -24,10 +24,15 @@ _MOST_SUMMED = 20  # more would make one scan take minutes
 
 class SpectrometerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     backend: Literal["pyseabreeze"] = "pyseabreeze"
-    serial: str | None = None  # by default the first one found
-    stale_frames: Annotated[int, msgspec.Meta(ge=1, le=20)] = 1  # dropped after any change
-    full_scale: Annotated[float, msgspec.Meta(gt=0)] | None = None  # for a detector that clips early
-    linearise: bool = True  # False suits a model that was calibrated without the correction
+    """The C back end is not offered, as it could freeze with the lamp on."""
+    serial: str | None = None
+    """The instrument to open. Unset, it is the first found."""
+    stale_frames: Annotated[int, msgspec.Meta(ge=1, le=20)] = 1
+    """The frames dropped before each scan."""
+    full_scale: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    """For a detector that clips early. A count at 95% of it is saturated."""
+    linearise: bool = True
+    """Correct the detector's non-linearity. Keep it as it was in the calibration."""
 
 
 @dataclass(frozen=True, kw_only=True)

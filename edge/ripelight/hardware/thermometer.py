@@ -16,6 +16,7 @@ _FRESH_S = 10.0
 
 class ThermometerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sensor: Path
+    """A file in thousandths of a degree, such as `/sys/bus/w1/devices/28-…/temperature`."""
 
 
 def read_celsius(sensor: Path) -> float:

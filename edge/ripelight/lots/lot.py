@@ -14,10 +14,13 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """What a buyer accepts: a range of a number, ends included, or some classes."""
 
     low: float | None = None
+    """The lowest value that passes."""
     high: float | None = None
+    """The highest value that passes."""
     classes: tuple[str, ...] = ()
-    # How closely the lot should be known: plus or minus this, in the mean's unit or as a share of 1.
+    """The classes that pass."""
     precision: Annotated[float, msgspec.Meta(ge=1e-6)] | None = None
+    """How closely the lot should be known, in the target's unit or as a share of 1."""
 
     def __post_init__(self) -> None:
         if self.low is not None and self.high is not None and self.low > self.high:
@@ -40,9 +43,12 @@ class Specification(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     Classes have no mean, so the share applies to them on either basis.
     """
 
-    limits: dict[str, Limits] = {}  # by target
+    limits: dict[str, Limits] = {}
+    """A table for each target."""
     basis: Literal["share", "mean"] = "share"
+    """Whether a share of the fruit must be within the limits, or their mean."""
     share: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.9
+    """That share."""
 
     def of(self, target: str) -> Limits:
         if target in self.limits:

@@ -23,8 +23,10 @@ LaneName = Annotated[
 
 
 class Range(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    min: float = -inf  # included
+    min: float = -inf
+    """The lowest value that fits."""
     below: float = inf
+    """Values under this fit."""
 
     def __post_init__(self) -> None:
         if not self.min < self.below:
@@ -36,12 +38,16 @@ class Range(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class LaneRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lane: LaneName
-    when: dict[str, list[str] | Range] = {}  # by a model's target: the classes or the range that fit
+    """The lane to take."""
+    when: dict[str, list[str] | Range] = {}
+    """For each target, a list of classes or a range."""
 
 
 class GradingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    rules: list[LaneRule] = []  # the first that fits decides
-    fail_safe: LaneName = "recheck"  # on a belt, the path with every gate off
+    rules: list[LaneRule] = []
+    """The first rule that fits decides."""
+    fail_safe: LaneName = "recheck"
+    """The path with every gate off. On a belt, all products share it."""
 
     @property
     def lanes(self) -> list[str]:

@@ -12,6 +12,7 @@ TYPED_TEMPERATURE_S = 3600.0
 
 class BarcodeSettings(SerialSettings, frozen=True, forbid_unknown_fields=True):
     names: Literal["lot", "fruit"] = "lot"
+    """What a code names. A fruit can be named only under `[points]`."""
 
 
 class Labels:

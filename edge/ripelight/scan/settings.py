@@ -10,13 +10,21 @@ Minutes = Annotated[float, msgspec.Meta(gt=0, le=10_080)]
 
 class ScanSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     quantity: Literal["reflectance", "transmittance", "absorbance", "counts"] = "reflectance"
-    integration_ms: Milliseconds | None = None  # by default set from the white reference
-    longest_ms: Milliseconds = 500.0  # the limit of the automatic exposure
+    """What the models are given."""
+    integration_ms: Milliseconds | None = None
+    """The exposure. Unset, it is that of a model on counts, or makes the white fill 80% of the range."""
+    longest_ms: Milliseconds = 500.0
+    """The longest automatic exposure."""
     frames: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
+    """The frames averaged in a scan, which may last 10 s at most."""
     boxcar: Annotated[int, msgspec.Meta(ge=0, le=50)] = 0
+    """The pixels averaged on each side."""
     dark_minutes: Minutes = 30.0
+    """How long a dark reference lasts."""
     white_minutes: Minutes = 60.0
-    white_level: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0  # what the standard reflects or transmits
+    """How long a white reference lasts."""
+    white_level: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0
+    """What the white standard reflects or transmits."""
 
     def __post_init__(self) -> None:
         if (self.integration_ms or self.longest_ms) * self.frames > 10_000:

@@ -10,7 +10,9 @@ USUAL_PORT = 8330
 
 class ScreenSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     listen: str = "127.0.0.1"
-    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] | None = None  # unset: the usual one, or any if taken
+    """An IPv4 address of this machine, or `0.0.0.0` for all."""
+    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] | None = None
+    """Unset, it is 8330, or on loopback any free port if that is taken."""
 
     def __post_init__(self) -> None:
         try:

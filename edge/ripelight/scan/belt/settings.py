@@ -18,41 +18,62 @@ Delay = Annotated[float, msgspec.Meta(ge=0, le=2000)]
 
 class EncoderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pin: InputPin
+    """An input with 5 to about 500 pulses a second. It must not chatter at rest."""
     mm_per_pulse: Annotated[float, msgspec.Meta(ge=0.5, le=20)]
+    """The belt's travel for each pulse."""
 
 
 class SetSpeedSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mm_per_s: Annotated[float, msgspec.Meta(ge=20, le=5000)]
-    running: InputPin  # without it a stop would go unseen, and verdicts would land on other fruit
-    run_up_s: Annotated[float, msgspec.Meta(ge=0, le=60)] = 2.0  # until the belt is at speed
+    """The belt's speed."""
+    running: InputPin
+    """An input from the motor's contactor, without which a stop would go unseen."""
+    run_up_s: Annotated[float, msgspec.Meta(ge=0, le=60)] = 2.0
+    """The time to reach that speed."""
 
 
 class GateSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lane: LaneName
+    """The lane that it serves."""
     pin: OutputPin
+    """Its output."""
     at_mm: Distance
+    """Where it stands."""
     pulse_ms: Annotated[float, msgspec.Meta(ge=1, le=2000)] = 50.0
-    lead_ms: Delay = 0.0  # how long the gate takes to act
+    """How long it stays open, at most."""
+    lead_ms: Delay = 0.0
+    """How long it takes to act."""
 
 
 class PlcSettings(SerialSettings, frozen=True, kw_only=True):
-    at_mm: Distance  # a fruit's line is sent as its middle passes here
+    at_mm: Distance
+    """A fruit's line is sent as its middle passes here."""
 
 
 class ValueSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     target: str
-    scale: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 100.0  # a number is multiplied by this
-    classes: list[str] = []  # a class is given as its place here, from 1
+    """A model's target."""
+    scale: Annotated[float, msgspec.Meta(gt=0, le=1e6)] = 100.0
+    """A number is multiplied by this."""
+    classes: list[str] = []
+    """A class is sent as its place here, from 1."""
 
 
 class ModbusSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    listen: str  # no default, since Modbus has no login
-    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] = 5020  # 502 needs a privilege that the service lacks
-    at_mm: Distance  # a fruit's verdict is offered as its middle passes here
-    lanes: list[LaneName]  # numbered from 1; the fail-safe lane is 0
+    listen: str
+    """The station's IPv4 address on the PLC's network."""
+    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] = 5020
+    """For 502, the service needs `CAP_NET_BIND_SERVICE`."""
+    at_mm: Distance
+    """A verdict is offered as the fruit's middle passes here."""
+    lanes: list[LaneName]
+    """Every product's lanes, numbered from 1. Leave out the fail-safe lane, which is 0."""
     values: Annotated[list[ValueSettings], msgspec.Meta(max_length=MOST_VALUES)] = []
+    """Readings to send with the lane."""
     valid_ms: Annotated[float, msgspec.Meta(ge=10, le=2000)] = 200.0
-    timeout_s: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 1.0  # for a heartbeat or an acknowledgement
+    """How long a verdict is offered. Allow that long before the first diverter."""
+    timeout_s: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 1.0
+    """How long a heartbeat or an acknowledgement may take."""
 
     def __post_init__(self) -> None:
         try:
@@ -64,20 +85,34 @@ class ModbusSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw
 
 
 class BeltSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    sensor: InputPin  # active while a fruit is in front of it
+    sensor: InputPin
+    """The photo-sensor's input, active while a fruit covers it."""
     encoder: EncoderSettings | None = None
+    """Give this or `set_speed`."""
     set_speed: SetSpeedSettings | None = None
+    """For a belt without an encoder."""
     beam_mm: Distance
+    """Where the beam crosses the belt, to within 2 mm."""
     shortest_mm: Length
+    """The shortest fruit."""
     longest_mm: Length
-    bounce_mm: Annotated[float, msgspec.Meta(gt=0, le=50)] = 5.0  # shorter blips and gaps are the sensor's
+    """The longest fruit. It must be under twice the shortest, so that a touching pair shows."""
+    bounce_mm: Annotated[float, msgspec.Meta(gt=0, le=50)] = 5.0
+    """Shorter blips and gaps at the sensor are ignored."""
     gates: list[GateSettings] = []
+    """A list with a table for each gate."""
     plc: PlcSettings | None = None
+    """A serial line to a PLC."""
     modbus: ModbusSettings | None = None
-    feed: OutputPin | None = None  # on lets fruit onto the belt
-    shutter: OutputPin | None = None  # on keeps light from the detector
-    standard: OutputPin | None = None  # on swings the attenuating white into the beam
-    settle_ms: Delay = 200.0  # for shutter and standard to move
+    """Modbus TCP, in place of `plc`."""
+    feed: OutputPin | None = None
+    """An output that lets fruit onto the belt."""
+    shutter: OutputPin | None = None
+    """An output that keeps light from the detector."""
+    standard: OutputPin | None = None
+    """An output that swings the white standard into the beam."""
+    settle_ms: Delay = 200.0
+    """The time that those two take to move."""
 
     def __post_init__(self) -> None:
         if (self.encoder is None) == (self.set_speed is None):

@@ -6,10 +6,13 @@ import msgspec
 
 
 class PointSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    # A probe lights its lamp for each point. A press-bench keeps it burning, and the fruit is turned.
     kind: Literal["probe", "press-bench"] = "probe"
+    """A press-bench keeps its lamp on between points."""
     count: Annotated[int, msgspec.Meta(ge=1, le=100)] = 4
-    scans: Annotated[int, msgspec.Meta(ge=1, le=4)] = 2  # averaged into one point
+    """The points on each fruit."""
+    scans: Annotated[int, msgspec.Meta(ge=1, le=4)] = 2
+    """The scans averaged into one point."""
     retakes: Annotated[int, msgspec.Meta(ge=0, le=20)] = 2
-    # After a pause this long the next press may be on another fruit, so the one in hand is given up.
+    """Further tries at a refused point."""
     give_up_s: Annotated[float, msgspec.Meta(ge=5, le=3600)] = 120
+    """A partly scanned fruit is given up after this long, as the next press may be on another."""
