@@ -28,15 +28,24 @@ PublicKey = Annotated[
 class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """How to reach a broker, for a device and for the workstation alike."""
 
-    broker: str  # mqtt://host:port or mqtts://host:port
+    broker: str
+    """`mqtt://host:port`, or `mqtts://host:port` for TLS."""
     username: str | None = None
+    """The login."""
     password_file: Path | None = None
-    ca_file: Path | None = None  # unset, the system's authorities are trusted
+    """A file that holds the password."""
+    ca_file: Path | None = None
+    """The broker's certificate authority, if the system does not trust it."""
     cert_file: Path | None = None
+    """The device's certificate, as PEM."""
     key_file: Path | None = None
+    """Its unencrypted key."""
     protocol: Literal["5", "3.1.1"] = "5"
-    alpn: Annotated[str, msgspec.Meta(pattern=r"^[!-~]{1,255}\Z")] | None = None  # a name offered in TLS
-    retain: bool = True  # MQTT 3.1.1 cannot tell that a broker keeps no messages
+    """With 3.1.1, only a collector notices a refused reading."""
+    alpn: Annotated[str, msgspec.Meta(pattern=r"^[!-~]{1,255}\Z")] | None = None
+    """A protocol name that some cloud brokers need."""
+    retain: bool = True
+    """Turn it off for a 3.1.1 broker that retains nothing."""
     prefix: Annotated[
         str,
         msgspec.Meta(
@@ -44,6 +53,7 @@ class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
             description="a topic has no + or #, no $ at its start and no / at either end",
         ),
     ] = "ripelight"
+    """The start of every topic."""
 
     def __post_init__(self) -> None:
         """No complaint repeats the address, which may hold a password."""
@@ -78,13 +88,20 @@ class BrokerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
 
 
 class MqttSettings(BrokerSettings, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    spectra: bool = False  # send each fruit's spectra with its first reading
-    max_kb: Annotated[int, msgspec.Meta(ge=4, le=16384)] = 128  # the largest message the broker takes
-    max_per_s: Annotated[float, msgspec.Meta(ge=1, le=1e6)] | None = None  # readings
-    home_assistant: bool = False  # announce sensors by its discovery
+    spectra: bool = False
+    """Send each fruit's spectra too."""
+    max_kb: Annotated[int, msgspec.Meta(ge=4, le=16384)] = 128
+    """The largest message to send."""
+    max_per_s: Annotated[float, msgspec.Meta(ge=1, le=1e6)] | None = None
+    """The most readings to send in a second."""
+    home_assistant: bool = False
+    """Announce sensors to Home Assistant."""
     status_s: Annotated[float, msgspec.Meta(ge=0.1, le=3600)] = 30
-    groups: list[TopicName] = []  # the groups whose deployments are also meant for this device
-    deploy_keys: list[PublicKey] = []  # public keys; with none, nothing remote can change the device
+    """The time between health reports."""
+    groups: list[TopicName] = []
+    """The groups whose deployments the device takes."""
+    deploy_keys: list[PublicKey] = []
+    """The public keys that may change its models."""
 
     @property
     def sends(self) -> Sends:
