@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^def main' tools/benchmarks/*.py)))
 
-.PHONY: demo office setup test lint test-arm test-board bench models pins
+.PHONY: demo office setup test lint test-arm test-board bench docs models pins
 
 demo: .venv/device.done
 	$(BIN)/ripelight demo $(ARGS)
@@ -39,6 +39,10 @@ bench: .venv/bench.done
 	@for name in $(BENCHMARKS); do \
 		printf '\n## %s\n\n' $$name; PYTHONPATH=tools $(BIN)/python -m benchmarks.$$name $(ARGS) || exit; \
 	done
+
+docs: .venv/all.done
+	PYTHONPATH=tools $(BIN)/python -m scripts.commands_page
+	PYTHONPATH=tools $(BIN)/python -m scripts.settings_page
 
 models: .venv/all.done
 	PYTHONPATH=tools $(BIN)/python -m scripts.shipped models

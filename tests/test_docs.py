@@ -6,28 +6,49 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
 
-from ripelight.cli import main
+from scripts import commands_page
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+COMMANDS = dict(commands_page.commands())
+GROUPS = {name.split()[0] for name in COMMANDS}
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-def commands(group=main, path="ripelight"):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        if isinstance(command, click.Group):
-            yield from commands(command, f"{path} {name}")
-        else:
-            yield f"{path} {name}", command
+def options(name):
+    return {option for parameter in COMMANDS[name].params for option in parameter.opts} | {"--help"}
+
+
+def shown(text):
+    """Each command line that a text shows, in a block or within a sentence, less the word `ripelight`."""
+    fenced = r"^ *```(\w*)\n(.*?)^ *```"
+    for language, block in re.findall(fenced, text, re.M | re.S):
+        if language in ("sh", "console") and "nmcli" not in block:  # which names a connection so
+            start = r"^ *[$>] .*?" if language == "console" else r"^.*?"
+            lines = re.findall(
+                rf"{start}(?<![\w-])(?<!-u )ripelight +([a-z][^#|;&\n]*)", block.replace("\\\n", ""), re.M
+            )
+            yield from lines
+    for span in re.findall(r"`([^`]+)`", re.sub(fenced, "", text, flags=re.M | re.S)):
+        words = " ".join(span.split())
+        if named := re.match(r"(?:sudo (?:-u ripelight )?)?ripelight ([a-z].*)", words):
+            yield named[1]
+        elif " --" in words and words.startswith(tuple(f"{name} " for name in COMMANDS)):
+            yield words
+
+
+def unreal(text):
+    for line in shown(text):
+        names = [name for name in COMMANDS if f"{line} ".startswith(f"{name} ")]
+        if line in GROUPS:
+            continue
+        if not names or not set(re.findall(r" (--[a-z-]+)", line)) <= options(names[0]):
+            yield line
 
 
 @pytest.mark.parametrize(
@@ -46,28 +67,37 @@ def test_the_commands_of_a_page_run_in_order(page, tmp_path):
             assert done.returncode == 0, f"{block}\n{done.stderr[-2000:]}"
 
 
-def test_commands_that_are_only_shown_have_real_names_and_options():
-    known = dict(commands())
-    for page in PAGES:
-        for block in blocks(page, "console"):
-            for line in re.findall(
-                r"^\$ .*?\b(ripelight (?!ripelight)[a-z].*)", block.replace("\\\n", ""), re.M
-            ):
-                if "nmcli" in block or "systemctl" in line:
-                    continue
-                (name,) = [name for name in known if f"{line} ".startswith(f"{name} ")]
-                options = {option for parameter in known[name].params for option in parameter.opts}
-                assert set(re.findall(r" (--[a-z-]+)", line)) <= options, f"{page.name}: {line}"
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_that_is_shown_has_its_real_name_and_options(page):
+    assert list(unreal(page.read_text(encoding="utf-8"))) == []
 
 
-def test_every_command_and_option_is_in_the_manual():
-    missing = []
-    for name, command in commands():
-        if name not in MANUAL and f"`{name.removeprefix('ripelight ')}" not in MANUAL:
-            missing.append(name)
-        options = [option for each in command.params for option in each.opts if option.startswith("--")]
-        missing += [f"{name} {option}" for option in options if not re.search(rf"{option}(?![\w-])", MANUAL)]
-    assert missing == []
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use `predict --holdout none`.",
+        "Use `ripelight\nforetell`.",
+        "```console\n$ sudo -u ripelight ripelight export \\\n  --receipt\n```",
+        "```sh\nripelight photons run --pixels 3\n```",
+    ],
+)
+def test_an_option_of_another_command_is_noticed(text):
+    assert len(list(unreal(text))) == 1
+
+
+def test_the_page_of_commands_is_up_to_date():
+    assert commands_page.PAGE.read_text(encoding="utf-8") == commands_page.page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_section_leads_to_all_of_its_options_and_explains_them(name):
+    sections = dict(re.findall(r"^## (.*)\n((?s:.*?))(?=^## |\Z)", commands_page.page(), re.M))
+    text = sections[name] + "".join(
+        sections[title] for title in commands_page.SETS if title.lower() in sections[name]
+    )
+    flags = {option for option in options(name) if option.startswith("--")} - {"--help"}
+    assert flags <= set(re.findall(r"--[a-z-]+", text))
+    assert not re.search(r"^- `.*: $", text, re.M)
 
 
 def test_links_lead_somewhere():

@@ -15,14 +15,16 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.option("--profile", type=click.Choice(["station", "probe", "bench"]), default="station")
+@click.option(
+    "--profile", type=click.Choice(["station", "probe", "bench"]), default="station", help="Which device."
+)
 @click.option(
     "--count", type=click.IntRange(1, 10**7), help="Scan so many fruit at once, deliver them and exit."
 )
 @click.option("--data-dir", type=FOLDER, default="demo-data", help="Where the database goes.")
 @broker_option
 @click.option("--listen", metavar="ADDRESS", default="127.0.0.1", help="0.0.0.0 opens the screen to a phone.")
-@click.option("--port", type=click.IntRange(1, 65535), help="The screen's; by default 8330.")
+@click.option("--port", type=click.IntRange(1, 65535), help="The screen's port. Default: 8330.")
 def command(
     profile: str,
     count: int | None,
@@ -31,7 +33,7 @@ def command(
     listen: str,
     port: int | None,
 ) -> None:
-    """The whole device on emulated hardware, grading simulated fruit.
+    """Grade simulated fruit on an emulated device.
 
     Without --broker it starts a private Mosquitto, if that is installed.
 

@@ -17,7 +17,7 @@ _NONE = "No lot has been started. Start one on the screen, or with a barcode."
 @data_dir_option
 @click.option("--lot", metavar="NAME", help="Only the lots of this name, or the one with this id.")
 @click.option("--receipt", is_flag=True, help="A page to print, in HTML: of the newest lot, or of --lot.")
-@click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="Of the receipt.")
+@click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="The receipt's language.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file to write.")
 def command(
     data_dir: Path | str, lot: str | None, receipt: bool, language: Literal["en", "zh"], out: Path | None

@@ -10,10 +10,8 @@ import click
 @click.option(
     "--points", type=click.IntRange(1, 100), help="Scans of each fruit.  [default: pomelo 1, melon 4]"
 )
-@click.option("--seed", type=click.IntRange(0), default=0)
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file instead of standard output."
-)
+@click.option("--seed", type=click.IntRange(0), default=0, help="The same seed, the same result.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file to write.")
 def command(
     species: Literal["pomelo", "melon"], count: int, points: int | None, seed: int, out: Path | None
 ) -> None:

@@ -8,7 +8,7 @@ import click
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--count", type=click.IntRange(1, 10_000), default=60, help="Pears, six to a tray.")
-@click.option("--seed", type=click.IntRange(0), default=0)
+@click.option("--seed", type=click.IntRange(0), default=0, help="The same seed, the same result.")
 def command(folder: Path, count: int, seed: int) -> None:
     """Fill a new folder with cubes of simulated pears, their references and lab.csv.
 

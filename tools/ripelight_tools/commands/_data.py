@@ -55,18 +55,18 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     },
 }
 _CUBE_OPTIONS: dict[str, dict[str, Any]] = {
-    "white": {"type": FILE, "help": "Cubes: the white reference, if it is not beside them."},
-    "dark": {"type": FILE, "help": "Cubes: the dark reference, if it is not beside them."},
-    "mask_nm": {"type": _POSITIVE, "metavar": "NM", "help": "Cubes: the band in which fruit is found."},
-    "threshold": {"type": float, "help": "Cubes: fruit is brighter than this in that band."},
+    "white": {"type": FILE, "help": "The cubes' white reference, if not beside them."},
+    "dark": {"type": FILE, "help": "Their dark reference, likewise."},
+    "mask_nm": {"type": _POSITIVE, "metavar": "NM", "help": "The band in which a cube's fruit is found."},
+    "threshold": {"type": float, "help": "Fruit is brighter than this in that band."},
     "regions": {
         "flag_value": True,
         "default": None,
-        "help": "Cubes: a row each for top, equator and bottom.",
+        "help": "Read a cube's fruit as top, equator and bottom.",
     },
     "preview": {
         "type": click.Path(file_okay=False, path_type=Path),
-        "help": "Cubes: a folder in which to save a picture of each one's masks.",
+        "help": "A folder for pictures of each cube's masks.",
     },
 }
 

@@ -8,7 +8,7 @@ import click
 cluster_option = click.option(
     "--cluster",
     metavar="ADDRESS",
-    help="Share the work out through this Dask scheduler (tcp://host:8786). Its workers need Ripelight.",
+    help="A Dask scheduler, as tcp://host:8786. It needs the cluster extra, and Ripelight on each worker.",
 )
 fruit_option = click.option(
     "--fruit", metavar="COL", help="Rows with the same value are scans of one fruit. Default: an id column."
@@ -16,7 +16,7 @@ fruit_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="The same seed, the same result."
 )
-temperature_option = click.option("--temperature", metavar="COL", help="Fruit temperature in °C.")
+temperature_option = click.option("--temperature", metavar="COL", help="The column of fruit temperatures.")
 
 recipe_option = click.option(
     "--recipe", metavar="NAME|FILE", help="pomelo, pear, camellia, melon, apple, or your own TOML file."
@@ -34,7 +34,7 @@ _OPTIONS = (
     click.option(
         "--group",
         metavar="COL",
-        help="What folds keep together. Default: days or batches. Or none.",
+        help="What validation leaves out whole, or none. Default: days or batches.",
     ),
     click.option("--split", metavar="COL", help="A column that says train or test; or Cal, Tuning, Val Ext."),
     click.option(

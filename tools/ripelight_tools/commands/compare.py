@@ -10,9 +10,7 @@ from ripelight_tools.commands._outputs import check_outputs
 
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=DATA)
-@click.option(
-    "--method", multiple=True, help="Repeatable. Default: pls, auto, and bp to xgboost in the manual."
-)
+@click.option("--method", multiple=True, help="Repeatable, or a list with commas. Default: all but the CNNs.")
 @recipe_option
 @click.option("--row", metavar="NAME", multiple=True, help="Only this row of the recipe. Repeatable.")
 @click.option(

@@ -11,9 +11,9 @@ from ripelight_tools.commands._office import home, outlines_option
 @click.argument("source", type=DATA, required=False)
 @click.option("--demo", is_flag=True, help="Show a simulated season instead.")
 @click.option(
-    "--listen", default="127.0.0.1", metavar="ADDRESS", help="0.0.0.0 is every network, with a token."
+    "--listen", default="127.0.0.1", metavar="ADDRESS", help="0.0.0.0 opens it to the network, with a token."
 )
-@click.option("--port", type=click.IntRange(1, 65535), help="8331 unless given.")
+@click.option("--port", type=click.IntRange(1, 65535), help="The office's port. Default: 8331.")
 @outlines_option
 @click.option("--tiles", metavar="URL", help="A map's tiles, as https://HOST/{z}/{x}/{y}.png.")
 @click.option("--tiles-credit", default="", metavar="TEXT", help="The attribution that their owner asks for.")

@@ -23,7 +23,7 @@ def photons_option(default: int, text: str) -> Callable[[Any], Any]:
     return click.option("--photons", type=float, metavar="K", default=default, callback=_count, help=text)
 
 
-jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), help="Cores to use.  [default: all]")
+jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), help="Cores to use. Default: all.")
 
 
 @click.group()
@@ -93,7 +93,10 @@ def run(
 
 @command.command()
 @click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), default="photon-grid", help="Folder."
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="photon-grid",
+    help="The folder to fill.",
 )
 @photons_option(1_000_000, "Photons a case.")
 @click.option(

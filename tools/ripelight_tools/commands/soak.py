@@ -6,9 +6,9 @@ from ripelight.commands._device import FOLDER
 
 
 @click.command()
-@click.option("--kills", type=click.IntRange(1, 100_000), default=200)
+@click.option("--kills", type=click.IntRange(1, 100_000), default=200, help="How often to kill it.")
 @click.option("--folder", type=FOLDER, help="Work in a new folder inside this one: on the disk to be tested.")
-@click.option("--seed", type=int, default=0, help="Chooses the moments.")
+@click.option("--seed", type=int, default=0, help="The same seed, the same result.")
 def command(kills: int, folder: Path | None, seed: int) -> None:
     """Kill an emulated device at random while its broker comes and goes, and check that nothing is lost.
 
