@@ -1,5 +1,6 @@
 """What is stored must be what the PLC was really told, by a serial line or by Modbus TCP."""
 
+import csv
 import os
 import re
 import socket
@@ -13,6 +14,9 @@ import serial
 from pymodbus.client import ModbusTcpClient
 
 from ripelight.alarms import Alarms
+from ripelight.clock import VirtualClock
+from ripelight.daemon.demo import demo_config
+from ripelight.daemon.wiring import Daemon
 from ripelight.emulator.belt import POMELO_BELT
 from ripelight.errors import InputError
 from ripelight.hardware.plc import Verdict
@@ -164,3 +168,23 @@ def test_impossible_settings(modbus, change, message):
 def test_every_lane_has_one_number(modbus, lanes, message):
     with pytest.raises(InputError, match=message):
         Station(modbus=modbus(lanes=lanes))
+
+
+def test_the_export_holds_what_the_plc_took(modbus, tmp_path, cli):
+    config, settings = demo_config("station", tmp_path, None, hands_free=True), modbus(timeout_s=1.5)
+    config = msgspec.structs.replace(
+        config, belt=msgspec.structs.replace(config.belt, gates=[], modbus=settings)
+    )
+    with Daemon(config, VirtualClock()) as daemon, PollingPlc(settings.port) as plc:
+        status = daemon.device.status
+        until(lambda: not daemon.cycle._plc.away)
+        daemon.loop.run(lambda: status.fruit >= 3)
+        plc.stalled = True
+        daemon.loop.run(lambda: daemon.cycle._plc.away)
+    readings = list(csv.DictReader(cli("export", "--data-dir", tmp_path).stdout.splitlines()))
+    doubted = {row["fruit"] for row in readings if row["status"] != "ok"}  # fail-safe in their own right
+    rows = [row for row in readings if row["target"] == "brix"]
+    taken = [["recheck", *LANES][plc.taken.get(n + 1, [0, 0])[1]] for n in range(len(rows))]
+    assert [row["lane"] for row in rows] == taken
+    assert all(row["cause"] for row in rows[len(plc.taken) + 1 :] if row["fruit"] not in doubted)
+    assert len(rows) > len(plc.taken) >= 3
