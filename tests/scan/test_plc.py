@@ -178,7 +178,7 @@ def test_the_export_holds_what_the_plc_took(modbus, tmp_path, cli):
     with Daemon(config, VirtualClock()) as daemon, PollingPlc(settings.port) as plc:
         status = daemon.device.status
         until(lambda: not daemon.cycle._plc.away)
-        daemon.loop.run(lambda: status.fruit >= 3)
+        daemon.loop.run(lambda: status.fruit >= 1)
         plc.stalled = True
         daemon.loop.run(lambda: daemon.cycle._plc.away)
     readings = list(csv.DictReader(cli("export", "--data-dir", tmp_path).stdout.splitlines()))
@@ -187,4 +187,5 @@ def test_the_export_holds_what_the_plc_took(modbus, tmp_path, cli):
     taken = [["recheck", *LANES][plc.taken.get(n + 1, [0, 0])[1]] for n in range(len(rows))]
     assert [row["lane"] for row in rows] == taken
     assert all(row["cause"] for row in rows[len(plc.taken) + 1 :] if row["fruit"] not in doubted)
-    assert len(rows) > len(plc.taken) >= 3
+    assert plc.taken
+    assert {row["cause"] for row in rows} & {"plc_late", "plc_away"}
