@@ -249,3 +249,14 @@ def test_a_version_1_database_opens(tmp_path, cli):
         assert db.rows("SELECT device FROM runs") == [("demo-station",)]
     assert "demo-station  offline, emulated" in cli("fleet", "--db", copy).stdout
     assert read_database(copy).column("brix") == ["", "11.2", ""]
+
+
+def test_a_version_2_database_opens(tmp_path, cli):
+    """It holds two corrected lots of simulated fruit. Never make the file again."""
+    copy = shutil.copy(Path(__file__).parent / "fixtures" / "collector-v2.db", tmp_path)
+    with opened(copy, create=True) as db:
+        assert db.rows(COUNT) == [(72,)]
+        assert db.rows("SELECT device, subject, value FROM checks") == [("dev", "white", 5.5)]
+    figures = cli("lots", "--db", copy).stdout
+    assert all(text in figures for text in (",grower: Li,", ",fruit,23,", ",voided,1,", ",mean,12.054,"))
+    assert read_database(copy).column("brix").count("12.1") == 4

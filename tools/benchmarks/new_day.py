@@ -37,7 +37,10 @@ def _unseen(data: Dataset, target: str, column: str, method: str) -> Iterator[tu
     for fold in np.unique(folds):
         model = train(data.take(folds != fold), target, method=method).model
         new, reader = data.take(folds == fold), own_reader(model)
-        scans = new.spectra[:, np.isin(new.wavelengths, model.bundle.conditions.wavelengths)]  # type: ignore[arg-type]
+        axis = model.bundle.conditions.wavelengths
+        assert axis is not None
+        assert new.wavelengths is not None
+        scans = new.spectra.compress(np.isin(new.wavelengths, axis), axis=1)
         fruit = rows_by_code(name_fruit(new, None, target)[1])
         truth = new.numbers(target)[[rows[0] for rows in fruit]]
         first = reader.read_many(scans, [rows[:1] for rows in fruit])
