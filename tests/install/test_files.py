@@ -72,16 +72,9 @@ def test_the_jetsons_pinmux_and_its_page_have_the_examples_lines(tmp_path):
 
 @pytest.mark.parametrize("profile", ["probe", "station"])
 def test_the_manual_gives_the_pins_of_the_examples(profile):
-    def pins(text):
-        return set(
-            re.findall(
-                r"(\w+)\"?(?:, pin| = \{ pin)? = (\{ line = [^}]*\})", text.replace("[lamp]\npin", "lamp")
-            )
-        )
-
-    shown = pins((DOCS / f"{profile}.md").read_text())
-    assert len(shown) > 5
-    assert shown <= pins((SYSTEMD / f"{profile}.toml").read_text())
+    column = re.findall(r"^\|.*\| (\d+ \(.*?) \|", (DOCS / "install.md").read_text(), re.M)
+    shown = {int(line) for line in re.findall(r"(\d+) \(", " ".join(column))}
+    assert {pin.line for _, pin in find_pins(load_config(SYSTEMD / f"{profile}.toml"))} < shown
 
 
 def test_the_service_user_gets_the_groups_that_the_unit_names(tmp_path):

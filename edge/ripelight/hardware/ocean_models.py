@@ -1,6 +1,14 @@
 """What is particular to each Ocean Optics model, beyond what pyseabreeze's own table gets right.
 
-Pixel counts are those of the maker's C library. docs/spectrometer.md says what the rest stands on.
+No physical instrument has confirmed these facts. They rest on:
+
+- The source of the maker's C library, as seabreeze 2.11.0 ships it: pixel counts, the QE Pro's full scale and
+  queue, the coolers' commands, the Flame-NIR and the FX.
+- A file from one real USB4000: its three junk pixels.
+- The ST's command in pyseabreeze: non-linearity on the SR and HR2/4/6, which share its protocol.
+- python-seabreeze's report 272: the ST's sums. That a frame takes the time of all its exposures is assumed.
+- Memory: that the HR4000 has the USB4000's detector, and that the QE Pro's and the Ventana's coolers start by
+  themselves.
 """
 
 import re

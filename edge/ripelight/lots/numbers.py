@@ -1,4 +1,4 @@
-"""What readings of a number say of the lot's true values. docs/lots.md explains each step."""
+"""What readings of a number say of the lot's true values. docs/lots.md outlines the method."""
 
 import math
 from collections import defaultdict
