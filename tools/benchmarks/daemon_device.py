@@ -31,10 +31,10 @@ def measure(config: Path, count: int) -> None:
         daemon.loop.run_for(1)  # takes the references
         timer, record = FrameTimer(daemon.world.rig), daemon.device.record
 
-        def timed(scans: Any, readings: Any, *rest: Any) -> None:
+        def timed(scans: Any, readings: Any, *rest: Any, **named: Any) -> None:
             timer.verdict()
             assert readings[0].status != "refused", readings[0].reason
-            record(scans, readings, *rest)
+            record(scans, readings, *rest, **named)
 
         daemon.device.record = timed  # type: ignore[assignment]
         daemon.loop.run_for(1 + count)
