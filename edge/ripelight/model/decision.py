@@ -22,8 +22,8 @@ class Verdict(NamedTuple):
 
 
 def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    probabilities: Floats = odds / odds.sum(axis=-1, keepdims=True)
+    odds = np.exp(scores - np.maximum.reduce(scores, -1)[..., None])
+    probabilities: Floats = odds / np.add.reduce(odds, -1)[..., None]
     return probabilities
 
 

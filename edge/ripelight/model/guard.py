@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight.spectra.arrays import Bools, Floats, Ints, unwrapped
 from ripelight.spectra.steps import TINY, Step, apply_steps
 
 DOUBT = "unlike_calibration"
@@ -34,17 +34,18 @@ class Parts(NamedTuple):
 
 
 def split_parts(x: Floats) -> Parts:
-    points = x.shape[1]
-    mean = x.sum(axis=1) / points
-    shape = x - mean[:, None]
+    """Of rows, or of one spectrum as a vector. The distances and their excess take either too."""
+    points = x.shape[-1]
+    mean = np.add.reduce(x, -1) / points
+    shape = x - mean[..., None]
     size = np.sqrt(np.vecdot(shape, shape) / points) + TINY
-    shape *= (1 / size)[:, None]
+    shape *= (1 / size)[..., None]
     return Parts(shape, size, mean / size)
 
 
 def features(scores: Floats, parts: Parts) -> Floats:
     """What T2 is taken of. On these scales, a brighter spectrum moves along a straight line."""
-    return np.concatenate((scores, np.log(parts.size)[:, None], np.arcsinh(parts.level)[:, None]), axis=1)
+    return np.concatenate((scores, np.array([np.log(parts.size), np.arcsinh(parts.level)]).T), axis=-1)
 
 
 class Distances(NamedTuple):
@@ -134,29 +135,31 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         With the model's `scores`, a row must also resemble the class that they name.
         """
         x = rows[:, : len(self.whole.space.mean_shape)]  # without colour
-        parts = split_parts(x)
+        parts = split_parts(unwrapped(x))
         distances = self.whole.space.distances(parts)
         excess = self.whole.excess(distances)
         for view in self.details:
-            detail = view.space.distances(split_parts(apply_steps(view.steps, x)))
+            detail = view.space.distances(split_parts(unwrapped(apply_steps(view.steps, x))))
             excess = np.maximum(excess, view.excess(detail))
         admitted = excess <= 1
         if self.shift:
             admitted &= np.abs(self.shift.of(parts.shape)) <= self.shift.limit
         if self.classes and scores is not None:
-            admitted &= self.classes.admit(x, scores.argmax(axis=1))
-        columns = (parts.size, parts.level, parts.magnitude, admitted)
+            admitted &= unwrapped(self.classes.admit(x, scores.argmax(axis=1)))
+        columns = (parts.size, parts.level, parts.magnitude, distances.q, distances.shape, admitted)
+        table, shapes = (
+            np.array(columns).reshape(len(columns), len(x)).T.tolist(),
+            parts.shape.reshape(x.shape),
+        )
         codes = []
-        for row, (size, level, magnitude, usual) in enumerate(
-            zip(*(c.tolist() for c in columns), strict=True)
-        ):
+        for row, (size, level, magnitude, q, forward, usual) in enumerate(table):
             if not size < np.inf:
                 code = "not_finite"
             elif size <= 2 * TINY or abs(level) > 1 / FLAT:
                 code = "no_signal"
-            elif not usual and self._backwards(parts.shape[row]):
+            elif not usual and self._backwards(shapes[row], forward):
                 code = "reversed"
-            elif not usual and (distances.q[row] > self.refuse_q or distances.shape[row] > self.refuse_shape):
+            elif not usual and (q > self.refuse_q or forward > self.refuse_shape):
                 code = "wrong_sample"
             elif not (
                 self.sizes[0] <= size <= self.sizes[1]
@@ -168,8 +171,8 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             codes.append(code)
         return codes
 
-    def _backwards(self, shape: Floats) -> bool:
-        """Whether the mirror image is far nearer to the mean shape than the spectrum itself."""
-        mean = self.whole.space.mean_shape
-        forward, mirrored = (np.mean((row - mean) ** 2) for row in (shape, shape[::-1]))
+    def _backwards(self, shape: Floats, forward: float) -> bool:
+        """Whether the mirror image is far nearer to the mean shape than the spectrum, which is `forward`."""
+        difference = shape[::-1] - self.whole.space.mean_shape
+        mirrored = difference @ difference / len(shape)
         return bool(mirrored < forward / 2 and mirrored < self.refuse_shape)

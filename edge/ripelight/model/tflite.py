@@ -64,7 +64,7 @@ class Tflite:
         if scale:
             x = x * (1 / scale)
             x += zero
-            np.rint(x, out=x).clip(-128, 127, out=x)
+            np.minimum(np.maximum(np.rint(x, out=x), -128.0, out=x), 127.0, out=x)  # `clip` is slow to call
         outputs = []
         for row in x.astype(first["dtype"]).reshape(len(x), *shape):
             interpreter.set_tensor(first["index"], row)

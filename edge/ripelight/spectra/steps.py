@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ripelight.spectra.arrays import Floats, Ints
+from ripelight.spectra.arrays import Floats, Ints, unwrapped
 from ripelight.spectra.gramian import Field, gramian_fields, jet
 
 TINY = 1e-150  # keeps a flat row finite; the guard refuses it
@@ -72,10 +72,10 @@ class Snv(_Step, tag="snv", frozen=True):
     """Standard normal variate (Barnes, Dhanoa and Lister 1989): each row to mean 0 and deviation 1."""
 
     def apply(self, x: Floats) -> Floats:
-        points = x.shape[1]
-        centred = x - x.sum(axis=1, keepdims=True) / points
-        centred *= ((np.vecdot(centred, centred) / points + TINY) ** -0.5)[:, None]
-        return np.asarray(centred)
+        points, rows = x.shape[1], unwrapped(x)
+        centred: Floats = rows - (np.add.reduce(rows, -1) / points)[..., None]
+        centred *= ((np.vecdot(centred, centred) / points + TINY) ** -0.5)[..., None]
+        return centred.reshape(x.shape)
 
 
 class Msc(_Step, tag="msc", frozen=True):
@@ -138,25 +138,25 @@ class SavitzkyGolay(_Step, tag="savgol", frozen=True):
     derivative: int = 0
 
     def apply(self, x: Floats) -> Floats:
-        weights = _savgol(self.window, self.order, self.derivative)
+        first, middle, last = _savgol(self.window, self.order, self.derivative)
         half = self.window // 2
         # One pass over all rows, end to end; the points that straddle two rows are then replaced.
-        out = np.correlate(x.ravel(), weights[half], "same").reshape(x.shape)
-        out[:, :half] = x[:, : self.window] @ weights[:half].T
-        out[:, -half:] = x[:, -self.window :] @ weights[-half:].T
+        out = np.correlate(x.ravel(), middle, "same").reshape(x.shape)
+        out[:, :half] = x[:, : self.window] @ first
+        out[:, -half:] = x[:, -self.window :] @ last
         return out
 
 
 @cache
-def _savgol(window: int, order: int, derivative: int) -> Floats:
-    """Row i holds the weights that give the fitted polynomial's derivative at place i of the window."""
+def _savgol(window: int, order: int, derivative: int) -> tuple[Floats, Floats, Floats]:
+    """The weights that give the fitted polynomial's derivative before, at and after a window's middle."""
     half = window // 2
     place = np.linspace(-1, 1, window)[:, None]
     powers = np.arange(derivative, order + 1)
     factors = [factorial(power) / factorial(power - derivative) for power in powers]
     fit = np.linalg.pinv(place ** np.arange(order + 1))
     weights: Floats = (factors * place ** (powers - derivative)) @ fit[derivative:] / half**derivative
-    return weights
+    return weights[:half].T, weights[half], weights[-half:].T
 
 
 class Scale(_Step, tag="scale", frozen=True):
