@@ -80,6 +80,19 @@ def test_repeats_are_ignored_and_malformed_messages_set_aside(
         until(lambda: not rows("SELECT * FROM devices"))
 
 
+def test_many_rows_are_added_whole_and_once(location):
+    rows = [(f"F{n:03}", "brix", text) for n, text in enumerate(["a\tb\n", "\\N", "\\.", "柚子", ""] * 30)]
+    with opened(location, create=True) as db:
+        with db.transaction():
+            db.add("lab", rows[:50])
+            db.add("lab", [(*row[:2], "changed") for row in rows[40:50]] + rows[50:100])
+        db.add("lab", rows[100:] * 2)
+        assert db.rows("SELECT * FROM lab ORDER BY fruit_id") == rows
+        axes = [(f"{n:03}", bytes([n, 0, 92, 10])) for n in range(50)]
+        db.add("axes", axes)
+        assert db.rows("SELECT * FROM axes ORDER BY axis") == axes
+
+
 def test_nothing_is_acknowledged_before_its_commit(tmp_path, broker, collecting, location, monkeypatch):
     store, failures = Intake.store, [1]
 

@@ -7,6 +7,7 @@ collector that a user would write: paho, and one insert and commit a message.
 import json
 import logging
 import resource
+import signal
 import subprocess
 import sys
 import threading
@@ -35,6 +36,7 @@ from ripelight_tools.fleet.tables import FleetDatabase
 log = logging.getLogger("ripelight")
 
 _PATIENCE_S = 300
+_PLAIN = "public.plain"
 
 
 class Result(NamedTuple):
@@ -64,8 +66,10 @@ def _collector(broker: Mosquitto, url: str, log_file: Path) -> Iterator[subproce
 
 
 @contextmanager
-def _delivering(broker: Mosquitto, folder: Path, devices: int, each: int) -> Iterator[float]:
-    """Give every device a backlog, let all deliver at once, and yield when they began."""
+def _delivering(
+    broker: Mosquitto, folder: Path, devices: int, each: int
+) -> Iterator[tuple[float, list[Publisher]]]:
+    """Give every device a backlog, let all deliver at once, and yield when they began and their links."""
     settings, gate = MqttSettings(broker=broker.url, status_s=3), threading.Event()
 
     def describe() -> DeviceState:
@@ -79,15 +83,16 @@ def _delivering(broker: Mosquitto, folder: Path, devices: int, each: int) -> Ite
             for record in records(each, seed=number):
                 stores[-1].add(record)
             stores[-1].flush()
-        for store in stores:
-            parts.enter_context(Publisher(store, settings, store.folder.name, Alarms(), describe))
+        links = [
+            parts.enter_context(Publisher(s, settings, s.folder.name, Alarms(), describe)) for s in stores
+        ]
         began = time.monotonic()
         gate.set()
-        yield began
+        yield began, links
 
 
-def _count(db: FleetDatabase) -> int:
-    return int(db.rows("SELECT count(*) FROM readings")[0][0])
+def _count(db: FleetDatabase, table: str = "readings") -> int:
+    return int(db.rows(f"SELECT count(*) FROM {table}")[0][0])
 
 
 def collect(url: str, folder: Path, devices: int, each: int, *, faults: bool) -> Result:
@@ -96,7 +101,7 @@ def collect(url: str, folder: Path, devices: int, each: int, *, faults: bool) ->
         doomed, _ = (parts.enter_context(_collector(broker, url, folder / f"{n}.log")) for n in (1, 2))
         db = parts.enter_context(opened(url))
         db.rows("TRUNCATE readings")
-        began = parts.enter_context(_delivering(broker, folder, devices, each))
+        began, _ = parts.enter_context(_delivering(broker, folder, devices, each))
         if faults:
             _until(lambda: _count(db) >= made // 5)
             doomed.kill()
@@ -114,7 +119,7 @@ def plain_collector(port: int, url: str) -> None:
 
         def store(_: Any, __: Any, message: paho.MQTTMessage) -> None:
             row = json.loads(message.payload)["id"], message.payload.decode()
-            db.execute("INSERT INTO public.plain VALUES (%s, %s) ON CONFLICT DO NOTHING", row)
+            db.execute(f"INSERT INTO {_PLAIN} VALUES (%s, %s) ON CONFLICT DO NOTHING", row)
 
         client = paho.Client(CallbackAPIVersion.VERSION2)
         client.on_message = store
@@ -124,20 +129,43 @@ def plain_collector(port: int, url: str) -> None:
         client.loop_forever()
 
 
+@contextmanager
+def _plain(broker: Mosquitto, url: str) -> Iterator[subprocess.Popen[bytes]]:
+    script = f"from benchmarks.fleet import plain_collector; plain_collector({broker.port}, {url!r})"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout
+            process.stdout.readline()
+            yield process
+        finally:
+            process.kill()
+
+
 def _baseline(url: str, folder: Path, devices: int, each: int) -> float:
     made = devices * each
+    with (
+        Mosquitto(folder / "broker") as broker,
+        opened(url) as db,
+        _plain(broker, url),
+        _delivering(broker, folder, devices, each) as (began, _),
+    ):
+        _until(lambda: _count(db, _PLAIN) >= made)
+        return made / (time.monotonic() - began)
+
+
+def _alone(url: str, folder: Path, devices: int, each: int, *, plain: bool) -> float:
+    """One collector's own rate. It is held while the devices deliver, as they take more CPU than it does."""
+    made, table = devices * each, _PLAIN if plain else "readings"
     with Mosquitto(folder / "broker") as broker, opened(url) as db:
-        db.rows("CREATE TABLE public.plain (id TEXT PRIMARY KEY, payload TEXT)")
-        script = f"from benchmarks.fleet import plain_collector; plain_collector({broker.port}, {url!r})"
-        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
-            try:
-                assert process.stdout
-                process.stdout.readline()
-                with _delivering(broker, folder, devices, each) as began:
-                    _until(lambda: db.rows("SELECT count(*) FROM public.plain")[0][0] >= made)
-                    return made / (time.monotonic() - began)
-            finally:
-                process.kill()
+        db.rows(f"TRUNCATE {table}")
+        with _plain(broker, url) if plain else _collector(broker, url, folder / "log") as process:
+            process.send_signal(signal.SIGSTOP)
+            with _delivering(broker, folder, devices, each) as (_, links):
+                _until(lambda: not any(link.health().backlog for link in links))
+            began = time.monotonic()
+            process.send_signal(signal.SIGCONT)
+            _until(lambda: _count(db, table) >= made)
+            return made / (time.monotonic() - began)
 
 
 def main(devices: int = 200, each: int = 300) -> None:
@@ -145,17 +173,21 @@ def main(devices: int = 200, each: int = 300) -> None:
         raise SystemExit("PostgreSQL is not installed")
     log.setLevel("ERROR")
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-    rows = []
     with scratch_folder() as name, postgres(programs) as url:
+        with opened(url, create=True) as db:
+            db.rows(f"CREATE TABLE {_PLAIN} (id TEXT PRIMARY KEY, payload TEXT)")
+        plain = _baseline(url, Path(name) / "plain", devices, each // 6)  # enough to show its rate
+        rows = []
         for label, faults in (("two collectors", False), ("one killed, broker restarted", True)):
             result = collect(url, Path(name) / label, devices, each, faults=faults)
             assert result.made == result.stored == result.distinct, result
-            rows.append((label, result.made / result.seconds))
-        plain = _baseline(url, Path(name) / "plain", devices, each // 6)  # enough to show its rate
-    print(f"| {devices} emulated devices x {each} | readings/s | plain collector | ratio | stored |")
-    print("|---|---|---|---|---|")
-    for label, rate in rows:
-        print(f"| {label} | {rate:.0f} | {plain:.0f} (no faults) | {rate / plain:.1f}x | each exactly once |")
+            rows.append((label, result.made / result.seconds, plain))
+        ours, plain = (_alone(url, Path(name) / str(p), devices, each // 3, plain=p) for p in (False, True))
+        rows.append(("one collector, a third of them waiting at the broker", ours, plain))
+    print(f"| {devices} emulated devices x {each} | readings/s | plain collector, no faults | ratio |")
+    print("|---|---|---|---|")
+    for label, rate, plain in rows:
+        print(f"| {label} | {rate:.0f} | {plain:.0f} | {rate / plain:.1f}x |")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import secrets
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +16,7 @@ from ripelight_tools.fleet.schema import APPLICATION_ID, VERSION, statements
 from ripelight_tools.fleet.tables import FleetDatabase, Row
 
 _TIME = psycopg.postgres.types["timestamptz"].oid
+_WORTH_COPYING = 20  # rows
 
 
 def _name(url: str) -> str:
@@ -104,6 +105,16 @@ class _Postgres(FleetDatabase):
 
     def many(self, sql: str, rows: Iterable[Row]) -> None:
         self._connection.cursor().executemany(sql.replace("?", "%s"), rows)
+
+    def _insert(self, table: str, rows: Sequence[Row]) -> None:
+        """COPY is several times as fast, but cannot pass over a repeat. Those are rare, and undo it."""
+        if len(rows) >= _WORTH_COPYING:
+            with suppress(psycopg.errors.UniqueViolation), self.transaction():
+                with self._connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+                return
+        super()._insert(table, rows)
 
     def transaction(self) -> AbstractContextManager[Any]:
         return self._connection.transaction()

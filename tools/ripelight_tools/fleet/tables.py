@@ -44,8 +44,12 @@ class FleetDatabase(ABC):
     def add(self, table: str, rows: Sequence[Row]) -> None:
         """Insert whole rows, passing over those that are there. Sorted, two collectors cannot deadlock."""
         if rows:
-            sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))}) ON CONFLICT DO NOTHING"
-            self.many(sql, sorted(rows, key=lambda row: tuple(row[:2])))
+            self._insert(table, sorted(rows, key=lambda row: tuple(row[:2])))
+
+    def _insert(self, table: str, rows: Sequence[Row]) -> None:
+        self.many(
+            f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))}) ON CONFLICT DO NOTHING", rows
+        )
 
     def put_lab(self, values: Sequence[LabValue]) -> None:
         """The last value counts. A target keeps the letter case in which it first came."""
