@@ -142,3 +142,21 @@ def test_the_variances_and_the_line_are_recovered():
     assert (found.slope, found.intercept) == pytest.approx((0.8, 2.4), rel=0.05)
     assert (found.residual, found.residual_between) == pytest.approx((0.49, 0.25), rel=0.15)
     assert (found.within, found.between) == pytest.approx((0.49 + 0.16, 0.25), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("title", "cell"),
+    [("Date", "2026060{day}10{row:02}"), ("picked", "{day}-Jun"), ("when", "{day} Jun 10:{row:02}")],
+)
+@pytest.mark.parametrize("missing", [None, "", "unknown"])
+def test_neither_a_minute_nor_a_missing_date_is_a_day(title, cell, missing):
+    cells = [cell.format(day=day + 1, row=row // 2) for row, day in enumerate(DAY)]
+    if missing is not None:
+        cells[0] = cells[7] = cells[20] = cells[59] = missing
+    assert np.unique(prepared(**{title: cells}).train.day, return_inverse=True)[1].tolist() == DAY.tolist()
+
+
+def test_other_dates_make_no_new_day_of_scanning():
+    other, scanned = [f"2026-06-0{day + 1}" for day in DAY], {"Scan date": ["2026-06-09"] * 60}
+    assert prepared(**{"Date of analysis": other}, **scanned).train.day is None
+    assert prepared(**{"Harvest date": other}, **scanned).days.kind == "harvest"

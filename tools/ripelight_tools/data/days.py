@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import accumulate
 
 import numpy as np
 
@@ -34,10 +35,12 @@ KINDS = (
 )
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WRITTEN_DAY = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(\d{{1,2}}[ -]?{_MONTH}[ -]?\d{{2,4}}|{_MONTH} \d{{1,2}},? \d{{4}}|"
+    rf"(?:[a-z]{{3,9}},? )?(\d{{1,2}}[ -]?{_MONTH}(?:[ -]?\d{{2,4}}(?![\d:]))?|{_MONTH} \d{{1,2}},? \d{{4}}|"
     r"\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?|\d{1,2}[-/.]\d{1,2}[-/.]\d{4}|\d{1,2}/\d{1,2}/\d\d|\d{1,2}月\d{1,2}日)"
     r"(?:[ t_,].*)?"
 )
+_PACKED = r"(20\d\d[01]\d[0-3]\d)(?:[-_ t]?(\d{4}|\d{6}))?"  # 20260601, 202606011030
+_OF_SCANS = re.compile(r"scan|measur|acqui|^mess|^(date|day|datum|time|timestamp|日期|时间)$|扫描|测量|采集")
 _DAY_SECONDS = 86_400
 
 
@@ -57,7 +60,8 @@ def _seconds(cell: str) -> float:
         return float(cell[:10])
     if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", cell):  # a spreadsheet's days
         return float(cell) * _DAY_SECONDS
-    moment = datetime.fromisoformat(re.sub(r"^(20\d{6})[-_ ]?(\d{6})$", r"\1T\2", cell))
+    packed = re.fullmatch(_PACKED, cell)
+    moment = datetime.fromisoformat("T".join(filter(None, packed.groups())) if packed else cell)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
@@ -70,6 +74,9 @@ def _working_days(seconds: Floats) -> Ints:
 
 def _as_days(name: str, cells: list[str]) -> list[str] | None:
     """The cells without their time of day, if either they or the column's name tell of dates."""
+    dated = {cell for cell in set(cells) if re.search(r"\d", cell)}
+    if 2 * sum(cell in dated for cell in cells) > len(cells):  # so "unknown" is no day
+        cells = [cell * (cell in dated) for cell in cells]
     given, named = list(set(cells) - {""}), origin_kind(name) == DAY
     try:
         if not named and not all(re.match(r"\d{4}-\d\d-\d\d", cell) for cell in given):
@@ -100,9 +107,21 @@ def _by_fruit(cells: list[str], fruit: Ints) -> Ints:
     """Each row's code. People write a day beside a fruit's first scan only, or beside a day's first row."""
     given = [cell for cell in cells if cell]
     if cells[0] and len(given) == len(set(given)):
-        cells = [given[at - 1] for at in np.cumsum([bool(cell) for cell in cells])]
+        cells = _carried(cells)
     first = dict(reversed([(each, cell) for each, cell in zip(fruit.tolist(), cells, strict=True) if cell]))
-    return codes_of([cell or first.get(each, "?") for each, cell in zip(fruit.tolist(), cells, strict=True)])
+    cells = [cell or first.get(each, "") for each, cell in zip(fruit.tolist(), cells, strict=True)]
+    # A blank amid one day's rows is of that day. As a day of its own, it would be no new one.
+    before, after = _carried(cells), _carried(cells[::-1])[::-1]
+    return codes_of(
+        [
+            one or other if one == other or not (one and other) else "?"
+            for one, other in zip(before, after, strict=True)
+        ]
+    )
+
+
+def _carried(cells: list[str]) -> list[str]:
+    return list(accumulate(cells, lambda last, cell: cell or last))
 
 
 def _scanned_on_other_days(samples: Samples) -> list[Ints]:
@@ -151,11 +170,23 @@ def named_days(samples: Samples, column: str) -> tuple[Samples, Days]:
 
 def find_days(samples: Samples, columns: dict[str, list[str]]) -> tuple[Samples, Days]:
     """The samples with their days, from whichever of these columns tells of them best."""
-    found = sorted(_candidates(columns), key=lambda each: (KINDS.index(each[0]), not origin_kind(each[1])))
+    found = sorted(
+        _candidates(columns),
+        key=lambda each: (
+            KINDS.index(each[0]),
+            not _OF_SCANS.search(fold(each[1])),
+            not origin_kind(each[1]),
+        ),
+    )
     pairs, again = (twins(samples.x), _scanned_on_other_days(samples)) if found else ([], [])
     usable, objections = [], []
+    few_days = False  # by a column that says when the fruit were scanned
     for kind, column, cells in found:
+        # Other dates, such as the laboratory's, then make no new day. Those of harvests are still harvests.
+        if kind == DAY and few_days and (kind := origin_kind(column) or DAY) not in KINDS[1:]:
+            continue
         own = _by_fruit(cells, samples.fruit)
+        few_days |= bool(_OF_SCANS.search(fold(column))) and kind == DAY and len(np.unique(own)) < FEWEST
         day = join_groups([own, samples.fruit, *again], pairs)
         if not (why := objection(samples, day, _word(kind))):
             usable.append((day, Days(_word(kind), column, "")))
