@@ -213,6 +213,8 @@ def test_a_bad_cell_is_named_with_its_place(read, cell):
         (text(W[:1]), "no spectra"),
         (text([row[:2] for row in W]), "no row or column of wavelengths"),
         (text(W).replace(",990,", ",99o,"), "column 8: '99o' stands where a wavelength is due"),
+        (text(W).replace(",980,", ",98o,"), "column 3: '98o' stands where a wavelength is due"),
+        (text(W).replace(",980,", ",9800,"), "column 3: '9800' stands where a wavelength is due"),
         (text(W).replace(",990,", ",988,"), "988 nm appears twice"),
         (text(W).replace("p3,14.25", "p3,14,25"), "line 4, .* more cells"),
         (text(W)[:-40], "line 15, .*missing"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ripelight.spectra.axis import one_detector_each
 from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import listed
-from ripelight_tools.data.numbers import clean_columns, number
+from ripelight_tools.data.numbers import clean_columns, number, numbers
 from ripelight_tools.readers.axis import (
     AXIS_NAME,
     FEWEST_POINTS,
@@ -336,12 +337,29 @@ def _shift(grid: Grid, header: int, labels: list[str], axis: Axis) -> int:
 def _check_labels(grid: Grid, header: int, labels: list[str], at: Ints, axis: Axis, shift: int) -> None:
     """A label that interrupts the axis where a wavelength is due was mistyped."""
     steps = np.abs(np.diff(axis.values))
-    for gap in np.flatnonzero((np.diff(at) > 1) & (steps > 1.5 * np.median(steps))):
-        position = int(at[gap]) + 1
+    gaps = at[np.flatnonzero((np.diff(at) > 1) & (steps > 1.5 * np.median(steps)))] + 1
+    for position in [*gaps.tolist(), *_mistyped_ends(grid, header, labels, at, axis)]:
         if axis.regular and position - shift not in axis.repeats:
             raise grid.error(
                 header, position - shift, f"{labels[position]!r} stands where a wavelength is due"
             )
+
+
+def _mistyped_ends(grid: Grid, header: int, labels: list[str], at: Ints, axis: Axis) -> Iterator[int]:
+    """Columns beside the axis whose label is nearly the next wavelength, and which carry a scan on."""
+    if not (0 <= header < len(grid.rows) - 1 and axis.regular and axis.is_light):
+        return
+    scan = grid.cells(min(header + 2, len(grid.rows) - 1))  # a row of units may come first
+    for inward in (1, -1):
+        near, (end, second) = at[::inward][:6].tolist(), axis.values[::inward][:2]
+        if not 0 <= (beside := near[0] - inward) < len(labels) or max(beside, *near) >= len(scan):
+            continue
+        label, due = labels[beside].replace(",", "."), f"{2 * end - second:g}"
+        is_like = SequenceMatcher(None, re.sub(r"^\D{2,}|\D{2,}$", "", label), due).ratio() > 0.6
+        values = np.array(numbers([scan[each] for each in (beside, *near)], grid.mark or "."), float)
+        steps = np.abs(np.diff(values))
+        if is_like and steps[0] <= 5 * steps[1:].max():
+            yield beside
 
 
 def _name(position: int, *rows: list[str]) -> str:
