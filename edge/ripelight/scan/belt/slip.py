@@ -28,6 +28,7 @@ class SlipGauge:
     def __init__(self, settings: BeltSettings) -> None:
         self._settings = settings
         self._frame: tuple[float, float, bool] | None = None
+        self._stretches: deque[float] = deque(maxlen=32)  # of the last frames
         self._start: _Measure | None = None  # of the shadow that is in the beam
         self._shadows: deque[tuple[_Measure, _Measure]] = deque(maxlen=4)
         self._waiting: deque[Passing] = deque(maxlen=4)
@@ -48,8 +49,12 @@ class SlipGauge:
         """Take the next frame: the stretch of belt that should have been in the beam."""
         middle = last - (last - first) / 4  # the stretch is two exposures long, and the light came last
         before, self._frame = self._frame, (first, middle, flooded)
+        self._stretches.append(last - first)
         if before and before[2] != flooded:
-            edge = _Measure((before[1] + middle) / 2, (last - before[0]) / 8)
+            span = last - before[0]
+            # A busy computer fetches a frame late, and the edge may be anywhere in the time that it lost.
+            lost = max(span - 2 * median(self._stretches), 0)
+            edge = _Measure((before[1] + middle) / 2, span / 8 + lost / _STANDARD_ERRORS)
             if flooded and self._start:
                 self._shadows.append((self._start, edge))
             self._start = None if flooded else edge
