@@ -230,6 +230,7 @@ class Code(Enum):
         "The broker takes no readings, because a quota is used up. They wait on the device. Check the "
         "broker's limits, or its plan."
     )
+    status_quota = "The broker takes no health report ({cause}). Check its limits, or its plan."
     status_refused = "The broker refuses the health report ({cause}). Check its access rules."
     order_refused = "A deployment was ignored, because {cause}."
     message_too_large = (

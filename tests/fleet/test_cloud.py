@@ -126,7 +126,7 @@ def test_a_quota_that_is_used_up_is_named(tmp_path, broker, monkeypatch):
         linked(fill(tmp_path, [fruit()]), MqttSettings(broker=cloud.url)) as dev,
     ):
         until(lambda: "broker_quota" in dev.alarms())
-        assert "broker_refuses" not in dev.alarms()
+        assert set(dev.alarms()) == {"broker_quota", "status_quota"}
         cloud.per_s = None
         assert dev.publisher.drain(60)
         until(lambda: not dev.alarms())

@@ -23,7 +23,7 @@ from ripelight.store.database import read_database
 from ripelight.store.encoding import iso_time
 from ripelight.store.records import StoredReading
 from ripelight.store.writer import Store
-from ripelight.telemetry.connection import BrokerError, Connection
+from ripelight.telemetry.connection import OVER_QUOTA, BrokerError, Connection
 from ripelight.telemetry.delivery import Delivery
 from ripelight.telemetry.home_assistant import BIRTH, HomeAssistant
 from ripelight.telemetry.messages import (
@@ -264,10 +264,13 @@ class Publisher:
             changes_digest=changes_digest,
         )
         payload = msgspec.json.encode(StatusMessage(device=self._device, online=online, health=health))
-        if refusal := link.deliver(self._topic("status"), payload, retain=True):
-            self._alarms.set(notice(Code.status_refused, cause=refusal))
-        else:
-            self._alarms.clear(Code.status_refused)
+        refusal = link.deliver(self._topic("status"), payload, retain=True)
+        raised = refusal and (Code.status_quota if refusal in OVER_QUOTA else Code.status_refused)
+        for code in (Code.status_quota, Code.status_refused):
+            if code is raised:
+                self._alarms.set(notice(code, cause=str(refusal)))
+            else:
+                self._alarms.clear(code)
         if self._home and online:
             models = chain.from_iterable(self._updater.models.values()) if self._updater else ()
             self._home.announce(link, models, emulated=health.emulated)

@@ -36,6 +36,8 @@ class DeviceRow(NamedTuple):
         if (health := self.health) is None:
             return self.device, self.state, self.reported, "", None, None, None, ""
         models = [f"{model.name} ({model.bundle})" for model in health.models]
+        if health.product:
+            models = [f"{health.product}: {', '.join(models) or 'none'}"]
         models += [
             f"{d.bundle} {d.state}" for d in health.deployments if d.state not in ("running", "withdrawn")
         ]
