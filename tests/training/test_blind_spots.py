@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ripelight.model.guard import DOUBT
+from ripelight_tools.calibration.transfer import transfer
 from ripelight_tools.readers.load import read
 from ripelight_tools.training.scoring import own_reader
 from tests.support.calibration import fruit, trained, values
@@ -56,3 +57,25 @@ def test_an_unknown_melon_is_often_doubted(shared):
     model = trained(data.take(~unknown), "cultivar", "plain-pls").model
     assert ok(model, data.spectra[unknown]).mean() < 0.61
     assert np.mean([each.code == DOUBT for each in readings(model, data.spectra[~unknown])]) < 0.04
+
+
+def test_a_transferred_bundle_still_doubts_a_shift(shared):
+    data = read(shared / "data" / "corn.csv")
+    own, other = (data.take(np.array(data.column("instrument")) == name) for name in ("m5", "mp5"))
+    standards = np.arange(len(own)) % 4 == 0
+    moved = transfer(trained(own, "protein"), own.take(standards), other.take(standards)).model
+    spectra = other.spectra[~standards]
+    assert ok(moved, spectra).mean() >= 0.8
+    shifted = CubicSpline(other.wavelengths, spectra, axis=1)(other.wavelengths + 1)
+    assert np.mean(np.abs(moved.bundle.guard.shift.read(shifted)) > moved.bundle.guard.shift.limit) > 0.9
+
+
+def test_a_transferred_bundle_still_doubts_an_unknown_melon(shared):
+    data = read(shared / "data" / "melon_cultivar.csv")
+    unknown = np.array(data.column("cultivar")) == "M"
+    other = replace(data, spectra=1.05 * data.spectra + 0.01)  # a simulated second instrument
+    standards = ~unknown & (np.arange(len(data)) % 30 == 0)
+    made = trained(data.take(~unknown), "cultivar", "plain-pls")
+    moved = transfer(made, data.take(standards), other.take(standards)).model
+    assert ok(moved, other.spectra[unknown]).mean() < 0.61
+    assert np.mean([each.code == DOUBT for each in readings(moved, other.spectra[~unknown])]) < 0.06

@@ -99,9 +99,13 @@ class Shift(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weights: Floats
     zero: float
     limit: float
+    steps: list[Step] = []  # to the instrument on which it was made
 
     def of(self, shapes: Floats) -> Floats:
         return shapes @ self.weights - self.zero
+
+    def read(self, x: Floats) -> Floats:
+        return self.of(split_parts(unwrapped(apply_steps(self.steps, x))).shape)
 
 
 class ClassSpaces(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -142,8 +146,8 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             detail = view.space.distances(split_parts(unwrapped(apply_steps(view.steps, x))))
             excess = np.maximum(excess, view.excess(detail))
         admitted = excess <= 1
-        if self.shift:
-            admitted &= np.abs(self.shift.of(parts.shape)) <= self.shift.limit
+        if shift := self.shift:
+            admitted &= np.abs(shift.read(x) if shift.steps else shift.of(parts.shape)) <= shift.limit
         if self.classes and scores is not None:
             admitted &= unwrapped(self.classes.admit(x, scores.argmax(axis=1)))
         columns = (parts.size, parts.level, parts.magnitude, distances.q, distances.shape, admitted)

@@ -102,7 +102,7 @@ def follow(guard: Guard, trial: Trial) -> Guard:
         return guard
     whole, *details = (_centred(view, spectra) for view in (guard.whole, *guard.details))
     if shift := guard.shift:
-        read = shift.of(split_parts(spectra).shape)
+        read = shift.read(spectra)
         limit = max(shift.limit, 1.5 * float(np.abs(read - read.mean()).max()))
         shift = replace(shift, zero=shift.zero + float(read.mean()), limit=limit)
     # So few fruit cannot say where each class now lies.

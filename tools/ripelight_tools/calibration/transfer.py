@@ -13,12 +13,12 @@ from scipy import special
 from ripelight.errors import InputError
 from ripelight.model.bundle import Bundle, Conditions, Validation
 from ripelight.model.decision import COVERAGE, ClassSet, Interval, Rule
-from ripelight.model.guard import DOUBT, Guard
+from ripelight.model.guard import DOUBT, ClassSpaces, Guard, split_parts
 from ripelight.model.predictors import Member, blend
 from ripelight.model.runtime import Model
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.quantity import converter
-from ripelight.spectra.steps import Transfer
+from ripelight.spectra.steps import Transfer, apply_steps
 from ripelight_tools.calibration.derive import derive, widened, with_error
 from ripelight_tools.calibration.result import Result
 from ripelight_tools.calibration.standardise import Overlap, average, candidate_maps
@@ -146,14 +146,33 @@ def _standards(
     return names, np.array([new[name] for name in names]), np.array([own[name] for name in names]), notes
 
 
-def _moved_guard(guard: Guard, step: Transfer, new: Floats, held_out: Floats) -> Guard:
+def _moved_guard(guard: Guard, step: Transfer, new: Floats, own: Floats, held_out: Floats) -> Guard:
     """The standards say what is junk on the new instrument; the old views judge the mapped spectrum."""
     each = np.arange(len(new))
     fresh, _ = fit_guard(Samples(x=new, y=np.zeros(len(new)), fruit=each, group=each), 0)
     views = [widened(view, held_out) for view in (guard.whole, *guard.details)]
     # So few standards understate the spread of fruit.
     whole = replace(fresh.whole, t2=3 * fresh.whole.t2, q=3 * fresh.whole.q)
-    return replace(fresh, whole=whole, details=[replace(view, steps=[step, *view.steps]) for view in views])
+    if shift := guard.shift:
+        added = 4 * np.sqrt(np.mean((shift.read(held_out) - shift.read(own)) ** 2))
+        shift = replace(shift, steps=[step, *shift.steps], limit=float(np.hypot(shift.limit, added)))
+    return replace(
+        fresh,
+        whole=whole,
+        details=[replace(view, steps=[step, *view.steps]) for view in views],
+        shift=shift,
+        classes=guard.classes and _moved_classes(guard.classes, step, own, held_out),
+    )
+
+
+def _moved_classes(classes: ClassSpaces, step: Transfer, own: Floats, held_out: Floats) -> ClassSpaces:
+    """Each limit grows by what the map's error alone adds to a fruit of that class."""
+    wanted, got = (split_parts(apply_steps(classes.steps, each)).shape for each in (own, held_out))
+    limits = {
+        label: classes.limits[label] + float(space.residuals(space.mean_shape + got - wanted).max())
+        for label, space in classes.spaces.items()
+    }
+    return replace(classes, steps=[step, *classes.steps], limits=limits)
 
 
 def _laboratory(bundle: Bundle, source: Dataset, names: list[str], column: str | None) -> Floats:
@@ -274,7 +293,7 @@ def _transfer(model: Model, source: Dataset, destination: Dataset, column: str |
         bundle,
         conditions=conditions,
         members=members,
-        guard=_moved_guard(bundle.guard, step, new, held_out),
+        guard=_moved_guard(bundle.guard, step, new, own, held_out),
         rule=rule,
         validation=validation,
         checks=make_checks(members, new),
