@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ripelight.errors import InputError
@@ -10,6 +10,7 @@ from ripelight.spectra.arrays import Ints
 from ripelight.store.moments import read_moment
 from ripelight_tools.data.columns import DAY, column_key, origin_kind
 from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.data.dates import read_days
 from ripelight_tools.data.numbers import number
 
 _TITLES = {
@@ -19,7 +20,7 @@ _TITLES = {
     "longitude": "(gps)?(lon|long|lng|longitude)(deg)?|经度",
 }
 _CLOCK = re.compile(r"\d\d?:\d\d(:[\d.]+)? ?([ap]m)?", re.IGNORECASE)
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
+_DATED = re.compile(r"date|datum|日期")
 
 
 class Circumstances(NamedTuple):
@@ -39,7 +40,8 @@ def circumstances(dataset: Dataset, fruit: Sequence[Ints]) -> tuple[list[Circums
         titled = (kind for kind, titles in _TITLES.items() if re.fullmatch(titles, column_key(name)))
         if (kind := next(titled, None) or origin_kind(name)) and any(cells):
             own = [next(filter(None, (cells[row] for row in rows)), "") for rows in fruit]
-            columns.setdefault(kind, []).append(own)
+            picked = kind == "harvest" and _DATED.search(column_key(name))
+            columns.setdefault("picked" if picked else kind, []).append(own)
 
     def first(*kinds: str) -> list[str]:
         return next((columns[kind][0] for kind in kinds if kind in columns), [""] * len(fruit))
@@ -47,7 +49,11 @@ def circumstances(dataset: Dataset, fruit: Sequence[Ints]) -> tuple[list[Circums
     notes: list[str] = []
     times: list[float | None] = [None] * len(fruit)
     try:
-        times = _times(columns.get(DAY, [])) or times
+        times = (
+            _times(columns.get(DAY, []))
+            or _times([*columns.get("picked", []), *columns.get(DAY, [])])
+            or times
+        )
     except InputError as error:
         notes.append(f"The fruit get the present time, and not the file's: {error}.")
     degrees = list(zip(first("latitude"), first("longitude"), strict=True))
@@ -73,11 +79,13 @@ def _times(columns: list[list[str]]) -> list[float | None]:
     dated = [cells for cells in columns if cells not in clocks]
     if not dated:
         return []
-    dates = _year_first(max(dated, key=lambda cells: ":" in "".join(cells)))
+    cells = max(dated, key=lambda cells: ":" in "".join(cells))
+    parts = {cell: _day_and_clock(cell) for cell in cells if cell}
+    days = dict(zip(parts, read_days([day for day, _ in parts.values()], lambda _: "a date"), strict=True))
     # A bare date gets noon, which is the same day in nearly every zone.
     typed = [
-        day if ":" in day or not day else f"{day} {clock or '12:00'}"
-        for day, clock in zip(dates, clocks[0] if clocks else [""] * len(dates), strict=True)
+        cell and f"{days[cell]} {parts[cell][1] or clock or '12:00'}"
+        for cell, clock in zip(cells, clocks[0] if clocks else [""] * len(cells), strict=True)
     ]
     seconds = {
         text: datetime.fromisoformat(read_moment(text, end=False)).timestamp()
@@ -87,10 +95,8 @@ def _times(columns: list[list[str]]) -> list[float | None]:
     return [seconds.get(text) for text in typed]
 
 
-def _year_first(cells: list[str]) -> list[str]:
-    """One 13 or more in a column shows which of its numbers are the days."""
-    found = [parts for cell in set(cells) if (parts := _YEAR_LAST.match(cell))]
-    is_day = [any(int(parts[at]) > 12 for parts in found) for at in (1, 2)]
-    if is_day[0] == is_day[1]:
-        return cells
-    return [_YEAR_LAST.sub(r"\3-\2-\1" if is_day[0] else r"\3-\1-\2", cell) for cell in cells]
+def _day_and_clock(cell: str) -> tuple[str, str]:
+    if serial := re.fullmatch(r"(\d{5})(\.\d*[1-9]\d*)", cell):  # a spreadsheet's time is a day's fraction
+        return serial[1], str(timedelta(seconds=min(round(float(serial[2]) * 86_400), 86_399)))
+    found = re.fullmatch(r"(.*?)(?:[T ]|(?<=日))(\d\d?:\d\d.*)", cell)
+    return (found[1], found[2]) if found else (cell, "")

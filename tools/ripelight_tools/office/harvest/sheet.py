@@ -12,9 +12,9 @@ from ripelight.model.target_names import target_key
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, origin_kind, origins
 from ripelight_tools.data.dataset import Sheet
+from ripelight_tools.data.dates import read_days
 from ripelight_tools.data.fruit import MOST_SCANS
 from ripelight_tools.data.targets import mistyped
-from ripelight_tools.office.harvest.days import read_days
 from ripelight_tools.office.harvest.visit import Visit
 from ripelight_tools.office.names import block_names
 from ripelight_tools.readers.rows import SUMMARY
