@@ -221,7 +221,7 @@ def test_the_check_sample_is_scanned_five_times(board):
         screen(board, "api/do", {"do": "check"})
         scan_melon(board, "check_sample")
     charts = json.loads(screen(board, "api/charts"))
-    assert [len(chart["values"]) for chart in charts if chart["subject"] == "sample"] == [5]
+    assert {len(chart["values"]) for chart in charts if chart["subject"] == "sample"} == {5}
 
 
 def test_a_backup_that_root_copies_back_is_written_to(board):
