@@ -25,6 +25,7 @@ from ripelight.telemetry.settings import BrokerSettings
 KEEPALIVE_S = 30
 ANSWER_S = 20.0
 _WINDOW = 100
+_MESSAGES_A_POLL = 20
 _LARGEST_PACKET = 2**28
 _SESSION_S = 7 * 24 * 3600
 _QUOTA_S, _QUOTA_PAUSE_S = 5.0, 0.2  # how long one message waits out a limit on the rate
@@ -265,11 +266,18 @@ class Connection:
         if self._wake_reader and any(key.fileobj is self._wake_reader for key, _ in events):
             self._wake_reader.recv(4096)
         if ready & selectors.EVENT_READ or decrypted:
-            client.loop_read()
+            self._read()
         if client.want_write():
             client.loop_write()
         client.loop_misc()
         return bool(ready) or decrypted
+
+    def _read(self) -> None:
+        """paho reads one message a call, and asking the selector before each would cost a fifth more."""
+        for _ in range(_MESSAGES_A_POLL):
+            count = len(self.messages)
+            if self._client.loop_read() or len(self.messages) == count:
+                return
 
     def _await(self, condition: Callable[[], bool]) -> None:
         """On a slow link an answer may queue behind other traffic, so only silence counts."""

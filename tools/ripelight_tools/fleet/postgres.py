@@ -47,6 +47,12 @@ def connected(url: str, *, write: bool, create: bool) -> Iterator[FleetDatabase]
         raise InputError(f"{name}: {error}") from None
 
 
+def _numbered(sql: str) -> str:
+    """With the server's own marks: psycopg takes longer to translate a long list than the query takes."""
+    first, *rest = sql.split("?")
+    return first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))
+
+
 def _with_text_times(cursor: psycopg.Cursor[Any], rows: list[Row]) -> Iterable[Row]:
     """As SQLite holds them."""
     times = [at for at, column in enumerate(cursor.description or ()) if column.type_code == _TIME]
@@ -65,6 +71,10 @@ class _Postgres(FleetDatabase):
 
     def __init__(self, connection: psycopg.Connection[Any], name: str) -> None:
         self._connection, self.name = connection, name
+        connection.cursor_factory, connection.server_cursor_factory = (
+            psycopg.RawCursor,
+            psycopg.RawServerCursor,
+        )
 
     def prepare(self, *, write: bool, create: bool) -> None:
         self.rows("SET search_path = ripelight")
@@ -87,12 +97,12 @@ class _Postgres(FleetDatabase):
                     self.rows(statement)
 
     def rows(self, sql: str, parameters: Row = ()) -> list[Row]:
-        cursor = self._connection.execute(sql.replace("?", "%s"), parameters)
+        cursor = self._connection.execute(_numbered(sql), parameters)
         return list(_with_text_times(cursor, cursor.fetchall())) if cursor.description else []
 
     def stream(self, sql: str, parameters: Row = ()) -> Iterator[Row]:
         cursor = self._connection.cursor(f"c{secrets.token_hex(4)}")
-        cursor.execute(sql.replace("?", "%s"), parameters)
+        cursor.execute(_numbered(sql), parameters)
         with cursor:
             while some := cursor.fetchmany(5000):
                 yield from _with_text_times(cursor, some)
@@ -104,7 +114,7 @@ class _Postgres(FleetDatabase):
             yield
 
     def many(self, sql: str, rows: Iterable[Row]) -> None:
-        self._connection.cursor().executemany(sql.replace("?", "%s"), rows)
+        self._connection.cursor().executemany(_numbered(sql), rows)
 
     def _insert(self, table: str, rows: Sequence[Row]) -> None:
         """COPY is several times as fast, but cannot pass over a repeat. Those are rare, and undo it."""
