@@ -36,7 +36,7 @@ def measure(config: Path, count: int) -> None:
             assert readings[0].status != "refused", readings[0].reason
             record(scans, readings, *rest, **named)
 
-        daemon.device.record = timed  # type: ignore[assignment]
+        daemon.device.record = timed  # type: ignore[method-assign]
         daemon.loop.run_for(1 + count)
         assert daemon.publisher.drain(10)
         timer.report()
