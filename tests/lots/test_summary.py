@@ -242,3 +242,30 @@ def test_simulated_verdicts_are_seldom_wrong_and_come_soon(kind):
 def test_limits_hold_the_grapes_mean_on_dates_left_out(shared):
     found = list(verdicts.grape_coverage(20, "pls").values())
     assert np.mean([each.given * each.held for each in found]) >= 0.9
+
+
+def test_the_spread_allows_for_a_lot_with_less_noise_than_the_models():
+    line = Line(noise=1.0, bias=0.0, days=8, fruit=400)
+    spread = summary(answers(normal(13, 1.1, 100)), line=line).models[0].spread
+    assert spread.value < 1.1 < spread.high
+
+
+def test_laboratory_values_show_a_spread_that_the_readings_hide():
+    true = normal(11.5, 1.5, 100)  # 84% pass
+    read = answers([11.5 + 0.3 * (value - 11.5) for value in true])
+    line = Line(noise=0.1, bias=0.01, days=8, fruit=400)
+    analysed = [Analysed(answer, str(value)) for answer, value in zip(read[:10], true, strict=False)]
+    assert summary(read, line=line).verdict.outcome == "meets"
+    found = summary(read, line=line, analysed=analysed)
+    assert found.verdict.outcome != "meets"
+    assert found.models[0].spread.low < 1.5 < found.models[0].spread.high
+
+
+def test_one_doubted_fruit_that_the_laboratory_fails_speaks_for_the_others():
+    doubted = answers([15.0] * 12, "uncertain")
+    read = [*answers(normal(18, 1, 48)), *doubted]
+    assert summary(read, analysed=[Analysed(doubted[0], "14.5")]).verdict.outcome == "meets"
+    found = summary(read, analysed=[Analysed(doubted[0], "7")])
+    assert (found.verdict.outcome, found.verdict.of_doubted) == ("laboratory", True)
+    assert found.within.low == pytest.approx(0.8)
+    assert summary(read).verdict.outcome == "laboratory"  # a fifth are doubted, and they are the lowest

@@ -1,6 +1,7 @@
 """What readings of a number say of the lot's true values. docs/lots.md outlines the method."""
 
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -17,9 +18,12 @@ Calibrations = Mapping[tuple[str, str], Calibration]  # by bundle and instrument
 _LEAST_TRUE = (
     0.25  # of the readings' variance: the noise was measured on other fruit, and may be smaller here
 )
+_NOISE_VARIES = 0.5  # between lots, as a part of itself: in a lot of one kind of fruit it is often far less
+_FEWEST_PAIRS = 3  # to tell a spread
 _DOUBT_REACH = 2.0  # how wrong doubted readings may be together, in their distance from the others
 _REFUSED_REACH = 1.0  # how far the mean of refused fruit may lie from the others', in standard deviations
 _TAIL_REACH = 0.6  # how much further out doubted fruit at one end may lie, as a part of their distance
+_MOST_AT_AN_END = 0.15  # the share of doubted fruit there whose readings still count
 _MISFIT = 2.5  # standard errors between a count and the normal curve, past which only the count is used
 _FAR = 8.0  # standard deviations
 
@@ -36,12 +40,18 @@ class Numbers:
             by_source[point.source].append(point)
         self.points = by_source.pop(None, [])  # on the laboratory's scale
         weight = sum(point.weight for point in sample.points)
+        analysed: list[tuple[float, float]] = []  # readings on that scale, with their laboratory values
+        self._doubted_errors: list[float] = []
         self.biases: list[tuple[float, Bias]] = []  # each with its share of the fruit
         for source, points in by_source.items():
             assert source
             pairs = [pair for pair in sample.pairs if pair.source == source]
             bias = Bias(calibrations.get((source.bundle, source.instrument)), pairs, _mean(points))
             self.biases.append((sum(point.weight for point in points) / weight, bias))
+            analysed += [(bias.true(pair.reading), pair.true) for pair in pairs]
+            self._doubted_errors += [
+                bias.true(pair.reading) - pair.true for pair in sample.doubted_pairs if pair.source == source
+            ]
             self.points += [
                 Point(bias.true(float(value)), n, source, doubted, (), scatter / bias.slope**2, narrow)
                 for value, n, _, doubted, _, scatter, narrow in points
@@ -52,7 +62,8 @@ class Numbers:
             max(squares, 0) / weight * sample.size / max(sample.size - 1, 0.5)
         )  # their variance, with noise
         self._noise = sum(share * bias.noise for share, bias in self.biases)
-        self._variance = max(self._seen - self._noise, _LEAST_TRUE * self._seen)
+        self._unseen = self._missed_variance(analysed)
+        self._variance = max(self._seen - self._noise + self._unseen, _LEAST_TRUE * self._seen)
         self._counted: dict[tuple[float, int, float], float | None] = {}
 
         # Doubted fruit are often the extreme ones, so they stay in, and widen the limits.
@@ -63,6 +74,17 @@ class Numbers:
             _DOUBT_REACH * sample.doubted * math.sqrt(self._seen + self._gap**2),
             _REFUSED_REACH * sample.refused * math.sqrt(self._seen),
         )
+
+    def _missed_variance(self, analysed: Sequence[tuple[float, float]]) -> float:
+        """How much more the laboratory's fruit differ than their readings told, less what may be chance."""
+        if len(analysed) < _FEWEST_PAIRS:
+            return 0.0
+        read, true = (statistics.variance(each) for each in zip(*analysed, strict=True))
+        if (missed := true - read + self._noise) <= 0:
+            return 0.0
+        chance = self._noise * (4 * self._seen - 2 * min(self._noise, self._seen)) / (len(analysed) - 1)
+        expected = max(_NOISE_VARIES * self._noise, missed / 2) ** 2
+        return missed * expected / (expected + chance)
 
     def tail_reach(self, side: int) -> float:
         """Doubted fruit at the end of the lot where a limit lies decide its share, however few they are."""
@@ -101,12 +123,15 @@ class Numbers:
     def _spread_limits(self, looks: OneLook, further: Further) -> tuple[float, float]:
         smaller, larger = looks.variance(self.sample.size + further.fruit)
         errors = (
-            share * math.hypot(b.noise * math.sqrt(2 / b.fruit), 2 * b.slope_error * self._variance)
+            share
+            * math.hypot(
+                b.noise * math.sqrt(2 / b.fruit + _NOISE_VARIES**2), 2 * b.slope_error * self._variance
+            )
             for share, b in self.biases
         )
-        lasting = looks.lasting(1000) * sum(errors)
+        lasting = looks.lasting(1000) * math.hypot(sum(errors), self._unseen / 2)
         below, above = (math.hypot(self._seen * (factor - 1), lasting) for factor in (smaller, larger))
-        unfloored = self._seen - self._noise
+        unfloored = self._seen - self._noise + self._unseen
         return math.sqrt(max(unfloored - below, 0)), math.sqrt(self._variance + above)
 
     def within(self, limits: Limits, looks: OneLook = ONE_LOOK, further: Further = NO_FURTHER) -> Estimate:
@@ -126,6 +151,22 @@ class Numbers:
             passing = sum(p.weight for p in narrow if side * (float(p.value) - at) >= 0)
             self._counted[key] = passing / sum(point.weight for point in narrow) if narrow else None
         return self._counted[key]
+
+    def _if_all_as_wrong(self, limit: float, side: int) -> float:
+        """The share left if each doubted fruit is as wrong as the worst that the laboratory has found.
+
+        Until it has seen one, many of them at the limit's end may be of a kind that the model cannot read.
+        """
+        if not self._doubted_errors and self.sample.doubted > _MOST_AT_AN_END and self.tail_reach(side):
+            return 1 - self.sample.doubted
+        if (worst := max((side * error for error in self._doubted_errors), default=0.0)) <= 0:
+            return 1.0
+        failing = sum(
+            p.weight
+            for p in self.points
+            if (p.doubted or not p.source) and side * (float(p.value) - limit) < worst * p.doubted
+        )
+        return 1 - failing / sum(point.weight for point in self.points)
 
     def _passing(self, limit: float, side: int, looks: OneLook, further: Further) -> Estimate:
         """Limits come from the normal curve, which needs far fewer fruit, unless the count belies it."""
@@ -148,6 +189,8 @@ class Numbers:
             reach, spreads = self._reach(looks, further), self._spread_limits(looks, further)
             low = normal_below(_surely_clear(room, spread, math.hypot(reach, hidden), *spreads))
             high = 1 - normal_below(_surely_clear(-room, spread, reach, *spreads))
+        if not further.lab_values:
+            low = min(low, self._if_all_as_wrong(limit, side))
         return Estimate(value, min(low, value), max(high, value))
 
 

@@ -32,6 +32,7 @@ class Pair(NamedTuple):
 class Sample(NamedTuple):
     points: list[Point]
     pairs: list[Pair]  # of numbers that were not in doubt
+    doubted_pairs: list[Pair]  # of those that were
     size: float  # the number of fruit that it is worth
     doubted: float  # shares of all fruit, less those that the laboratory has settled
     refused: float
@@ -70,6 +71,7 @@ def sample_of(
     """`classes` is None for a number."""
     left = Tally(readings={source: dict(bins) for source, bins in readings.items()})
     pairs: list[Pair] = []
+    doubted_pairs: list[Pair] = []
     exact: list[float | str] = []
     stand_ins: list[float | str] = []
     for answer, text in analysed:
@@ -82,6 +84,8 @@ def sample_of(
         else:
             left.add_sums(answer.source, place, (-1, -number, -number * number))
             (exact if answer.status == "ok" else stand_ins).append(true)
+            if answer.status == "uncertain" and isinstance(true, float):
+                doubted_pairs.append(Pair(answer.source, number, true))
 
     counts = dict.fromkeys(("ok", "uncertain", "refused"), 0)
     points = [Point(value, 1) for value in exact]
@@ -103,6 +107,7 @@ def sample_of(
     return Sample(
         points=points,
         pairs=pairs,
+        doubted_pairs=doubted_pairs,
         size=size,
         doubted=counts["uncertain"] / everything,
         refused=counts["refused"] / everything,
