@@ -79,7 +79,10 @@ class Samples:
     def fruit_mean(self, values: Floats) -> Floats:
         """The mean over each fruit's rows (the first axis), in order of fruit number."""
         order, starts, counts = self._by_fruit
-        means: Floats = (np.add.reduceat(values[order], starts).T / counts).T
+        means = np.empty((len(counts), *values.shape[1:]))
+        for count in np.unique(counts):  # `reduceat` is slow down columns
+            fruit = np.flatnonzero(counts == count)
+            means[fruit] = values[order[starts[fruit, None] + np.arange(count)]].mean(axis=1)
         return means
 
 

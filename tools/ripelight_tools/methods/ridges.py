@@ -10,7 +10,7 @@ import numpy as np
 from ripelight.model.predictors import Kernel, Linear, Member, gaussian, squared_distances
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.steps import Project, Scale
-from ripelight_tools.chemometrics.evidence import PENALTIES, RidgePath
+from ripelight_tools.chemometrics.evidence import PENALTIES, Evidence, RidgePath
 from ripelight_tools.data.folds import tunes_by_day
 from ripelight_tools.data.means import Means
 from ripelight_tools.data.samples import Samples
@@ -71,12 +71,18 @@ class Ridges:
         best = min(costs, key=costs.__getitem__)
         return Tuned(costs[best], path, best)
 
+    def _cost(self, x: Floats) -> float:
+        """That of `tune`, which the evidence gives without a fit."""
+        if not self._independent:
+            return self.tune(x).cost
+        return float(Evidence(x, self.samples.targets, self.samples.day, self.offsets).costs().min())
+
     def rank(self) -> tuple[list[Treatment], list[Treatment]]:
         """The pre-treatments, best first: as they are, and with each point standardised after them."""
         options, costs = treatments(self.samples.spectra), []
         for option in options:
             x = self.samples.treat(option.steps)[1]
-            costs.append([self.tune(rows).cost for rows in (x, Scale.standardising(x).apply(x))])
+            costs.append([self._cost(rows) for rows in (x, Scale.standardising(x).apply(x))])
         plain, standard = (
             [options[at] for at in np.argsort(own, kind="stable")] for own in np.transpose(costs)
         )
@@ -95,7 +101,7 @@ class Ridges:
         """A gamma and a strength."""
         space = _Space(self.samples, treatment, standardised)
         return min(
-            (self.tune(np.hstack([space.rows, features * strength**0.5])).cost, (gamma, strength))
+            (self._cost(np.hstack([space.rows, features * strength**0.5])), (gamma, strength))
             for gamma, strengths in BENDS.items()
             for features in [space.bends(gamma)[0]]
             for strength in strengths
