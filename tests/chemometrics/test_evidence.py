@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from ripelight_tools.chemometrics.evidence import RidgePath
+from ripelight_tools.chemometrics.evidence import Evidence, RidgePath
 
 DAY = np.arange(24) // 4
 
@@ -40,3 +40,14 @@ def test_the_cost_is_the_gaussian_likelihood_of_the_contrasts(seed, columns, at)
     covariance, z = np.eye(23) + contrasts @ x @ x.T @ contrasts.T / path.penalties[at], contrasts @ y[:, 0]
     expected = z @ np.linalg.solve(covariance, z) / 23 * np.exp(np.linalg.slogdet(covariance)[1] / 23)
     assert_allclose(path.costs()[at], expected, rtol=1e-6)
+
+
+@given(st.integers(0, 999), st.integers(2, 12), st.integers(1, 15), st.sampled_from([0, 1e-6, 1, 1e6]))
+def test_every_cost_agrees_with_the_eigenvalues_even_on_few_or_flat_spectra(seed, rows, columns, size):
+    random = np.random.default_rng(seed)
+    x, y = size * random.normal(size=(rows, columns)), random.normal(size=(rows, 2))
+    evidence, contrasts = Evidence(x, y), np.linalg.svd(np.ones((1, rows)))[2][1:]
+    axes, lengths, _ = np.linalg.svd(contrasts @ x)
+    growth = 1 + np.pad(lengths**2, (0, rows - 1 - len(lengths)))[:, None] / evidence.penalties
+    squares = np.sum((axes.T @ contrasts @ y) ** 2, axis=1) @ (1 / growth)
+    assert_allclose(evidence.costs(), squares / (rows - 1) * np.exp(np.log(growth).mean(axis=0)), rtol=1e-2)

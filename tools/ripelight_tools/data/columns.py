@@ -116,10 +116,12 @@ def origins(columns: dict[str, list[str]], *more: str) -> dict[str, list[str]]:
 def find_id_column(columns: dict[str, list[str]]) -> str | None:
     for pattern in _IDS:
         for name, cells in columns.items():
+            if not pattern.fullmatch(column_key(name)):
+                continue
             distinct = set(cells) - {""}
             # "apple" on fifty rows is a kind of fruit.
             is_kind = len(cells) > 8 * len(distinct) and not any(map(str.isdigit, "".join(distinct)))
-            if distinct and not is_kind and pattern.fullmatch(column_key(name)):
+            if distinct and not is_kind:
                 return name
     return None
 
