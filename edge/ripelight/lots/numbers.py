@@ -84,7 +84,7 @@ class Numbers:
             return 0.0
         chance = self._noise * (4 * self._seen - 2 * min(self._noise, self._seen)) / (len(analysed) - 1)
         expected = max(_NOISE_VARIES * self._noise, missed / 2) ** 2
-        return missed * expected / (expected + chance)
+        return float(missed * expected / (expected + chance))
 
     def tail_reach(self, side: int) -> float:
         """Doubted fruit at the end of the lot where a limit lies decide its share, however few they are."""

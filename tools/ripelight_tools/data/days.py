@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import accumulate
 
 import numpy as np
 
@@ -121,7 +120,9 @@ def _by_fruit(cells: list[str], fruit: Ints) -> Ints:
 
 
 def _carried(cells: list[str]) -> list[str]:
-    return list(accumulate(cells, lambda last, cell: cell or last))
+    """Each blank takes the last cell that was filled."""
+    last = ""
+    return [last := cell or last for cell in cells]
 
 
 def _scanned_on_other_days(samples: Samples) -> list[Ints]:
