@@ -93,7 +93,7 @@ def test_commands_run_without_posix_or_the_locale(tmp_path):
     save(fruit(40), tmp_path / "梨.csv")
     new = save(fruit(30, seed=1), tmp_path / "new.csv")
     name = new.read_text("utf-8-sig").splitlines()[1].split(",")[0]
-    (tmp_path / "lab.csv").write_text(f"fruit,糖度\n{name},11.25\n", "utf-8")
+    (tmp_path / "lab.csv").write_text(f"fruit,果重\n{name},11.25\n", "utf-8")
     done = subprocess.run(
         [sys.executable, "-X", "warn_default_encoding", "-c", WINDOWS, json.dumps(COMMANDS)],
         cwd=tmp_path,
@@ -103,8 +103,8 @@ def test_commands_run_without_posix_or_the_locale(tmp_path):
         timeout=300,
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    assert "Stored 糖度" in done.stderr
-    assert ",糖度\n" in done.stdout
+    assert "Stored 果重" in done.stderr
+    assert ",果重\n" in done.stdout
     assert ",11.25\n" in done.stdout
 
 

@@ -182,7 +182,7 @@ class Code(Enum):
         "references and scan it again, or end the check."
     )
     check_refused = "Check failed: the scan was refused, and nothing is stored. Scan the sample again."
-    check_baseline = "Check stored. It cannot pass or fail until {need} checks agree; so far {have} do."
+    check_baseline = "Check stored. It cannot pass or fail until {need} checks agree ({have} so far)."
     check_disagrees = (
         "Check failed: it disagrees with the first checks, so it sets no limits. Place the sample with care "
         "and scan it again. If this lasts, choose a steadier sample and start a new chart."

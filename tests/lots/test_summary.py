@@ -3,7 +3,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from scipy import stats
@@ -194,6 +194,7 @@ def test_simulated_fruit_stand_apart():
 
 
 @settings(max_examples=60)
+@example([(5e-277, "ok")], None, 0, "share")
 @given(
     st.lists(
         st.tuples(st.floats(-1e6, 1e6), st.sampled_from(["ok"] * 6 + ["uncertain", "refused"])), max_size=40

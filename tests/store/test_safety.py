@@ -215,6 +215,16 @@ def test_repair_saves_the_rows_around_damaged_pages(tmp_path, cli, lost, least):
     assert saved[:-1] == sorted(set(saved[:-1]))
 
 
+def test_a_file_cut_within_a_page_gives_no_wrong_value(tmp_path, cli):
+    sound = (fill(tmp_path / "a", [fruit(float(n)) for n in range(300)]) / DATABASE_NAME).read_bytes()
+    for lost in range(1, 12):
+        (folder := tmp_path / str(lost)).mkdir()
+        (folder / DATABASE_NAME).write_bytes(sound[: -lost * wal.PAGE + 3000])
+        cli("repair", "--data-dir", folder)
+        saved = values(folder)
+        assert saved == sorted(set(saved) & set(range(300)))
+
+
 def test_a_failed_write_names_the_file_and_leaves_the_old_one(tmp_path):
     def write():
         with replacing(out) as scratch:

@@ -170,8 +170,8 @@ def _more(needed: int, sample: Sample) -> int | None:
 def _with_mean(summary: ModelSummary, numbers: Numbers) -> ModelSummary:
     precision = summary.precision or MEAN_PRECISION * abs(numbers.centre) or None
     more, lasting = None, numbers.lasting_reach()
-    if precision and precision > lasting:
-        needed = confidence.count_for_mean(numbers.seen_spread, math.sqrt(precision**2 - lasting**2))
+    if precision and (room := precision**2 - lasting**2) > 0:
+        needed = confidence.count_for_mean(numbers.seen_spread, math.sqrt(room))
         more = _more(needed, numbers.sample)
     biases = [bias for _, bias in numbers.biases]
     known = "measured" if all(bias.measured for bias in biases) else "included"

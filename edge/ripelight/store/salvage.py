@@ -89,6 +89,11 @@ def _replay(damaged: Path, image: Path, *, skip_damage: bool) -> bool:
         image.write_bytes(_blank())
     pages = max([wal.size(image) // wal.PAGE, *(frame.commit for frame in frames if frame.sound)])
     with image.open("r+b") as file:
+        if part := wal.size(image) % wal.PAGE:
+            # SQLite would fill up a page that is cut short with zeros, and read them as values.
+            whole = False
+            file.seek(wal.size(image) - part)
+            file.write(_LOST_PAGE)
         for frame in {frame.page: frame for frame in frames if 0 < frame.page <= pages}.values():
             whole &= frame.sound
             file.seek((frame.page - 1) * wal.PAGE)
