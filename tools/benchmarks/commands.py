@@ -1,5 +1,6 @@
 """Every command as a user calls it, on a usual input and on one ten times its size. All data is simulated.
 
+`run`, `collect`, `soak` and `deploy` are left out, as they wait for devices or go on until stopped.
 A child's peak memory starts from its parent's, so this module imports nothing large.
 """
 
@@ -69,7 +70,6 @@ COMMANDS = [
     ("", 0, "", "photons run --layer 1.38,1,20,0.9,inf --photons 1000"),  # Numba compiles once
     ("photons run", 10**6, "photons", "photons run --layer 1.38,0.5,20,0.9,inf --photons {n}"),
     ("keygen", 0, "", "keygen deploy.key"),
-    ("deploy", 0, "", "deploy cnn.rlm --group all --sign-with deploy.key --broker {broker} --wait 0"),
 ]
 
 _DEVICE = """name = "benchmark"
