@@ -82,7 +82,8 @@ class Numbers:
         read, true = (statistics.variance(each) for each in zip(*analysed, strict=True))
         if (missed := true - read + self._noise) <= 0:
             return 0.0
-        chance = self._noise * (4 * self._seen - 2 * min(self._noise, self._seen)) / (len(analysed) - 1)
+        noise = self._noise or statistics.variance(one - other for one, other in analysed)  # an old bundle's
+        chance = noise * (4 * self._seen - 2 * min(noise, self._seen)) / (len(analysed) - 1)
         expected = max(_NOISE_VARIES * self._noise, missed / 2) ** 2
         return float(missed * expected / (expected + chance))
 
