@@ -103,7 +103,7 @@ def test_replay_gives_one_reading_a_fruit_and_refuses_what_is_no_spectrum(cli, t
     del table[5]  # one fruit has three points
     facts = table[0].index("simulated") + 1
     table[8][facts:] = ["0"] * (len(table[0]) - facts)  # a sprayed fruit's first point is refused
-    table.append(["blank", *table[1][1:facts], *["0"] * (len(table[0]) - facts)])
+    table.append(["unlit", *table[1][1:facts], *["0"] * (len(table[0]) - facts)])
     melons.write_text("\n".join(map(",".join, table)))
     cli("replay", bundle, melons, "--data-dir", tmp_path / "data")
     replayed, predicted = (
