@@ -20,6 +20,7 @@ from ripelight_tools.report.groups import group_tables
 from ripelight_tools.report.predictions import out_of_fold_rows
 from ripelight_tools.report.text import cautions, quantization_line
 from ripelight_tools.training.build import Built
+from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.figures import LABELS, Figures, confusion
 from ripelight_tools.training.scoring import simulated_warning
 
@@ -144,6 +145,7 @@ def _latent_plots(built: Built, view: latent.Latent, suspects: set[str]) -> list
     ]
 
 
+@one_thread()
 def training_report(built: Built) -> str:
     bundle, samples = built.model.bundle, built.evaluation.data.train
     seconds, outliers = evidence.latency(built.model, samples), evidence.outliers(built)

@@ -10,7 +10,10 @@ CONNECT_SECONDS = 10
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """One BLAS thread a fit gives the same bits on any number of cores, here or on a cluster."""
+    """One BLAS thread a fit gives the same bits on any number of cores, here or on a cluster.
+
+    It is also faster for small products, and on a busy machine, where BLAS's threads spin for each other.
+    """
     from threadpoolctl import threadpool_limits  # late, as it sets an environment variable
 
     with threadpool_limits(1):

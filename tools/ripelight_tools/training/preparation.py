@@ -66,6 +66,7 @@ def prepare(dataset: Dataset, options: Options, *, colour: bool = False) -> Trai
     return data
 
 
+@one_thread()
 def _prepare(dataset: Dataset, options: Options, colour: bool, held: Ints | None = None) -> TrainingData:
     # Naming a class to catch says that the target holds classes, even among numbers.
     named = {*map(class_key, set(dataset.column(options.target))), DETECTIONS[0]}
