@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.daemon_timing import peak_mb
+from benchmarks.daemon_timing import cpu_s, peak_mb
 from ripelight.daemon.demo import SHIPPED
 from ripelight.model.bundle import pack
 from ripelight.model.predictors import Member, Network, blend
@@ -41,6 +41,7 @@ emulator = {{ fruit = "pomelo" }}
 ROWS = {
     "latency": "Frame to verdict, ms",
     "rate": "Fruit a second, stored and delivered",
+    "cpu": "Processor time a fruit, ms",
     "start": "Start-up, s",
     "memory": "Peak memory, MB",
 }
@@ -84,12 +85,6 @@ def daemon(config: Path) -> Figures:
 
 
 def idle_percent(config: Path) -> float:
-    def cpu_s(pid: int) -> float:
-        return (
-            sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
-            / 1e9
-        )
-
     with started("ripelight", "run", config) as (process, _):
         time.sleep(1)
         before = cpu_s(process.pid)

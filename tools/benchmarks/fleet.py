@@ -21,6 +21,7 @@ import psycopg
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
 
+from benchmarks.daemon_timing import cpu_s
 from benchmarks.fruit import records, scratch_folder
 from benchmarks.postgres import find_postgres, postgres
 from ripelight.alarms import Alarms
@@ -37,6 +38,7 @@ log = logging.getLogger("ripelight")
 
 _PATIENCE_S = 300
 _PLAIN = "public.plain"
+_SESSIONS = "SELECT pid FROM pg_stat_activity WHERE client_port > 0 AND pid != pg_backend_pid()"
 
 
 class Result(NamedTuple):
@@ -153,8 +155,11 @@ def _baseline(url: str, folder: Path, devices: int, each: int) -> float:
         return made / (time.monotonic() - began)
 
 
-def _alone(url: str, folder: Path, devices: int, each: int, *, plain: bool) -> float:
-    """One collector's own rate. It is held while the devices deliver, as they take more CPU than it does."""
+def _alone(url: str, folder: Path, devices: int, each: int, *, plain: bool) -> tuple[float, float]:
+    """One collector's readings a second: on the clock, and of its and its server process's processor time.
+
+    It is held while the devices deliver, as they take more CPU than it does.
+    """
     made, table = devices * each, _PLAIN if plain else "readings"
     with Mosquitto(folder / "broker") as broker, opened(url) as db:
         db.rows(f"TRUNCATE {table}")
@@ -162,10 +167,11 @@ def _alone(url: str, folder: Path, devices: int, each: int, *, plain: bool) -> f
             process.send_signal(signal.SIGSTOP)
             with _delivering(broker, folder, devices, each) as (_, links):
                 _until(lambda: not any(link.health().backlog for link in links))
-            began = time.monotonic()
+            pids = [process.pid, *(row[0] for row in db.rows(_SESSIONS))]
+            began, used = time.monotonic(), sum(map(cpu_s, pids))
             process.send_signal(signal.SIGCONT)
             _until(lambda: _count(db, table) >= made)
-            return made / (time.monotonic() - began)
+            return made / (time.monotonic() - began), made / (sum(map(cpu_s, pids)) - used)
 
 
 def main(devices: int = 200, each: int = 300) -> None:
@@ -182,8 +188,9 @@ def main(devices: int = 200, each: int = 300) -> None:
             result = collect(url, Path(name) / label, devices, each, faults=faults)
             assert result.made == result.stored == result.distinct, result
             rows.append((label, result.made / result.seconds, plain))
-        ours, plain = (_alone(url, Path(name) / str(p), devices, each // 3, plain=p) for p in (False, True))
-        rows.append(("one collector, a third of them waiting at the broker", ours, plain))
+        alone = (_alone(url, Path(name) / str(p), devices, each // 3, plain=p) for p in (False, True))
+        labels = "one collector, a third of them waiting at the broker", "the same, by processor time"
+        rows += zip(labels, *alone, strict=True)
     print(f"| {devices} emulated devices x {each} | readings/s | plain collector, no faults | ratio |")
     print("|---|---|---|---|")
     for label, rate, plain in rows:
