@@ -107,7 +107,8 @@ def test_a_bundle_grades_new_cubes_and_refuses_a_flood_lit_one(cli, apples, tmp_
     on_bench = {reading.fruit: reading for reading in stored}
     assert on_bench.pop("flood").code == "no_source_edge"
     assert {name: reading.value for name, reading in on_bench.items()} == pytest.approx(
-        {row["fruit"]: float(row["value"]) for row in graded}, rel=1e-3
+        {row["fruit"]: float(row["value"]) for row in graded},
+        abs=0.006,  # `predict` prints two decimals
     )
 
 

@@ -48,10 +48,10 @@ def name_fruit(screen, client, name, times=1):
     until(lambda: client.get("state")["name"] == name)
 
 
-def check_sample(client, kind="check_sample"):
+def check_sample(client):
     client.do("check")
     until(lambda: client.get("state")["checking"])
-    client.press(kind, times=4)
+    client.press("check_sample", times=4)
     return until(lambda: client.get("state")["check"])["code"]
 
 
@@ -169,7 +169,9 @@ def test_a_check_resumes_after_a_failure_and_says_how_it_went(screen, client, si
     for _ in range(5):
         check_sample(client)
     screen.shows("#verdict .big", "Check passed")
-    check_sample(client, "none")
+    client.do("cause", fault="lamp_fading")
+    check_sample(client)
+    client.do("cause", fault=None)
     screen.shows("#verdict .big", "Check failed")
     screen.in_view("#verdict .big", "#alarms a")
     client.press("check_sample", times=4)
