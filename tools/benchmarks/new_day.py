@@ -13,9 +13,9 @@ from benchmarks.commands import measure
 from benchmarks.shared import SHARED
 from ripelight.model.decision import DISAGREE
 from ripelight.model.reading import Reading
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.fruit import codes_of, name_fruit
-from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.modelling import train
 from ripelight_tools.training.scoring import own_reader
 

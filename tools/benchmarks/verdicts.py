@@ -119,7 +119,7 @@ def grape_coverage(draws: int, method: str) -> dict[tuple[str, int], Coverage]:
     """By date and number of laboratory values: lots of 30 fruit, read by a model of the other dates."""
     from ripelight.model.runtime import Source as Spectra
     from ripelight_tools import read, train
-    from ripelight_tools.data.samples import rows_by_code
+    from ripelight_tools.chemometrics.codes import rows_by_code
 
     data, random, found = read(SHARED / "data" / "grape_ripening.csv"), np.random.default_rng(0), {}
     assert data.id_column

@@ -12,11 +12,11 @@ from ripelight.model.bundle import Conditions
 from ripelight.model.reading import Reading
 from ripelight.model.runtime import Model, Reader, Source
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.columns import id_rank
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.numbers import number
-from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.data.stated import exposures, serials, stated_quantity
 from ripelight_tools.progress import talking
 from ripelight_tools.readers.load import Data, ReadOptions, read_with

@@ -6,9 +6,9 @@ from ripelight.errors import InputError
 from ripelight.model.guard import features, split_parts
 from ripelight.model.predictors import squared_distances
 from ripelight.model.runtime import Model
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.fruit import name_fruit
-from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.prediction import model_rows, read_fruit
 from ripelight_tools.training.guard import fit_space
 from ripelight_tools.training.junk import flat_rows, wild_rows

@@ -23,10 +23,11 @@ from ripelight_tools.calibration.derive import derive, widened, with_error
 from ripelight_tools.calibration.result import Result
 from ripelight_tools.calibration.standardise import Overlap, average, candidate_maps
 from ripelight_tools.calibration.trial import named_instruments
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.fruit import name_fruit
 from ripelight_tools.data.names import listed, natural_key, pair_names
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.data.stated import stated_quantity
 from ripelight_tools.prediction import ModelLike, as_model, model_rows
 from ripelight_tools.progress import talking

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from ripelight.model.predictors import Linear
 from ripelight.spectra.arrays import Bools, Floats, Ints
-from ripelight_tools.data.samples import rows_by_code
+from ripelight_tools.chemometrics.codes import rows_by_code
 
 PENALTIES = np.geomspace(1e-10, 10, 34)  # as shares of a centred row's mean square length
 

@@ -9,10 +9,11 @@ from datetime import UTC, datetime
 import numpy as np
 
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.columns import DAY, fold, origin_cells, origin_kind, origins
 from ripelight_tools.data.fruit import codes_of
 from ripelight_tools.data.groups import MIN_FRUIT, join_groups, twins
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.samples import Samples
 
 NONE = "none"  # as `--group`, it declines them
 FEWEST = 3  # with two, a model of one day sets a useless width

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ripelight.spectra.arrays import Bools, Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.days import FEWEST_TO_TUNE, lone_class, objection
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.samples import Samples
 
 FOLDS = 5
 RUNS = 10  # fewer would leave out a whole end of the season, and find no skill in a sound model

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ripelight.spectra.arrays import Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.columns import origin_cells, origin_kind
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import is_rounded, scanned_fruit
 from ripelight_tools.data.numbers import number
-from ripelight_tools.data.samples import rows_by_code
 from ripelight_tools.data.stated import serials
 
 MOST_SCANS = 12  # of one fruit, where nothing else says so

@@ -9,10 +9,10 @@ import numpy as np
 from ripelight.errors import InputError
 from ripelight.model.predictors import squared_distances
 from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.fruit import MOST_SCANS, codes_of, given_names
 from ripelight_tools.data.names import without_counter
-from ripelight_tools.data.samples import rows_by_code
 
 MIN_FRUIT = 10  # a 90% conformal interval needs nine errors
 IDENTICAL = 0.01  # of the usual distance between two spectra

@@ -8,8 +8,9 @@ import numpy as np
 
 from ripelight.errors import InputError
 from ripelight.spectra.arrays import Floats, Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.chemometrics.splits import MAX_ROWS, kennard_stone, spxy
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.samples import Samples
 
 
 class Holdout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

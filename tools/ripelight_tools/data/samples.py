@@ -9,6 +9,7 @@ import numpy as np
 
 from ripelight.spectra.arrays import Bools, Floats, Ints
 from ripelight.spectra.steps import COLOUR_MOMENTS, Scale, Step, WithColour, apply_steps
+from ripelight_tools.chemometrics.codes import rows_by_code
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,9 +85,3 @@ class Samples:
             fruit = np.flatnonzero(counts == count)
             means[fruit] = values[order[starts[fruit, None] + np.arange(count)]].mean(axis=1)
         return means
-
-
-def rows_by_code(codes: Ints) -> list[Ints]:
-    """The row numbers of each code, in ascending order of code."""
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

@@ -11,11 +11,11 @@ import numpy as np
 from ripelight.errors import InputError, unknown_name
 from ripelight.non_detects import NOT_DETECTED, non_detect, stated_limit
 from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.grades import grade_order
 from ripelight_tools.data.names import natural_key
 from ripelight_tools.data.numbers import number
-from ripelight_tools.data.samples import rows_by_code
 
 MAX_CLASSES = 50
 DETECTIONS = ("detected", "not detected")

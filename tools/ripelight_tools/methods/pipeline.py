@@ -12,8 +12,9 @@ from ripelight.model.predictors import Member
 from ripelight.spectra.arrays import Bools
 from ripelight.spectra.steps import Select, Step
 from ripelight_tools.chemometrics.augment import noisy, shifted
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.chemometrics.outliers import error_spread, random_masks, stand_out
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.pls import plain_pls
 from ripelight_tools.methods.selection import Selection

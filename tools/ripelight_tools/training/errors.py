@@ -4,7 +4,8 @@ import numpy as np
 
 from ripelight.model.bundle import Errors
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.chemometrics.codes import rows_by_code
+from ripelight_tools.data.samples import Samples
 
 
 def day_biases(errors: Floats, day: Ints) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from ripelight.model.guard import FLAT, split_parts
 from ripelight.model.predictors import squared_distances
 from ripelight.spectra.arrays import Bools, Floats, Ints
-from ripelight_tools.data.samples import rows_by_code
+from ripelight_tools.chemometrics.codes import rows_by_code
 
 KIND = 5  # so many odd fruit that look alike are a cultivar, not accidents
 SAMPLE = 500  # rows, plenty to find the usual shape

@@ -8,12 +8,13 @@ import numpy as np
 from ripelight.errors import InputError
 from ripelight.model.guard import Guard
 from ripelight.spectra.arrays import Bools, Floats, Ints
+from ripelight_tools.chemometrics.codes import rows_by_code
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.days import NONE, Days, find_days, named_days
 from ripelight_tools.data.fruit import codes_of, given_names, name_fruit
 from ripelight_tools.data.groups import group_rows
 from ripelight_tools.data.holdout import Holdout
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.data.stated import serials
 from ripelight_tools.data.targets import DETECTIONS, Target, class_key, read_target, share_within_fruit
 from ripelight_tools.readers.temperatures import read_temperatures, unread_temperatures

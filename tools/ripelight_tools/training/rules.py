@@ -17,7 +17,8 @@ from ripelight.model.decision import (
     softmax,
 )
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.data.samples import Samples, rows_by_code
+from ripelight_tools.chemometrics.codes import rows_by_code
+from ripelight_tools.data.samples import Samples
 from ripelight_tools.data.targets import Target
 
 CROWD = 0.03  # the share of fruit at one end of the range that earns it a margin
