@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from ripelight.scan.commands import StartLot
 from tests.support.page import MARKUP
-from tests.support.screen import Client, running
+from tests.support.screen import Client, leap, running
 from tests.support.waiting import until
 
 LATIN = re.compile("[A-Za-z]{4,}")
@@ -28,7 +28,7 @@ def client(daemon):
         client.do(command)
     client.do("restartchart", subject="sample")
     until(lambda: client.get("lots/open") is None)
-    daemon.clock.leapt += 30  # so that the next press is no stray one
+    leap(daemon, 30)  # so that the next press is no stray one
     client.take_references()
     return client
 
@@ -113,7 +113,7 @@ def test_a_laboratory_value_is_shown_in_full_and_removed_only_on_purpose(screen,
 
 def test_a_name_stays_in_view_until_it_is_used(screen, client, daemon):
     name_fruit(screen, client, "Tree 9")
-    daemon.clock.leapt += 150
+    leap(daemon, 150)
     check_sample(client)
     client.do("cause", fault="daylight")
     client.press("none")

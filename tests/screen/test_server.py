@@ -14,7 +14,7 @@ import pytest
 from ripelight.errors import InputError
 from ripelight.screen import access, download, web
 from ripelight.screen.settings import ScreenSettings
-from tests.support.screen import Client, networked, running  # noqa: F401
+from tests.support.screen import Client, leap, networked, running  # noqa: F401
 from tests.support.waiting import until
 
 JSON = "application/json"
@@ -34,7 +34,7 @@ def client(daemon):
 def test_a_verdict_goes_as_soon_as_anything_else_is_in_hand(daemon, client):
     client.take_references()
     assert client.scan_fruit("imidacloprid")[0]["value"] == "suspected: send to a laboratory"
-    daemon.clock.leapt += 30  # or it would be taken for one press too many
+    leap(daemon, 30)  # or it would be taken for one press too many
     assert client.press("none")["verdict"] is None
     client.do("discard")
     assert until(lambda: client.get("state")["verdict"])["readings"][0]["code"] == "incomplete"

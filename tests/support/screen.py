@@ -41,6 +41,14 @@ class LeapingClock(Clock):
         return super().monotonic() + self.leapt
 
 
+def leap(daemon, seconds):
+    """In steps, since the supervisor would take one long leap for a hang, and end the process."""
+    for _ in range(seconds // 30):
+        daemon.clock.leapt += 30
+        now = daemon.clock.monotonic()
+        until(lambda now=now: (daemon.loop.turned_at or 0) >= now)
+
+
 def fill_season(folder, count=55, each=25):
     """Closed lots of made-up pomelos, one a day. Lot 1 is "Delivery 1", and its first fruit "P1-1"."""
     random = np.random.default_rng(1)
