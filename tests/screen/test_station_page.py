@@ -45,6 +45,8 @@ def test_any_lot_and_any_fruit_is_found_and_rows_stay_still(screen, client):
 
     screen.tap("Lots", "#tabs")
     screen.page.get_by_role("searchbox", name="Name, grower").fill("delivery")
+    # The search starts after a pause in typing, and goes back to the first page.
+    expect(screen.control("Older")).to_have_attribute("href", re.compile("delivery"))
     first_row(screen, "Delivery 55")
     for name in ("Delivery 35", "Delivery 15"):
         screen.tap("Older")
