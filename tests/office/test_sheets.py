@@ -5,6 +5,8 @@ from datetime import date, timedelta
 import openpyxl
 import pytest
 
+from ripelight_tools.readers.sheet import read_sheet
+
 DAYS = [date(2026, 9, 1) + timedelta(7 * week) for week in range(4)]
 ROWS = [
     (block, day, round(start + week + offset, 1))
@@ -103,3 +105,19 @@ def test_two_growers_may_each_have_a_block_1(harvest):
 )
 def test_refusals_name_the_cause(harvest, lines, options, cause):
     assert cause in harvest(lines, *options, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Fruit,Brix,,Firmness\n,Side A,Side B,N", ["Fruit", "Brix Side A", "Brix Side B", "Firmness"]),
+        ("Fruit,Firmness,Brix,\n,N,top,base", ["Fruit", "Firmness", "Brix top", "Brix base"]),
+        ("Fruit,Results,,\n,Brix,Acid,Firmness", ["Fruit", "Brix", "Acid", "Firmness"]),
+        ("果号,糖度,酸度,硬度\nfruit,brix,acid,firmness", ["果号", "糖度", "酸度", "硬度"]),
+        ("Block,Top,Middle,Base\nname,brix,brix,brix", ["Block", "Top", "Middle", "Base"]),
+    ],
+)
+def test_a_header_may_have_two_rows(tmp_path, header, names):
+    (path := tmp_path / "a.csv").write_text(f"{header}\nF1,10,11,30\nF2,9,8,31\nF3,7,6,32\n", "utf-8")
+    sheet = read_sheet(path)
+    assert (list(sheet.columns), len(sheet)) == (names, 3)
