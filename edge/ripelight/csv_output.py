@@ -32,6 +32,11 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and as_text(cell[1:]) == cell else cell
 
 
+def rounded(value: float | None) -> float | None:
+    """A reading or a figure, with no more digits than a table needs."""
+    return value and float(f"{value:.5g}")
+
+
 def _cell(value: object) -> object:
     if isinstance(value, str):
         return value if value[:1].isalnum() else as_text(value)

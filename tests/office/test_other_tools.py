@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from ripelight.csv_output import rounded
 from ripelight.store import lots as stored_lots
 from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.fleet.database import opened
@@ -59,6 +60,7 @@ def test_the_views_have_one_row_a_fruit_and_one_a_lot(both, cli):
         for name in ("fruit", "lots", "lot_values"):
             assert not db.rows(f"SELECT * FROM simulated_{name}")
     columns = "fruit_id", "fruit", "lot", "grower", "brix_reading", "grain_reading", "brix"
+    fruit = [(*row[:4], rounded(row[4]), *row[5:]) for row in fruit]
     assert sorted([str(cell or "") for cell in row] for row in fruit) == sorted(
         [row[name] for name in columns] for row in exported
     )

@@ -191,3 +191,19 @@ def test_it_has_the_screens_rules_of_access(office, season, networked):  # noqa:
     local.act("correct", 403, id="", grower="", block="")
     assert token not in local.page("deliveries", token=token)
     assert local.request(f"/api/page/harvest?token={token}", Origin="http://other.invalid").status == 403
+
+
+def test_problems_with_an_upload_are_said_in_chinese(office, season):
+    visitor = office(season)
+    fruit = visitor.table("lot", "fruit", id=visitor.lots(product="Pomelo")[0]["id"])
+    one, two, three = (row["fruit_id"] for row in fruit[:3])
+    sheet = f"fruit,brix\nnone,9\nF1,9\n{one},sweet\n{two},900\n{three},9\n{three},10\n"
+    details = visitor.upload("laboratory?language=zh", "a.csv", sheet)["details"]
+    assert [re.match(r"第 (.*?) 行：", each)[1] for each in details] == ["2", "3", "4", "5", "6, 7"]
+    assert not re.search(r"[a-z]{2,} [a-z]{2,}", " ".join(details))
+    for action, text, cause in [
+        ("laboratory", "fruit\nF1\n", "a.csv：没有测定值"),
+        ("laboratory", "fruit,brix\nF1,9,5\n" + "F2,9\n" * 9, "英文说明：a.csv, line 2"),
+        ("outlines", "{}", "a.csv：不是"),
+    ]:
+        assert cause in visitor.upload(f"{action}?language=zh", "a.csv", text, 400)["values"]["cause"]

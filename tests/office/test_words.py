@@ -8,7 +8,7 @@ from ripelight_tools.office.web.words import OWN
 
 CHINESE = json.loads(OWN.read_text(encoding="utf-8"))
 SOURCES = "".join(
-    p.read_text(encoding="utf-8") for kind in ("py", "html") for p in OWN.parent.rglob(f"*.{kind}")
+    p.read_text(encoding="utf-8") for kind in ("py", "html") for p in OWN.parents[2].rglob(f"*.{kind}")
 )
 
 
@@ -18,7 +18,8 @@ def blanks(text):
 
 def test_every_word_is_translated():
     english = {
-        double or single for double, single in re.findall(r"""\bt\(\s*(?:"([^"]+)"|'([^']+)')""", SOURCES)
+        double or single
+        for double, single in re.findall(r"""\b(?:t|Translatable)\(\s*(?:"([^"]+)"|'([^']+)')""", SOURCES)
     }
     assert set(CHINESE) == english | {each.value for each in (*Note, *Step)}
     assert all(blanks(text) == blanks(key) for key, text in CHINESE.items())

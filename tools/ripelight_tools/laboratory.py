@@ -21,9 +21,10 @@ from ripelight.store.records import LabValue
 from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, origins
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.matching import is_running_number, naming_column
-from ripelight_tools.data.names import ROUNDED, is_rounded, listed, name_key, pair_names
+from ripelight_tools.data.names import is_rounded, listed, name_key, pair_names
 from ripelight_tools.data.numbers import number
 from ripelight_tools.data.targets import holds_numbers
+from ripelight_tools.errors import Translatable
 from ripelight_tools.fleet import lot_figures
 from ripelight_tools.fleet.database import opened
 from ripelight_tools.fleet.posting import deliver
@@ -36,10 +37,15 @@ _MOST_TARGETS = 500  # each becomes a column of every export
 _NAMES_A_QUERY = 5000
 
 
+class Problem(NamedTuple):
+    places: list[str]
+    cause: InputError
+
+
 @dataclass
 class Joined:
     values: list[LabValue] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
 
 
 class Stored(NamedTuple):
@@ -89,8 +95,9 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
         and not is_running_number(name, cells)
     ]
     if not targets:
-        raise InputError(
-            f"{sheet.source}: no column holds values; name one after what was measured, such as brix"
+        raise Translatable(
+            "{file}: no column holds values; name one after what was measured, such as brix",
+            file=sheet.source,
         )
     if len(targets) > _MOST_TARGETS:
         raise InputError(f"{sheet.source}: {len(targets)} columns hold values; {_MOST_TARGETS} is the most")
@@ -100,27 +107,34 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
     devices = _devices(sheet.columns.get(device_column or "", [""] * len(sheet)), device)
     days = origins(sheet.columns).get(DAY, [""] * len(sheet))
     if not stored.of_fleet and not device and len(set(devices) - {""}) > 1 and "fruitid" not in keys:
-        raise InputError(
-            f"{sheet.source}: its rows are of several devices ({listed(filter(None, devices), 4)}); "
-            "say with --device which one this folder belongs to"
+        raise Translatable(
+            "{file}: its rows are of several devices ({devices}); keep this one's, or name it with --device",
+            file=sheet.source,
+            devices=listed(filter(None, devices), 4),
         )
 
     def fruit_of(row: int) -> str:
         name, found = names[row], fitting(named_by)[names[row]]
         if is_rounded(name):
-            raise InputError(ROUNDED.format(name))
+            raise Translatable(
+                "a spreadsheet has rounded the id {name}; format its column as text", name=name
+            )
         if [candidate.fruit_id for candidate in found] == [name]:
             return name
         if device and devices[row] != fold(device):
-            raise InputError(f"{name!r} is of the device {devices[row]!r}")
+            raise Translatable("{name!r} is of the device {device!r}", name=name, device=devices[row])
         if stored.of_fleet and devices[row]:
             found = [each for each in found if name_key(each.device) == name_key(devices[row])]
             if not found:
-                raise InputError(f"no stored fruit is called {name!r} on the device {devices[row]!r}")
+                raise Translatable(
+                    "no stored fruit is called {name!r} on the device {device!r}",
+                    name=name,
+                    device=devices[row],
+                )
         # A sheet's date may be that of the analysis, so it only settles a name that is used again.
         if len(found) > 1 and days[row] and not lots[row]:
             found = [each for each in found if _local_day(each.time) == days[row]] or found
-        return lab.choose(name, found, lots[row])
+        return _chosen(name, found, lots[row])
 
     numeric = {target for target in targets if holds_numbers(sheet.columns[target])}
     joined = Joined()
@@ -130,14 +144,14 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
         try:
             fruit_id = fruit_of(row)
         except InputError as error:
-            joined.problems.append(f"{sheet.places[row]}: {error}")
+            joined.problems.append(Problem([sheet.places[row]], error))
             continue
         for target in targets:
             if value := sheet.columns[target][row]:
                 try:
                     spelling, text, meaning = checked(target, value, target in numeric)
                 except InputError as error:
-                    joined.problems.append(f"{sheet.places[row]}: {error}")
+                    joined.problems.append(Problem([sheet.places[row]], error))
                 else:
                     given[fruit_id, spelling].setdefault(meaning, (row, text))
     for (fruit_id, target), values in given.items():
@@ -145,9 +159,26 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
         if len(values) == 1:
             joined.values.append(LabValue(fruit_id, target, text))
         else:
-            places = " and ".join(sheet.places[each] for each, _ in values.values())
-            joined.problems.append(f"{places}: {names[row]!r} has differing values of {target}")
+            cause = Translatable("{name!r} has differing values of {target}", name=names[row], target=target)
+            joined.problems.append(Problem([sheet.places[each] for each, _ in values.values()], cause))
     return joined
+
+
+def _chosen(name: str, found: Sequence[Candidate], lot: str | None) -> str:
+    """The id of the one fruit that is meant."""
+    if len(found := lab.likeliest(found, lot)) == 1:
+        return found[0].fruit_id
+    if not found and lot:
+        raise Translatable("no stored fruit is called {name!r} in lot {lot!r}", name=name, lot=lot)
+    if not found:
+        raise Translatable("no stored fruit is called {name!r}", name=name)
+    some = "; ".join(
+        f"{c.fruit_id} ({', '.join(filter(None, (c.device, c.lot, c.time[:16])))})" for c in found[:4]
+    )
+    given = {"name": name, "n": len(found), "some": some}
+    if len({candidate.device for candidate in found}) > 1:
+        raise Translatable("{name!r} fits {n} fruit, so give its device or its id: {some}", **given)
+    raise Translatable("{name!r} fits {n} fruit, so give its lot or its id: {some}", **given)
 
 
 def _checked(stored: Stored, target: str, value: str, numeric: bool) -> tuple[str, str, object]:
@@ -155,7 +186,7 @@ def _checked(stored: Stored, target: str, value: str, numeric: bool) -> tuple[st
     lab.check_length(value)
     amount = number(value) if numeric and not non_detect(value) else None
     if numeric and amount is None and not non_detect(value):
-        raise InputError(f"{value!r} under {target!r} is not a number")
+        raise Translatable("{value!r} under {target!r} is not a number", value=value, target=target)
     plain = value if amount is None or _PLAIN.fullmatch(value) else f"{amount:.15g}"
     spelling, text = lab_values.checked(target, plain, stored.calibrations, stored.targets)
     return spelling, text, text if amount is None else amount

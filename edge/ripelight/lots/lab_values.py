@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ripelight.lots.calibration import Calibration
@@ -24,15 +25,18 @@ def meaning(name: str) -> str:
     return _ENGLISH.get(key := target_key(name), key)
 
 
+@lru_cache(4096)
+def measures(column: str, target: str, unit: str) -> bool:
+    """Whether a laboratory's column holds what a model reads, in its unit."""
+    return column == target or (meaning(column) == meaning(target) and _agree(unit_in_name(column), unit))
+
+
 def analysed(rows: Iterable[Sequence[Any]]) -> list[Analysed]:
     """Each row holds a fruit's key, a laboratory's target and value, and then one of the fruit's answers."""
     pairs = {}
     for fruit, target, value, *row in rows:
         answer = answer_of(row)
-        if target == answer.source.target or (
-            meaning(target) == meaning(answer.source.target)
-            and _agree(unit_in_name(target), answer.source.unit)
-        ):
+        if measures(target, answer.source.target, answer.source.unit):
             pairs[fruit, answer.source] = Analysed(answer, value)
     return list(pairs.values())
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from ripelight.csv_output import rounded
 from ripelight.lots.estimate import Estimate
 from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary
@@ -52,5 +53,5 @@ def _of_the_lot(lot: Lot, summary: LotSummary) -> Iterator[_Figure]:
 
 def _cells(value: object) -> Sequence[object]:
     if isinstance(value, Estimate):
-        return [number and float(f"{number:.5g}") for number in msgspec.structs.astuple(value)]
+        return [*map(rounded, msgspec.structs.astuple(value))]
     return value, None, None

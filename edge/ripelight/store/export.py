@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from ripelight.csv_output import rounded
 from ripelight.errors import InputError
 from ripelight.spectra.frames import bands
 from ripelight.spectra.referencing import Correction, Referencing
@@ -101,11 +102,14 @@ def by_fruit(
     for _, own in groupby(rows, itemgetter(0)):
         readings = list(own)
         answers = {row[1]: row[2:6] for row in reversed(readings)}
-        described = max(
-            (row[6:] for row in readings), key=lambda row: row.count("true")
-        )  # any simulated model
+        # A fruit is simulated if any of its models is.
+        described = max((row[6:] for row in readings), key=lambda row: row.count("true"))
         values = (cell for target in read for cell in answers.get(target, blank))
-        yield *described[: len(columns)], *values, *described[len(columns) :]
+        yield (
+            *(round(cell, 7) if isinstance(cell, float) else cell for cell in described[: len(columns)]),
+            *(rounded(cell) if isinstance(cell, float) else cell for cell in values),
+            *described[len(columns) :],
+        )
 
 
 class Scans:

@@ -65,21 +65,13 @@ def candidates(db: Database, name: str, *, any_number: bool = True) -> list[Cand
     return [Candidate(*row[1:]) for row in [row for row in rows if row[0]] or rows * any_number]
 
 
-def choose(name: str, found: Sequence[Candidate], lot: str | None = None) -> str:
-    """The id of the one fruit that is meant. A refused try does not compete with its retake."""
+def likeliest(found: Sequence[Candidate], lot: str | None = None) -> Sequence[Candidate]:
+    """Those that can be meant. A refused try does not compete with its retake."""
     if lot:
         found = [c for c in found if c.lot == lot] or [c for c in found if c.lot.casefold() == lot.casefold()]
-    if not found:
-        raise InputError(f"no stored fruit is called {name!r}" + (f" in lot {lot!r}" if lot else ""))
     if len({(candidate.lot, candidate.device) for candidate in found}) == 1:
-        found = [candidate for candidate in found if not candidate.failed] or found
-    if len(found) > 1:
-        listed = "; ".join(
-            f"{c.fruit_id} ({c.device and f'{c.device}, '}lot {c.lot!r}, {c.time[:16]})" for c in found[:4]
-        )
-        what = "device" if len({candidate.device for candidate in found}) > 1 else "lot"
-        raise InputError(f"{name!r} fits {len(found)} fruit, so give its {what} or its id: {listed}")
-    return found[0].fruit_id
+        return [candidate for candidate in found if not candidate.failed] or found
+    return found
 
 
 def enter(db: Database, name: str, target: str, value: str, lot: str | None = None) -> str:
@@ -95,11 +87,9 @@ def enter(db: Database, name: str, target: str, value: str, lot: str | None = No
     target, value = lab_values.checked(target, value, figures.calibrations(db), targets(db))
     if not (found := candidates(db, name)):
         raise Rejected(Code.no_such_fruit, name=name)
-    try:
-        fruit_id = choose(name, found, lot)
-    except InputError:
-        raise Rejected(Code.several_fruit, name=name, count=len(found)) from None
-    put(db, [LabValue(fruit_id, target, value)])
+    if len(meant := likeliest(found, lot)) != 1:
+        raise Rejected(Code.several_fruit, name=name, count=len(found))
+    put(db, [LabValue(fruit_id := meant[0].fruit_id, target, value)])
     return fruit_id
 
 

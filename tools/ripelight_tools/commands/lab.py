@@ -37,8 +37,10 @@ def command(sheet: Path, place: str, lot: str | None, device: str | None) -> Non
         if is_collector(place)
         else into_device(table, Path(place), lot, device)
     )
-    for problem in joined.problems:
-        click.echo(f"Left out {table.source}, {problem}", err=True)
+    for warning in table.warnings:
+        click.echo(warning, err=True)
+    for places, cause in joined.problems:
+        click.echo(f"Left out {table.source}, {' and '.join(places)}: {cause}", err=True)
     if not joined.values:
         raise InputError(f"{table.source}: no value could be joined to a stored fruit")
     targets = ", ".join(dict.fromkeys(value.target for value in joined.values))

@@ -19,6 +19,7 @@ from ripelight.store.encoding import WAVELENGTHS, iso_time, unpack
 from ripelight.telemetry.messages import Health
 from ripelight_tools import laboratory
 from ripelight_tools.data.dataset import Sheet
+from ripelight_tools.errors import Translatable
 from ripelight_tools.fleet import lot_figures, lots, overview
 from ripelight_tools.fleet.database import is_url, opened
 from ripelight_tools.fleet.posting import deliver
@@ -84,7 +85,9 @@ class Source:
 
     def _writable(self) -> str:
         if self._is_copy:
-            raise InputError(f"{self.name} is of an older release; start `ripelight collect` on it first")
+            raise Translatable(
+                "{file} is of an older release; start `ripelight collect` on it first", file=self.name
+            )
         return self._location
 
     def outlines(self) -> Outlines:

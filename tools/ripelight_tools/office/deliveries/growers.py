@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import get_args
 
+from ripelight.csv_output import rounded
 from ripelight.lots.confidence import student_t
 from ripelight.lots.estimate import Estimate
 from ripelight.lots.verdict import Outcome
 from ripelight_tools.office.ledger import Delivery
-from ripelight_tools.office.rounding import rounded
 
 Measured = tuple[str, str]  # a target and its unit
 

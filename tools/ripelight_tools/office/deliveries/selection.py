@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ripelight.csv_output import rounded
 from ripelight.store.moments import read_moment
 from ripelight_tools.office.ledger import Delivery
 from ripelight_tools.office.names import name_key
-from ripelight_tools.office.rounding import rounded
 
 _LOT_COLUMNS = ("name", "grower", "block", "product", "device", "operator", "note", "started", "closed", "id")
 

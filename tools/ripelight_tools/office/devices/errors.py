@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
+from ripelight.csv_output import rounded
 from ripelight.model.decision import COVERAGE
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.target_names import target_key
@@ -16,7 +17,6 @@ from ripelight_tools.data.targets import class_key
 from ripelight_tools.office.analyses import Analysis
 from ripelight_tools.office.deliveries.residues import is_found
 from ripelight_tools.office.ledger import local_day
-from ripelight_tools.office.rounding import rounded
 
 _INTERVAL = 2 * NormalDist().inv_cdf((1 + COVERAGE) / 2)  # a reading's, in standard deviations
 _number = lru_cache(4096)(number)

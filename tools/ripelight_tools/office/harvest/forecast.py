@@ -10,10 +10,10 @@ from statistics import NormalDist
 
 from scipy.special import fdtri
 
+from ripelight.csv_output import rounded
 from ripelight_tools.data.names import natural_key
 from ripelight_tools.office.harvest.line import Line, Z, fit, flattens
 from ripelight_tools.office.harvest.visit import Visit
-from ripelight_tools.office.rounding import rounded
 
 HEADER = ("block", "visits", "mean", "gain_per_week", "ready", "earliest", "latest", "note")
 HORIZON = 56  # days past the last visit; a longer pause between visits ends a season

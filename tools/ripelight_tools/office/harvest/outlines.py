@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from shapely.geometry import shape
 
-from ripelight.errors import InputError
 from ripelight_tools.data.columns import column_key, origin_kind
+from ripelight_tools.errors import Translatable
 
 MOST_BYTES = 20_000_000
 _NAMES = ("name", "名称", "title", "label", "id")  # of properties, where none is called block
@@ -36,22 +36,35 @@ class Outlines:
 
 def read_outlines(data: bytes, source: str) -> Outlines:
     if len(data) > MOST_BYTES:
-        raise InputError(f"{source}: outlines may take {MOST_BYTES // 10**6} MB at most; simplify them")
+        raise Translatable(
+            "{file}: outlines may take {n} MB at most; simplify them", file=source, n=MOST_BYTES // 10**6
+        )
     try:
         found = msgspec.json.decode(data.decode("utf-8-sig"), type=dict[str, Any])
         outlines = [
-            _outline(feature, f"{source}, feature {at}")
+            _outline(feature, file=source, n=at)
             for at, feature in enumerate(found.get("features", [found]), 1)
             if (feature["geometry"] or {}).get("type") in ("Polygon", "MultiPolygon")
         ]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, msgspec.DecodeError) as error:
-        raise InputError(f"{source}: not GeoJSON features in UTF-8 ({error})") from None
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        shapely.errors.ShapelyError,
+    ) as error:
+        raise Translatable(
+            "{file}: not GeoJSON features in UTF-8 ({cause})", file=source, cause=error
+        ) from None
     if not outlines:
-        raise InputError(f"{source}: it has no polygons; draw each block as one, with a property 'block'")
+        raise Translatable(
+            "{file}: it has no polygons; draw each block as one, with a property 'block'", file=source
+        )
     return Outlines(outlines)
 
 
-def _outline(feature: dict[str, Any], place: str) -> Outline:
+def _outline(feature: dict[str, Any], **place: object) -> Outline:
     given = {
         key: str(value).strip()
         for key, value in (feature.get("properties") or {}).items()
@@ -60,10 +73,13 @@ def _outline(feature: dict[str, Any], place: str) -> Outline:
     names = [value for key, value in given.items() if origin_kind(key) == "block"]
     names += [value for wanted in _NAMES for key, value in given.items() if column_key(key) == wanted]
     if not names:
-        raise InputError(f"{place}: it needs a property 'block' or 'name'")
+        raise Translatable("{file}, feature {n}: it needs a property 'block' or 'name'", **place)
     area = shapely.force_2d(shape(feature["geometry"]))
     west, south, east, north = area.bounds
     if not (-180 <= west <= east <= 180 and -90 <= south <= north <= 90):
-        raise InputError(f"{place}: these are not degrees of longitude and latitude; export it as EPSG:4326")
+        raise Translatable(
+            "{file}, feature {n}: these are not degrees of longitude and latitude; export it as EPSG:4326",
+            **place,
+        )
     growers = (value for key, value in given.items() if origin_kind(key) == "grower")
     return Outline(names[0], next(growers, ""), shapely.make_valid(area, method="structure"))

@@ -8,6 +8,9 @@ import msgspec
 
 from ripelight.errors import InputError
 from ripelight.lots.lot import Text
+from ripelight.notices import Code
+from ripelight.screen.declined import Declined
+from ripelight_tools.errors import Translatable
 from ripelight_tools.office.source import Source
 from ripelight_tools.office.web.words import Words
 from ripelight_tools.readers.grid import WORKBOOKS
@@ -42,18 +45,18 @@ class _Upload(msgspec.Struct):
     lot: str = ""
 
 
-def _decoded(body: bytes, kind: type[T], words: Words) -> T:
+def _decoded(body: bytes, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(body, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(words.t("The form was not understood: {cause}", cause=error)) from None
+        raise Translatable("The form was not understood: {cause}", cause=error) from None
 
 
 def correct(source: Source, body: bytes, words: Words) -> Outcome:
-    given = _decoded(body, _Correction, words)
+    given = _decoded(body, _Correction)
     fields = {"grower": (given.grower, given.shown_grower), "block": (given.block, given.shown_block)}
-    if not all(new.isprintable() or " ".join(new.split()).isprintable() for new, _ in fields.values()):
-        raise InputError(words.t("A name cannot hold control characters."))
+    if not all(" ".join(new.split()).isprintable() for new, _ in fields.values()):
+        raise Translatable("A name cannot hold control characters.")
     source.correct(
         given.id, {name: " ".join(new.split()) for name, (new, old) in fields.items() if new != old}
     )
@@ -61,21 +64,26 @@ def correct(source: Source, body: bytes, words: Words) -> Outcome:
 
 
 def add_laboratory(source: Source, body: bytes, words: Words) -> Outcome:
-    given = _decoded(body, _Upload, words)
+    given = _decoded(body, _Upload)
     suffix = next((each for each in WORKBOOKS if given.file.name.lower().endswith(each)), ".csv")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / f"sheet{suffix}").write_bytes(given.file.content)
         try:
             joined = source.add_laboratory(sheet := read_sheet(path), given.lot)
         except InputError as error:
-            raise InputError(str(error).replace(str(path), given.file.name)) from None
+            raise Declined(
+                400, Code.not_done, cause=words.explain(error).replace(str(path), given.file.name)
+            ) from None
     said = words.t("Stored values for {n} fruit.", n=len({value.fruit_id for value in joined.values}))
     if joined.problems:
         said += " " + words.t("Left out: {n}.", n=len(joined.problems))
-    details = [each.replace(str(path), given.file.name) for each in (*sheet.warnings, *joined.problems)]
-    return Outcome(said, details[:_MOST_DETAILS])
+    details = [warning.replace(str(path), given.file.name) for warning in sheet.warnings]
+    for places, cause in joined.problems[:_MOST_DETAILS]:
+        lines = ", ".join(place.removeprefix("line ") for place in places)
+        details.append(words.t("line {n}: {cause}", n=lines, cause=words.explain(cause)))
+    return Outcome(said, details)
 
 
 def set_outlines(source: Source, body: bytes, words: Words) -> Outcome:
-    file = _decoded(body, _Upload, words).file
+    file = _decoded(body, _Upload).file
     return Outcome(words.t("Outlines stored: {n}.", n=len(source.set_outlines(file.content, file.name).all)))

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
-from ripelight.errors import InputError
 from ripelight.lots.wording import verdict_text
+from ripelight_tools.errors import Translatable
 from ripelight_tools.office.analyses import analysis_rows
 from ripelight_tools.office.deliveries import fruit, residues
 from ripelight_tools.office.deliveries.growers import grower_rows, growers
@@ -84,7 +84,7 @@ def growers_view(ask: Asking) -> Page:
 
 def asked_lot(ask: Asking) -> Delivery:
     if ask["id"] not in ask.by_id:
-        raise InputError(ask.words.t("There is no such lot."))
+        raise Translatable("There is no such lot.")
     return ask.by_id[ask["id"]]
 
 
@@ -124,7 +124,7 @@ def lot_view(ask: Asking) -> Page:
 
 def fruit_view(ask: Asking) -> Page:
     if (found := fruit.one(ask.db, ask["id"])) is None:
-        raise InputError(ask.words.t("There is no such fruit."))
+        raise Translatable("There is no such fruit.")
     scans = ask.source.spectra(ask.db, ask["id"])
     values = {
         "fruit": found,

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from ripelight.csv_output import rounded
 from ripelight.errors import InputError
 from ripelight.lots.lot import Specification
 from ripelight_tools.office.harvest import places
@@ -14,7 +15,6 @@ from ripelight_tools.office.harvest.forecast import Forecast, Note, forecast, fo
 from ripelight_tools.office.harvest.goal import read_least, read_share
 from ripelight_tools.office.harvest.stored import by_lot_names
 from ripelight_tools.office.ledger import local_day
-from ripelight_tools.office.rounding import rounded
 from ripelight_tools.office.web import figures
 from ripelight_tools.office.web.asking import Asking, Page
 

@@ -63,7 +63,7 @@ def add_routes(site: Site, source: Source, tiles: Tiles | None) -> None:
             try:
                 answer = VIEWS[ask.view](ask)
             except InputError as error:  # within the frame, so that there is a way on
-                answer = Page("problem", {"problem": str(error)})
+                answer = Page("problem", {"problem": ask.words.explain(error)})
             return File(render(ask, answer).encode(), _HTML)
 
     @site.get(f"/api/file/{_VIEW}/<name:re:[a-z]+>.<suffix:re:csv|xlsx|geojson>")
@@ -87,7 +87,11 @@ def add_routes(site: Site, source: Source, tiles: Tiles | None) -> None:
 
     @site.post(f"/api/do/<action:re:{'|'.join(_ACTIONS)}>")
     def do(action: str) -> object:
-        return _ACTIONS[action](source, body(), Words(query("language")))
+        words = Words(query("language"))
+        try:
+            return _ACTIONS[action](source, body(), words)
+        except InputError as error:
+            raise InputError(words.explain(error)) from None
 
 
 def _add_files(site: Site, tiles: Tiles | None) -> None:

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import msgspec
 
+from ripelight.errors import InputError
+from ripelight.lots.rejected import Rejected
 from ripelight.lots.wording import Language
 from ripelight.lots.words import CHINESE
 from ripelight.notices import Notice
 from ripelight.screen.routes import STATIC
+from ripelight_tools.errors import Translatable
 
 OWN = Path(__file__).with_name("zh.json")
 
@@ -36,6 +39,13 @@ class Words:
     def word(self, name: str) -> str:
         """A target, a class or a lane. These are the user's own, so only the usual ones are known."""
         return CHINESE.get(name, name) if self._chinese else name.replace("_", " ")
+
+    def explain(self, error: InputError) -> str:
+        if isinstance(error, Rejected):
+            return self.say(error.notice)
+        if isinstance(error, Translatable):
+            return self.t(error.english, **error.values)
+        return self.t("{cause}", cause=error)  # Chinese says that the cause is in English
 
     def say(self, notice: Notice) -> str:
         return self.reason(notice.code, notice.text, **notice.values)
