@@ -66,6 +66,10 @@ class Code(Enum):
         "The spectrometer's driver cannot be loaded. Install the system package libusb-1.0-0, "
         "then install Ripelight again."
     )
+    spectrometer_warm = (
+        "The detector is at {celsius:.0f} °C, not {aim:.0f}, so its readings are noisier. If this lasts some "
+        "minutes, check the cooler's own power supply and its fan."
+    )
     exposure_impossible = (
         "This spectrometer cannot expose for {milliseconds:g} ms. Use another model or another "
         "scan.integration_ms."
@@ -114,6 +118,10 @@ class Code(Enum):
     bench_next = "Side {point} of {points}: turn the fruit by {degrees:.0f} degrees, then press."
     retake = "Point {point} of {points} was refused. Put that right, then press to take it again."
     finish_fruit = "Point {point} of {points}: finish this fruit or give it up. Your request waits for it."
+    other_code = (
+        "The code {name} came in mid-fruit. Read it again to give this fruit up, or read the code before it "
+        "to go on."
+    )
     extra_press = "The first point was one press too many on the last fruit, and is left out. Take one more."
     check_sample = "Put the check sample in place, then press."
     incomplete = "The fruit was given up before all its points were scanned. Scan it again from the start."

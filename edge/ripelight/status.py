@@ -37,10 +37,11 @@ class Status:
     belt_mm_per_s: float | None = None
 
     lot_waits: bool = False  # a change of lot, or a check, waits for fruit that came before it
+    other_code: str = ""  # a barcode that came in mid-fruit; no point is taken until that is answered
 
     # Written by the device.
     product: str = ""  # the one that runs; a device with plain `models` has one without a name
     fruit: int = 0  # handed to the store since the start
     scanning: bool = False  # a press is being served
     checking: bool = False  # the next thing scanned is the check sample
-    check: Notice | None = None  # how the check sample did, until something else is scanned
+    check: Notice | None = None  # how the check sample did, until its cycle moves on

@@ -1,11 +1,25 @@
 """What a hurried operator does to a probe: nothing is lost unasked, and nothing is invented."""
 
+from functools import cache
+from itertools import pairwise
+
 import pytest
 
 from ripelight.clock import VirtualClock
 from ripelight.daemon.demo import SHIPPED
 from ripelight.emulator.settings import EmulatorSettings
-from ripelight.scan.commands import CheckSample, ClearName, CloseLot, Discard, NameFruit, Reference, StartLot
+from ripelight.emulator.simulate import simulate
+from ripelight.scan.commands import (
+    CheckSample,
+    ClearName,
+    CloseLot,
+    Discard,
+    KeepFruit,
+    NameFruit,
+    Reference,
+    StartLot,
+)
+from ripelight.scan.points.fruit import InHand
 from ripelight.scan.points.settings import PointSettings
 from ripelight.store import lots
 from tests.support.daemon import Probe
@@ -54,6 +68,30 @@ def test_a_name_is_corrected_in_mid_fruit(probe):
     assert fruit(probe) == [("B", "", False)]
 
 
+@pytest.mark.parametrize("naming", [NameFruit, StartLot])
+@pytest.mark.parametrize("answer", ["own code", "go on", "same code", "give up", "none"])
+def test_another_barcode_in_mid_fruit_is_asked_about(probe, naming, answer):
+    own, other = naming("A", barcode=True), naming("B", barcode=True)
+    probe.do(own)
+    probe.press(CLEAN, times=2)
+    probe.store.flush()
+    probe.do(other, other)  # a reader's double read is no answer
+    probe.press(times=2)  # these may be on another fruit
+    assert (probe.prompt, probe.signals[-1], probe.status.point) == ("other_code", "other_code", 2)
+    assert probe.stored() == []
+    probe.wait(125 if answer == "none" else 2)
+    probe.do(
+        *{"own code": [own], "go on": [KeepFruit()], "same code": [other], "give up": [Discard()]}.get(
+            answer, []
+        )
+    )
+    kept = answer in ("own code", "go on")
+    probe.press(None if kept else CLEAN, times=2 if kept else 4)
+    names = [(name if naming is NameFruit else lot, refused) for name, lot, refused in fruit(probe)]
+    assert names == ([("A", False)] if kept else [("A", True), ("B", False)])
+    assert (probe.prompt, probe.status.other_code) == ("probe_first", "")
+
+
 @pytest.mark.parametrize("command", [CloseLot(), StartLot("new"), CheckSample()], ids=repr)
 def test_a_request_in_mid_fruit_waits_for_the_fruit(probe, command):
     probe.do(StartLot("old"))
@@ -99,6 +137,30 @@ def test_a_fifth_press_is_not_mixed_into_the_next_fruit(tmp_path):
         bench.press()
         assert [each.value for each in bench.stored()] == ["none", "moderate"]
         assert bench.prompt == "bench_first"
+
+
+@cache
+def melons():
+    """Of one class, which are the hardest to tell apart."""
+    return [melon.scans for melon in simulate("melon", 300, seed=11, points=5)][::3]
+
+
+@pytest.mark.parametrize(("change_s", "caught"), [(2, 60), (5, 75)], ids=["in rhythm", "with a pause"])
+def test_most_fifth_presses_on_like_melons_are_caught_and_hardly_a_good_point(change_s, caught):
+    def dropped(points, first_s, second_s):
+        hand = InHand(before)
+        for at, point in zip([first_s, *[first_s + second_s] * 3], points, strict=True):
+            hand.note_press(at, at, announced=False)
+            hand.points.append(point)
+        return hand.drop_stray_point()
+
+    before, strays, good = None, 0, 0
+    for last, this in pairwise(melons()):
+        before = InHand(before, last[:4]).finished(0.0, residue=False)
+        strays += dropped([last[4], *this[:3]], 2, change_s)
+        good += dropped(this[:4], change_s, 2)
+    assert strays >= caught
+    assert good <= 1
 
 
 @pytest.mark.parametrize("second", [StartLot("South"), StartLot("")], ids=repr)
@@ -172,6 +234,19 @@ def test_an_unplugged_idle_spectrometer_is_noticed_and_mended_without_a_trace(pr
     assert (probe.alarms.active(), probe.problem, probe.prompt) == ([], None, "probe_first")
     probe.press(times=4)
     assert fruit(probe) == [("F1", "", False)]
+
+
+@pytest.mark.parametrize("model", ["QE Pro", "QE65000"])
+def test_a_cooler_that_fails_is_an_alarm_and_ends_the_references(tmp_path, model):
+    with Probe(tmp_path, emulator=EmulatorSettings(fruit="melon", spectrometer=model)) as probe:
+        for warm in (True, False):
+            probe.take_references()
+            probe.wait(5)
+            assert probe.prompt == "probe_first"
+            probe.rig.unit.faults.warm = warm
+            probe.wait(2)
+            assert [alarm.code for alarm in probe.alarms.active()] == ["spectrometer_warm"] * warm
+            assert probe.prompt == "take_dark"
 
 
 def test_the_error_of_a_press_goes_with_the_unplugged_cable(probe):

@@ -189,7 +189,7 @@ def test_names_lots_and_temperatures_reach_the_right_fruit(probe):
     probe.wait(60)
     probe.press(CLEAN)
     probe.do(NameFruit("B", barcode=True))  # late, but in time
-    probe.do(NameFruit("C", barcode=True))  # another fruit
+    probe.do(NameFruit("C", barcode=True), Discard())  # another fruit
     probe.press(CLEAN, times=4)
     stored = probe.stored()
     assert [(each.fruit, each.lot, each.temperature_c) for each in stored] == [
@@ -205,7 +205,7 @@ def test_names_lots_and_temperatures_reach_the_right_fruit(probe):
 def test_a_fruit_in_hand_stays_in_its_lot_and_is_not_mixed_with_the_next(probe):
     probe.do(StartLot("old"))
     probe.press(SPRAYED, times=2)
-    probe.do(StartLot("new", barcode=True))
+    probe.do(StartLot("new", barcode=True), Discard())
     probe.press(CLEAN, times=4)
     assert [(each.lot, len(stored_scans(probe, each))) for each in probe.stored()] == [("old", 2), ("new", 4)]
 

@@ -10,9 +10,6 @@ from ripelight.hardware.spectrometer import Instrument
 
 Verdict = tuple[Literal["ok", "warn", "FAIL"], str]
 
-_COOLER_TOLERANCE = 2.0  # °C
-_COOLED = 5.0  # °C; where no set point is known
-
 
 def check_resistors(pins: Pins, wired: Iterable[tuple[str, InputPin | OutputPin]]) -> Iterator[Verdict]:
     """Nothing drives an output while the board boots, or after a stop or a crash."""
@@ -50,12 +47,11 @@ def check_detector(instrument: Instrument, linearise: bool) -> Verdict:
     else:
         doubts.append("non-linearity is not corrected, as spectrometer.linearise is false")
     if cooler := instrument.cooler:
-        aim = _COOLED if cooler.set_point is None else cooler.set_point
-        if cooler.celsius <= aim + _COOLER_TOLERANCE:
+        if not cooler.warm:
             good.append(f"cooled to {cooler.celsius:.1f} °C")
         else:
             doubts.append(
-                f"its cooler is at {cooler.celsius:.1f} °C, not {aim:.0f}, so the dark will drift: "
+                f"its cooler is at {cooler.celsius:.1f} °C, not {cooler.aim:.0f}, so the dark will drift: "
                 "try again in some minutes, then check its own power supply and its fan"
             )
     elif MODELS[instrument.model].cooled:

@@ -10,7 +10,9 @@ import msgspec
 from ripelight.clock import Clock
 from ripelight.hardware.pins import Edge, InputPin, OutputPin, Pins
 
-Signal = Literal["dark", "white", "next", "stored", "good", "doubt", "bad", "refused", "given_up"]
+Signal = Literal[
+    "dark", "white", "next", "stored", "good", "doubt", "bad", "refused", "given_up", "other_code"
+]
 Event = Literal["press", "long_press", "low_battery"]
 
 # Steps of (g for green, r for red, b for buzzer; seconds). The last lights stay until the next signal.
@@ -25,8 +27,9 @@ PATTERNS: dict[Signal, list[tuple[str, float]]] = {
     "refused": [("rb", 0.08), ("", 0.08)] * 4,
     # Unlike a retake, or the rest of this fruit's points would be joined to the next fruit.
     "given_up": [("rb", 0.4), ("", 0.15)] * 3,
+    "other_code": [("rb", 0.8), ("g", 0.2), ("r", 0.2)],
 }
-_STANDING = ("dark", "white")  # these go on blinking, without their beep
+_STANDING = ("dark", "white", "other_code")  # these go on blinking, without their beep
 _BOUNCE_S = 0.02  # a shorter contact is no press
 _LOW_BATTERY_S = 5.0  # a lamp's inrush pulls the battery down for a moment
 

@@ -103,6 +103,11 @@ class Spectrometer:
         """Raise unless it is still there and answers. No frame is read."""
         self._guarded(lambda: self._opened.device.get_serial_number())
 
+    def read_cooler(self) -> Cooler | None:
+        """As it is now; None without one that can be read."""
+        cooler = self.instrument.cooler if self.instrument else None
+        return cooler and cooler._replace(celsius=self._guarded(lambda: self._opened.celsius()))
+
     def expose(self, milliseconds: float) -> float:
         """Set the nearest exposure that the device has, and return it."""
         assert self.instrument

@@ -19,11 +19,21 @@ _TIMEOUT_MS = 1000  # the driver adds one exposure to it for a frame
 _ABORT, _CLEAR, _START = 0x00100000, 0x00100830, 0x00100902
 _SET_POINT = 0x00420001
 _COOLER_SLOT = 17
+_COOLED = 5.0  # °C; where no set point is known
+COOLER_TOLERANCE = 2.0  # °C
 
 
 class Cooler(NamedTuple):
     celsius: float
     set_point: float | None  # None if its memory gives none
+
+    @property
+    def aim(self) -> float:
+        return _COOLED if self.set_point is None else self.set_point
+
+    @property
+    def warm(self) -> bool:
+        return self.celsius > self.aim + COOLER_TOLERANCE
 
 
 def attached(usb_backend: object = None) -> Iterator["Driver"]:
@@ -120,24 +130,31 @@ class Driver:
         """None if it does not answer."""
         return self._if_known(self._cooler if self._protocol_name == "OBPProtocol" else self._older_cooler)
 
+    def celsius(self) -> float:
+        """Of a cooled detector."""
+        return float(self._thermoelectric().read_temperature_degrees_celsius())
+
+    def _thermoelectric(self) -> Any:
+        from seabreeze.pyseabreeze.features import thermoelectric
+
+        binary = self._protocol_name == "OBPProtocol"
+        kind = thermoelectric.ThermoElectricFeatureOBP if binary else thermoelectric.ThermoElectricFeatureOOI
+        return kind(self._protocol, 0)
+
     def _cooler(self) -> Cooler:
         """It starts by itself."""
-        from seabreeze.pyseabreeze.features.thermoelectric import ThermoElectricFeatureOBP
-
-        celsius = ThermoElectricFeatureOBP(self._protocol, 0).read_temperature_degrees_celsius()
+        celsius = self.celsius()
         self._tell(_SET_POINT)
         return Cooler(celsius, *struct.unpack("<f", self._protocol.receive()))
 
     def _older_cooler(self) -> Cooler:
         """The host starts it with the settings in its memory, as the maker's C library does."""
-        from seabreeze.pyseabreeze.features.thermoelectric import ThermoElectricFeatureOOI
-
-        cooler = ThermoElectricFeatureOOI(self._protocol, 0)
+        cooler = self._thermoelectric()
         on, fan, tenths = struct.unpack_from("<2xBBh", self._protocol.query(0x05, _COOLER_SLOT, size=17))
         if programmed := on == 1 and fan <= 1:
             cooler.enable_tec(True)
             cooler.set_temperature_setpoint_degrees_celsius(tenths / 10)
-        return Cooler(cooler.read_temperature_degrees_celsius(), tenths / 10 if programmed else None)
+        return Cooler(self.celsius(), tenths / 10 if programmed else None)
 
     def _tell(self, kind: int) -> None:
         """Send a message of the binary protocol that the driver has no name for."""

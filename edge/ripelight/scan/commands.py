@@ -24,6 +24,10 @@ class Discard(_Command, frozen=True):
     """Give up the fruit in hand. It is stored as refused if any of it was scanned."""
 
 
+class KeepFruit(_Command, frozen=True):
+    """Go on with the fruit in hand, and forget the other barcode that came in the middle of it."""
+
+
 class CheckSample(_Command, frozen=True, tag="check"):
     """The next thing scanned is the check sample, not a fruit."""
 
@@ -38,7 +42,7 @@ class StartLot(_Command, frozen=True):
     operator: Name = ""
     note: Annotated[str, msgspec.Meta(max_length=500)] = ""
     resume: Name = ""  # continue the lot of this id instead
-    barcode: bool = False  # continues that day's lot of this name, and ends the fruit in hand
+    barcode: bool = False  # continues that day's lot of this name
 
 
 class CloseLot(_Command, frozen=True):
@@ -72,6 +76,7 @@ Command = (
     Scan
     | Reference
     | Discard
+    | KeepFruit
     | CheckSample
     | StartLot
     | CloseLot

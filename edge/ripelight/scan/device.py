@@ -77,7 +77,6 @@ class Device:
         calibrations: list[Calibration] | None = None,  # if other models may have come to run since
     ) -> None:
         """Hand a finished fruit to the store, with all that is known of it."""
-        self.status.check = None
         latitude, longitude = self.labels.gps.position() or (None, None)
         record = FruitRecord(
             time=self.clock.wall(),

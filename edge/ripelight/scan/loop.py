@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from ripelight import systemd
 from ripelight.errors import InputError
+from ripelight.scan.barcodes import BarcodeQuestion
 from ripelight.scan.commands import (
     CheckSample,
     ClearName,
     CloseLot,
     Command,
     Discard,
+    KeepFruit,
     NameFruit,
     Scan,
     SetTemperature,
@@ -30,6 +32,7 @@ class ScanLoop:
     ) -> None:
         self._device, self._cycle, self._lots = device, cycle, lots
         self._between_fruit = between_fruit
+        self._question = BarcodeQuestion(device, cycle)
         self._code = ""  # the last name, if a barcode gave it
         self.turned_at: float | None = None  # when it last came round; None unless it is running
 
@@ -50,6 +53,8 @@ class ScanLoop:
                 if not self._cycle.busy:
                     self._between_fruit()
                 pause = self._cycle.step()
+                if code := self._question.release():
+                    self._obey(code)
                 if isinstance(command, Scan):
                     device.status.scanning = False  # only now does the prompt say what the next press does
                 if until():
@@ -79,14 +84,18 @@ class ScanLoop:
     def _obey(self, command: Command) -> None:
         labels, status = self._device.labels, self._device.status
         match command:
-            case StartLot():
-                self._lots.start(command)
+            case StartLot(barcode=barcode):
+                if not (barcode and self._question.holds(command, own=self._lots.is_open(command))):
+                    self._lots.start(command)
             case CloseLot():
                 self._lots.close()
             case NameFruit(name, barcode) if name.strip() and status.cycle == "points":
-                if barcode and not status.checking and labels.name != name.strip():
-                    self._leave_fruit()
-                labels.name, self._code = name.strip(), name.strip() if barcode else ""
+                # A code that comes late still names the fruit in hand, unless that has a name already.
+                own = labels.name == name.strip() or not (labels.name or status.stray)
+                if not (barcode and self._question.holds(command, own=own)):
+                    labels.name, self._code = name.strip(), name.strip() if barcode else ""
+            case KeepFruit():
+                self._question.drop()
             case ClearName(barcode) if not barcode or (labels.name == self._code and not self._cycle.busy):
                 labels.name = ""
             case SetTemperature(celsius):
@@ -102,11 +111,6 @@ class ScanLoop:
                 self._cycle.handle(command)
                 if isinstance(command, Discard):
                     status.checking = False
-
-    def _leave_fruit(self) -> None:
-        """A code that comes late still names the fruit in hand, unless that has a name already."""
-        if self._device.labels.name or self._device.status.stray:
-            self._cycle.handle(Discard())
 
     def _begin_check(self) -> None:
         status = self._device.status

@@ -10,7 +10,7 @@ from ripelight.errors import InputError
 from ripelight.lots.lot import Details, Lot, Specification
 from ripelight.lots.rejected import Rejected
 from ripelight.notices import Code
-from ripelight.scan.commands import Discard, StartLot
+from ripelight.scan.commands import StartLot
 from ripelight.scan.cycle import Change, Cycle
 from ripelight.scan.device import Device
 from ripelight.store import lots
@@ -61,6 +61,11 @@ class LotKeeper:
         """Raise InputError if it cannot be done. Any thread may ask."""
         self._look_up(command)
 
+    def is_open(self, command: StartLot) -> bool:
+        """Whether a barcode names the lot that is open."""
+        lot = self._look_up(command)[1]
+        return bool(lot and not lot.closed)
+
     def start(self, command: StartLot) -> None:
         device, now = self._device, self._device.clock.wall()
         settled = not device.status.lot_waits and (not self._storing or self._storing.done())
@@ -69,8 +74,7 @@ class LotKeeper:
         except InputError as error:
             log.warning("No lot was started. %s", error)
             return
-        is_open = known and not known.closed
-        if (is_open and settled) or self._repeats(command, product):
+        if (known and not known.closed and settled) or self._repeats(command, product):
             return
         details = Details(
             product=product,
@@ -88,9 +92,6 @@ class LotKeeper:
                 return lots.start_scanned(db, command.name, now, details, specification)
             return lots.start(db, command.name, now, details, specification, anew=True)
 
-        # At another crate, the operator may have no screen on which to be asked to finish the last fruit.
-        if command.barcode and not is_open and not device.status.checking:
-            self._cycle.handle(Discard())
         self._last, self._last_at, self._last_fruit = command, device.clock.monotonic(), device.status.fruit
         self._change(job, product)
 

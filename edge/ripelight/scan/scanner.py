@@ -10,6 +10,7 @@ import numpy as np
 from ripelight.alarms import Alarms
 from ripelight.clock import Clock
 from ripelight.hardware.spectrometer import Instrument, Spectrometer, SpectrometerError
+from ripelight.hardware.spectrometer_driver import COOLER_TOLERANCE
 from ripelight.model.runtime import Source
 from ripelight.notices import Code, notice
 from ripelight.scan.exposure import expose_for_white
@@ -67,6 +68,7 @@ class Scanner:
         self._failure: Refused | None = None
         self._retry_at = self._pinged_at = 0.0
         self._retry_s = _FIRST_RETRY_S
+        self._celsius = self._dark_celsius = 0.0  # of a cooled detector: now, and at the dark reference
 
     @property
     def instrument(self) -> Instrument | None:
@@ -93,12 +95,14 @@ class Scanner:
         assert spectrometer.instrument
         return spectrometer.instrument
 
-    def stand_by(self) -> Instrument:
-        """As `connect`, for the time between scans, when nothing else would notice a pulled cable."""
+    def stand_by(self, *, ping: bool = True) -> Instrument:
+        """As `connect`, between scans: it watches a cooler, and a `ping` notices a pulled cable."""
         instrument, now = self.connect(), self._clock.monotonic()
         if now - self._pinged_at >= _PING_S:
             self._pinged_at = now
-            self._guarded(self._spectrometer.ping)
+            if ping:
+                self._guarded(self._spectrometer.ping)
+            self._watch_cooler()
         return instrument
 
     def use(self, settings: ScanSettings, fixed_ms: float | None) -> None:
@@ -154,6 +158,8 @@ class Scanner:
         full_scale = self.connect().full_scale
         raw, _ = self._guarded(self._average)
         check_dark(raw, full_scale)
+        self._watch_cooler()
+        self._dark_celsius = self._celsius
         self._dark = self._reference(raw, self.settings.dark_minutes)
         self._prepare()
 
@@ -240,6 +246,17 @@ class Scanner:
         if self.fixed_ms and self._spectrometer.expose(self.fixed_ms) != self.fixed_ms:
             self._spectrometer.close()
             raise self._failed(Refused(Code.exposure_impossible, milliseconds=self.fixed_ms))
+
+    def _watch_cooler(self) -> None:
+        if not (cooler := self._guarded(self._spectrometer.read_cooler)):
+            return
+        self._celsius = cooler.celsius
+        if abs(cooler.celsius - self._dark_celsius) > COOLER_TOLERANCE:  # the dark current has moved with it
+            self.forget()
+        if cooler.warm:
+            self._alarms.set(notice(Code.spectrometer_warm, celsius=cooler.celsius, aim=cooler.aim))
+        else:
+            self._alarms.clear(Code.spectrometer_warm)
 
     def _guarded(self, work: Callable[[], T]) -> T:
         try:

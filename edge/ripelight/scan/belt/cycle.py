@@ -36,6 +36,7 @@ _OVERRUN_ALARM_S = 600
 _RATE_S = 30.0
 _RUN_OUT_S = 30.0  # fruit that still comes after this is not the feeder's
 _HALT_S = 1.0  # a belt that has stood this long has stopped
+_CHECK_SHOWN_S = 60.0  # the operator first fetches the sample from the end of the belt
 _SWITCH_S = 0.0005  # Python lets a busy thread keep the interpreter for 5 ms, which is all that a gate has
 
 
@@ -72,6 +73,7 @@ class BeltCycle:
         self._hindrance: Notice | None = None
         self._awaits_check = False  # the belt has run empty, so the next thing on it is the check sample
         self._sample: Passing | None = None
+        self._checked_at = 0.0
         self._changes: list[Change] = []  # waiting for the fed fruit to run out
         self._lot_waits_for: Passing | None = None
         self._held_at: float | None = None
@@ -265,6 +267,8 @@ class BeltCycle:
         why = self._status.problem = fruit.refusal or (notice(fruit.problem) if fruit.problem else None)
         if fruit is not self._sample:
             self._count(fruit, fruit.lane)
+            if device.clock.monotonic() - self._checked_at > _CHECK_SHOWN_S:
+                self._status.check = None
             # A fruit that was scanned and refused counts in its lot, since it may be an extreme one.
             # Refusals must not pile up behind a store that takes nothing.
             if fruit.scans or not device.obstacle():
@@ -279,6 +283,7 @@ class BeltCycle:
             self._awaits_check, self._sample = False, None
             if self._status.checking:  # else it was called off meanwhile
                 device.record_check(fruit.scans, fruit.readings)
+                self._checked_at = device.clock.monotonic()
         for change in fruit.afterwards:
             change.after_recording()
         if fruit is self._lot_waits_for:

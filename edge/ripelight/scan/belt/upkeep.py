@@ -77,7 +77,7 @@ class Upkeep:
 
     def _tend(self) -> Notice | None:
         scanner, lamp = self._scanner, self._lamp
-        self._status.instrument = (scanner.connect() if self._streaming else scanner.stand_by()).serial
+        self._status.instrument = scanner.stand_by(ping=not self._streaming).serial
         self._answered_at = self._clock.monotonic()
         if not self._device.grader.bound:
             self._device.grader.bind(scanner.source())

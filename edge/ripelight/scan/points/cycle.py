@@ -21,7 +21,7 @@ from ripelight.scan.scanner import Scanner
 from ripelight.status import Spectrum
 from ripelight.store.records import ScanRecord
 
-Next = Literal["light", "warm", "dark", "white", "point"]
+Next = Literal["light", "warm", "dark", "white", "answer", "point"]
 
 # These say nothing of the fruit, which is scanned again, so it does not count in its lot.
 _HANDLING = ("incomplete", "daylight", "no_fruit", "lamp_cut", "brighter_than_white")
@@ -73,6 +73,8 @@ class PointCycle:
         before, self._next = self._next, self._what_next()
         if self._next != before and self._next in ("dark", "white"):
             self._signal(self._next)
+        elif self._next != before and "answer" in (before, self._next) and self.busy:
+            self._signal("other_code" if self._next == "answer" else "next")
         status.prompt = self._prompt() if connected else notice(Code.wait_spectrometer)
         status.references_expire = self._scanner.expires
         if not connected:
@@ -138,7 +140,7 @@ class PointCycle:
                 return "light"
             if self._lamp.warm_in():
                 return "warm"
-        return self._scanner.needs() or "point"
+        return "answer" if self.busy and self._status.other_code else self._scanner.needs() or "point"
 
     def _prompt(self) -> Notice:
         match self._next:
@@ -146,6 +148,8 @@ class PointCycle:
                 return notice(Code.light_lamp)
             case "warm":
                 return notice(Code.wait_lamp, seconds=round(self._lamp.warm_in()))
+            case "answer":
+                return notice(Code.other_code, name=self._status.other_code)
             case "dark" | "white":
                 return notice(Code[f"take_{self._next}"])
         if obstacle := self._device.obstacle():
@@ -169,6 +173,8 @@ class PointCycle:
             self._relight()
         elif self._next == "warm":
             self._signal("refused")
+        elif self._next == "answer":
+            self._signal("other_code")
         else:
             self._take_reference()
 
@@ -262,7 +268,9 @@ class PointCycle:
     def _note_press(self, residue: bool = False) -> None:
         status = self._status
         announced = bool(self._device.labels.name) or status.checking
-        self._fruit.note_press(self._pressed_at, announced=announced, residue=residue)
+        self._fruit.note_press(
+            self._pressed_at, self._device.clock.monotonic(), announced=announced, residue=residue
+        )
         status.stray, status.check = self._fruit.stray, None
 
     def _refuse(self, why: Notice, scan: ScanRecord | None) -> None:
@@ -296,7 +304,7 @@ class PointCycle:
         scans = [*fruit.points, refused_scan] if refused_scan else fruit.points
         residue, why = shows_residue(readings), status.problem
         unread = why or (readings and all(each.status == "refused" for each in readings))
-        self._put_down(None if unread else Finished(device.clock.monotonic(), residue, fruit.spectra))
+        self._put_down(None if unread else fruit.finished(device.clock.monotonic(), residue))
         if status.checking:  # a fruit's result is signalled by the store, once it is committed
             device.record_check(scans, readings)
             self._signal("refused" if status.checking else "stored")

@@ -22,7 +22,7 @@ export function showTools({ cycle, prompt, checking, point, temperature }) {
   show(
     "tools",
     cycle !== "cubes" && [
-      command(t("New references"), "reference"),
+      prompt?.code === "other_code" ? command(t("Go on with this fruit"), "keepfruit") : command(t("New references"), "reference"),
       checking || inHand ? command(checking ? t("Cancel the check") : t("Give up this fruit"), "discard") : command(t("Check sample"), "check"),
     ],
     button(temperature === null ? t("Temperature") : `${Math.round(10 * temperature) / 10} °C`, () => askTemperature(temperature), { name: "temperature" }),

@@ -40,7 +40,7 @@ export function showDock(state) {
   show("scan", presses[code] ?? t("Scan"));
   $("scan").hidden = !byHand && code !== "belt_white_due" && code !== "lamp_rested";
   // Not `disabled`, which would take the keyboard's focus away at each press.
-  $("scan").setAttribute("aria-disabled", scanning || /^wait_/.test(code));
+  $("scan").setAttribute("aria-disabled", scanning || /^(wait_|other_code)/.test(code));
   $("name-form").hidden = !byHand;
   show("name-label", point && !checking ? t("This fruit's name") : t("Next fruit's name"));
   showName(state);

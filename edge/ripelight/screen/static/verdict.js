@@ -59,7 +59,7 @@ export function showVerdict(state) {
   const tell = (fields) => panel({ about: [el("b", {}, name), state.simulated && simulatedMark()], name, ...fields });
   const dots = points <= 10 ? el("p", { class: "dots" }, "●".repeat(point) + "○".repeat(points - point)) : [];
   if (scanning && cycle === "points") tell({ headline: t("Scanning…"), body: [] });
-  else if (checked) tell({ ...checkOutcome(check), body: [check, problem].map((each) => each && why(say(each))) });
+  else if (checked) tell({ ...checkOutcome(check), body: [check, checking && problem].map((each) => each && why(say(each))) });
   else if (verdict && !(problem && verdict.readings[0].code === "no_model")) showResult(verdict);
   else if (problem) tell({ kind: "refused", shape: "refused", headline: t("Scan refused"), body: why(say(problem)) });
   else if (point) tell({ headline: t("{point} of {points} points", { point, points }), body: dots });

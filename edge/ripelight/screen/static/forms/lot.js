@@ -12,7 +12,7 @@ const DETAILS = ["grower", "block", "operator", "note"];
 export const detailNames = () => ({ name: t("Lot name"), grower: t("Grower"), block: t("Block"), operator: t("Operator"), note: t("Note") });
 
 // Refused tries count too.
-export const isInHand = ({ point, prompt }) => point > 0 || ["retake", "finish_fruit"].includes(prompt?.code);
+export const isInHand = ({ point, prompt }) => point > 0 || ["retake", "finish_fruit", "other_code"].includes(prompt?.code);
 
 const lotText = (lot) => joined(lot.name, lot.grower, moment(lot.started, false), t("{n} fruit", { n: lot.fruit }));
 
