@@ -1,5 +1,7 @@
-"""Keras, set up once: quiet and repeatable. Import `keras` from here, never directly."""
+"""Keras and TensorFlow, set up once: quiet and repeatable. Import them from here, never directly."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -17,17 +19,31 @@ def hushed() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """TensorFlow's import makes half a million lasting objects. Searching them for cycles takes seconds."""
+    atexit.register(gc.freeze)
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # whatever ~/.keras says
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # One thread gives the same bits on any number of cores, and is the fastest for compact networks.
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
-with hushed():
+with hushed(), _uncollected():
     import keras
+    import tensorflow as tf
 for name in ("tensorflow", "absl"):
     logging.getLogger(name).setLevel(logging.ERROR)
 
-__all__ = ["hushed", "keras", "start"]
+__all__ = ["hushed", "keras", "start", "tf"]
 
 
 def start(seed: int) -> None:

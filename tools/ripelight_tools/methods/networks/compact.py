@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from math import gcd
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def _trainer(points: int, outputs: int, classes: bool, steps: int) -> tuple[kera
     optimizer = annealed(0.01, steps, weight_decay=0.1)
     optimizer.exclude_from_weight_decay(straight.weights)  # the noise is its penalty
     optimizer.build(network.trainable_variables)
-    network.compile(optimizer, class_loss() if classes else "mse", steps_per_execution=10)
+    network.compile(optimizer, class_loss() if classes else "mse", steps_per_execution=gcd(steps, 50))
     return network, [keras.ops.convert_to_numpy(each) for each in optimizer.variables]
 
 

@@ -1,13 +1,14 @@
-"""The one training loop. It uses Keras alone, so any back end serves."""
+"""The one training loop. Keras trains, so any back end serves."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from math import gcd
+from typing import Any
 
 import numpy as np
 
 from ripelight.spectra.arrays import Floats, Ints
-from ripelight_tools.methods.networks.backend import keras
+from ripelight_tools.methods.networks.backend import keras, tf
 from ripelight_tools.progress import progress
 
 Batch = tuple[Floats, Floats]
@@ -51,11 +52,25 @@ def train_network(
     take_steps(network, batches, steps)
 
 
+def _feed(batches: Iterator[Batch], together: int, times: int) -> Any:
+    """The batches, handed over several at a time: a call back into Python costs as much as a small step."""
+    first = next(batches)
+    batches = chain([first], batches)
+
+    def stacks() -> Iterator[tuple[Floats, ...]]:
+        for _ in range(times):
+            yield tuple(np.array(part, np.float32) for part in zip(*islice(batches, together), strict=True))
+
+    shapes = tuple(tf.TensorSpec((together, *part.shape)) for part in first)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # the end of a fit would wait for its thread to wake
+    return tf.data.Dataset.from_generator(stacks, output_signature=shapes).unbatch().with_options(options)
+
+
 def take_steps(network: keras.Model, batches: Iterator[Batch], steps: int) -> None:
     """As one long epoch, since on small sets Keras spends most time between epochs."""
-    # Keras looks at two batches before it starts.
-    feed = ((x.astype(np.float32), y.astype(np.float32)) for x, y in islice(batches, steps + 2))
     together = network.steps_per_execution  # Ctrl-C is heard between these
+    feed = _feed(batches, together, steps // together)
     with progress(None, "network", "step", total=steps, delay=10) as bar:
         count = keras.callbacks.LambdaCallback(on_train_batch_end=lambda _, logs: bar.update(together))
         network.fit(feed, steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[count])

@@ -9,7 +9,7 @@ from joblib.externals.loky import get_reusable_executor
 from ripelight.model.tflite import Tflite
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.methods.method import INT8
-from ripelight_tools.methods.networks.backend import hushed, keras
+from ripelight_tools.methods.networks.backend import hushed, keras, tf
 
 FLOAT = "float"
 # Every int8 tensor clips at the range that calibration saw, so the examples are moved out from their mean.
@@ -17,8 +17,6 @@ STRETCHES = {INT8: 1.5, "int8 with wider ranges": 3.0}
 
 
 def _converter(network: keras.Model) -> Any:
-    import tensorflow as tf
-
     # One row at a time, as the device runs it: fixed shapes leave no operator that XNNPACK cannot take.
     row = tf.TensorSpec((1, *network.input_shape[1:]), tf.float32)
     graph = tf.function(lambda x: network(x, training=False), autograph=False).get_concrete_function(row)
@@ -44,8 +42,6 @@ def int8_graph(network: keras.Model, examples: Floats, span: tuple[float, float]
     """Int8 from input to output. Its ranges are the examples', but the output's is `span` if given."""
     if keras.backend.backend() != "tensorflow":
         return _under_tensorflow(int8_graph, network, examples, span)
-    import tensorflow as tf
-
     converter = _converter(network)
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
