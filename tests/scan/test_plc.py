@@ -17,11 +17,11 @@ from ripelight.alarms import Alarms
 from ripelight.clock import VirtualClock
 from ripelight.daemon.demo import demo_config
 from ripelight.daemon.wiring import Daemon
-from ripelight.emulator.belt import POMELO_BELT
+from ripelight.emulator.belt import POMELO_BELT, POMELO_GRADING
 from ripelight.errors import InputError
 from ripelight.hardware.plc import Verdict
 from ripelight.scan.belt.modbus import ModbusPlc, sequence
-from ripelight.scan.belt.settings import BeltSettings, ModbusSettings, PlcSettings, ValueSettings
+from ripelight.scan.belt.settings import BeltSettings, ModbusSettings, PlcSettings, ValueSettings, check_belt
 from ripelight.telemetry.mosquitto import reserve_port
 from tests.support.plc import PollingPlc
 from tests.support.records import reading
@@ -167,7 +167,7 @@ def test_impossible_settings(modbus, change, message):
 @pytest.mark.parametrize(("lanes", "message"), [(LANES[1:], "no number"), ([*LANES, "recheck"], "always 0")])
 def test_every_lane_has_one_number(modbus, lanes, message):
     with pytest.raises(InputError, match=message):
-        Station(modbus=modbus(lanes=lanes))
+        check_belt(msgspec.structs.replace(POMELO_BELT, modbus=modbus(lanes=lanes)), POMELO_GRADING, 10)
 
 
 def test_the_export_holds_what_the_plc_took(modbus, tmp_path, cli):

@@ -10,12 +10,12 @@ from ripelight.scan.belt.tracker import Passing
 EXPOSURE, PITCH, LENGTH = 2.5, 250, 150  # mm of belt
 
 
-def slips(out_of_place, stalls, seed):
+def slips(out_of_place, stalls, seed, longest=80):
     random, gauge = np.random.default_rng(seed), SlipGauge(POMELO_BELT)
     now, passed, found = LENGTH + 10.0, 1, []
     while passed < 60:
         first, light = now - EXPOSURE, now + EXPOSURE / 2
-        now += EXPOSURE + (random.random() < stalls) * random.uniform(20, 80)
+        now += EXPOSURE + (random.random() < stalls) * random.uniform(20, longest)
         gauge.see(first, now, (light - out_of_place) % PITCH > LENGTH)
         if now > passed * PITCH + LENGTH:
             gauge.expect(Passing(passed * PITCH, passed * PITCH + LENGTH))
@@ -28,3 +28,8 @@ def slips(out_of_place, stalls, seed):
 def test_late_frames_are_not_slip_and_hide_none(seed):
     assert max(slips(0, 0.01, seed)) < 0.01
     assert max(slips(15, 0.01, seed)) == pytest.approx(0.1, abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_starved_computer_sees_no_slip(seed):
+    assert max(slips(0, 0.2, seed, longest=300)) < 0.01

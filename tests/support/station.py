@@ -1,22 +1,26 @@
 """A whole belt station on the emulated belt, in virtual time."""
 
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
 import msgspec
+import pytest
 
 import ripelight
 from ripelight.clock import VirtualClock
 from ripelight.emulator.belt import POMELO_BELT, POMELO_GRADING, EmulatedBelt
 from ripelight.emulator.rig import pomelo_rig
 from ripelight.hardware.lamp import Lamp, LampSettings
-from ripelight.hardware.pins import OutputPin
+from ripelight.hardware.pins import InputPin, OutputPin
 from ripelight.model.runtime import Model
 from ripelight.scan.belt.cycle import BeltCycle
+from ripelight.scan.belt.settings import SetSpeedSettings
 from ripelight.scan.scanner import Scanner
 from tests.support.device import make_device
 
 LAMP = OutputPin(17)
+SET_SPEED = {"encoder": None, "set_speed": SetSpeedSettings(500, InputPin(4), run_up_s=1)}
 
 
 @cache
@@ -68,3 +72,28 @@ class Station:
 
     def lanes_recorded(self):
         return [record.lane for record in self.records]
+
+
+def running(count=None, belt=None, **options):
+    """A station with fruit between the sensor and the gates."""
+    station = Station(belt={"count": count, **(belt or {})}, **options)
+    station.run_until(lambda: len(station.records) >= 3)
+    return station
+
+
+def finish(station, count):
+    """Every fruit went where its record says, and that is where its own readings send it."""
+    station.run_until(lambda: len(station.exited) == count)
+    station.run(0.5)
+    assert station.lanes_taken() == station.lanes_recorded()
+    for fruit, record in zip(station.exited, station.records, strict=True):
+        if fruit.lane:
+            assert fruit.lane == station.grading.lane(record.readings)
+            assert record.readings[1].value == pytest.approx(fruit.truth["brix"], abs=2)
+    assert "gate_overran" not in station.alarms()
+    assert Counter(station.status.lanes) == Counter(station.lanes_taken())
+    assert sum(station.status.fail_safe.values()) == station.status.lanes["recheck"]
+
+
+def codes(station):
+    return [record.readings[0].code for record in station.records]

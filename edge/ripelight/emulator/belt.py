@@ -73,6 +73,7 @@ class EmulatedBelt:
     ) -> None:
         """It runs from now on, and feeds `count` fruit in all."""
         self.kind: str | None = None  # one of the rig's kinds; None for a mixed harvest
+        self.feeding = True  # False: whoever feeds it has stopped
         self.bounces = False  # the sensor chatters at each edge
         self.encoder_works = True
         self.slip = 0.0  # the share of the belt's travel that the encoder misses; below 0, it counts too much
@@ -188,7 +189,7 @@ class EmulatedBelt:
             front = max(self._next_front, position + _FEEDER_MM)
             self._lay(front, {}, np.asarray(self._rig.things["check_sample"]))
             self._next_front = front + self._pitch
-        if self._left <= 0 or (feed and not self._lines[feed.line].active()):
+        if self._left <= 0 or not self.feeding or (feed and not self._lines[feed.line].active()):
             self._next_front = max(self._next_front, position + _FEEDER_MM)
             return
         self._next_front = max(self._next_front, position + _FEEDER_MM / 2)

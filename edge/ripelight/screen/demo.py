@@ -6,19 +6,20 @@ from ripelight.emulator.belt import EmulatedBelt
 from ripelight.emulator.rig import Fault, Rig
 from ripelight.errors import InputError, unknown_name
 
-_MIXED = "mixed"
+_MIXED, _NOTHING = "mixed", "nothing"
 _FAULTS: dict[str, Fault] = {fault: fault for fault in get_args(Fault)}
 
 
 class Demo:
     def __init__(self, rig: Rig, belt: EmulatedBelt | None) -> None:
         self._rig, self._belt = rig, belt
-        self._choices = [_MIXED, *rig.kinds, "check_sample"] if belt else [*rig.choices]
+        self._choices = [_MIXED, *rig.kinds, _NOTHING, "check_sample"] if belt else [*rig.choices]
         self._faults = [*_FAULTS, "belt_stop", "touching"] if belt else [*_FAULTS]
         self._fault: str | None = None
+        self._fed = _MIXED
 
     def state(self) -> dict[str, Any]:
-        chosen = (self._belt.kind or _MIXED) if self._belt else self._rig.presented
+        chosen = self._fed if self._belt else self._rig.presented
         return {"choices": self._choices, "chosen": chosen, "faults": self._faults, "fault": self._fault}
 
     def present(self, choice: str) -> None:
@@ -29,7 +30,8 @@ class Demo:
         elif choice == "check_sample":
             self._belt.lay_check_sample()
         else:
-            self._belt.kind = None if choice == _MIXED else choice
+            self._fed, self._belt.feeding = choice, choice != _NOTHING
+            self._belt.kind = choice if choice in self._rig.kinds else None
 
     def cause(self, fault: str | None) -> None:
         """One at a time: the one before is mended."""

@@ -13,7 +13,7 @@ from ripelight.hardware.plc import Plc
 from ripelight.hardware.serial_port import LineWriter
 from ripelight.notices import Code, Notice, notice
 from ripelight.products.lanes import GradingSettings
-from ripelight.scan.belt.settings import BeltSettings, check_belt
+from ripelight.scan.belt.settings import BeltSettings
 from ripelight.scan.belt.slip import SlipGauge
 from ripelight.scan.belt.sorter import QUIET_S, Sorter
 from ripelight.scan.belt.tracker import Passing
@@ -60,7 +60,6 @@ class BeltCycle:
     def __init__(
         self, settings: BeltSettings, grading: GradingSettings, device: Device, scanner: Scanner, lamp: Lamp
     ) -> None:
-        check_belt(settings, grading, scanner.fixed_ms)
         self._settings, self.grading = settings, grading
         self._device, self._status, self._scanner, self._lamp = device, device.status, scanner, lamp
         self._feed = device.pins.output(settings.feed) if settings.feed else None
@@ -69,6 +68,7 @@ class BeltCycle:
         self._upkeep = Upkeep(settings, device, scanner, lamp, self._sorter)
         self._gauge = SlipGauge(settings)
         self._frames: deque[_Frame] = deque(maxlen=2 * _MOST_FRAMES)
+        self._unplaced: deque[tuple[Floats, float, float, bool]] = deque()  # as read, and whether flooded
         self._sorted_at: deque[float] = deque()
         self._hindrance: Notice | None = None
         self._awaits_check = False  # the belt has run empty, so the next thing on it is the check sample
@@ -112,8 +112,8 @@ class BeltCycle:
                 self._set_feed(False)
         if self._hindrance:
             self._frames.clear()
-            now = self._device.clock.monotonic()
-            self._grade_up_to(self._sorter.travel(now, now)[1])
+            self._unplaced.clear()
+            self._grade_up_to(self._sorter.position())
         for fruit in self._sorter.finished():
             self._record(fruit)
         if self._halted():
@@ -187,22 +187,32 @@ class BeltCycle:
                 change.after_grading()
 
     def _scan(self) -> None:
-        beam, spacing = self._settings.beam_mm, self._settings.longest_mm / _MOST_FRAMES
-        if not self._frames:
+        if not (self._frames or self._unplaced):
             self._scanner.discard()
             self._gauge.interrupt()
         ended = self._device.clock.monotonic()
         until = ended + _STEP_S
         while ended < until:
             raw, began, ended = self._scanner.frame()
-            first, last = self._sorter.travel(began, ended)
-            if not self._frames or last - beam - self._frames[-1].last >= spacing:
-                self._frames.append(_Frame(raw, first - beam, last - beam))
             self._upkeep.watch(raw)
             self._count_shadows(raw)
-            self._gauge.see(first - beam, last - beam, self._flooded)
+            self._unplaced.append((raw, began, ended, self._flooded))
+            self._place_frames()
+
+    def _place_frames(self) -> None:
+        """A busy computer hears the encoder late, and a place guessed meanwhile would look like slip."""
+        beam, spacing = self._settings.beam_mm, self._settings.longest_mm / _MOST_FRAMES
+        while self._unplaced:
+            raw, began, ended, flooded = self._unplaced[0]
+            if not (stretch := self._sorter.travel(began, ended)):
+                return
+            self._unplaced.popleft()
+            frame = _Frame(raw, stretch[0] - beam, stretch[1] - beam)
+            if not self._frames or frame.last - self._frames[-1].last >= spacing:
+                self._frames.append(frame)
+            self._gauge.see(frame.first, frame.last, flooded)
             self._sorter.note_slip(self._gauge.slip)
-            self._grade_up_to(last)
+            self._grade_up_to(stretch[1])
 
     def _count_shadows(self, raw: Floats) -> None:
         """The beam sees fruit too, and so can tell that the photo-sensor has gone blind."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 from itertools import pairwise
-from math import sqrt
+from math import inf, sqrt
 from statistics import median
 from typing import NamedTuple
 
@@ -11,12 +11,13 @@ from ripelight.scan.belt.tracker import Passing
 
 _REMEMBERED = 16  # fruit
 _STANDARD_ERRORS = 2.5
+_LATE = 2.5  # stretches, across two frames; on time they span at most two
 _LEAST_BASE_MM = 100.0  # over a shorter way, an error in beam_mm would pass for slip
 
 
 class _Measure(NamedTuple):
     mm: float
-    error: float  # standard, from the length of the frames that it rests on
+    error: float  # standard, from the length of the frames that it rests on; infinite if it went unseen
 
 
 class SlipGauge:
@@ -50,11 +51,12 @@ class SlipGauge:
         middle = last - (last - first) / 4  # the stretch is two exposures long, and the light came last
         before, self._frame = self._frame, (first, middle, flooded)
         self._stretches.append(last - first)
-        if before and before[2] != flooded:
-            span = last - before[0]
+        if before and flooded and before[2] and last - before[0] > self._settings.shortest_mm / 2:
+            self._shadows.append((_Measure(before[1], inf), _Measure(middle, inf)))  # one may have passed
+        elif before and before[2] != flooded:
             # A busy computer fetches a frame late, and the edge may be anywhere in the time that it lost.
-            lost = max(span - 2 * median(self._stretches), 0)
-            edge = _Measure((before[1] + middle) / 2, span / 8 + lost / _STANDARD_ERRORS)
+            late = (span := last - before[0]) > _LATE * median(self._stretches)
+            edge = _Measure((before[1] + middle) / 2, inf if late else span / 8)
             if flooded and self._start:
                 self._shadows.append((self._start, edge))
             self._start = None if flooded else edge
@@ -65,7 +67,8 @@ class SlipGauge:
         start, end = min(self._shadows, key=lambda ends: abs(ends[0].mm + ends[1].mm - 2 * fruit.middle))
         offset = _Measure((start.mm + end.mm) / 2 - fruit.middle, sqrt(start.error**2 + end.error**2) / 2)
         # Two fruit with no frame between them throw one shadow, which says nothing of either.
-        if abs(offset.mm) < self._settings.longest_mm and 0.6 < (end.mm - start.mm) / fruit.length < 1.2:
+        whole = 0.6 < (end.mm - start.mm) / fruit.length < 1.2
+        if whole and offset.error < inf and abs(offset.mm) < self._settings.longest_mm:
             self._offsets.appendleft(offset)
             self._judge()
 

@@ -68,10 +68,16 @@ class Sorter:
             self._tracker.edges.appendleft(Edge(now, True, lost=1))  # its front was never seen
         self._stop = clock.repeat(self._tick, "gates")
 
-    def travel(self, began: float, ended: float) -> tuple[float, float]:
-        """The belt's position at two recent times."""
+    def position(self) -> float:
+        with self._lock:
+            return self._odometer.position(self._clock.monotonic())
+
+    def travel(self, began: float, ended: float) -> tuple[float, float] | None:
+        """The belt's position at two recent times, once the encoder's pulses round them have come."""
         with self._lock:
             self._note_motion()
+            if not self._odometer.settled(ended, self._clock.monotonic()):
+                return None
             return self._odometer.position(began), self._odometer.position(ended)
 
     def note_slip(self, share: float) -> None:
