@@ -10,7 +10,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple, Self
 
 from paho.mqtt import client as paho
@@ -20,12 +20,12 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from ripelight.errors import InputError
+from ripelight.telemetry.buffered_client import BufferedClient
 from ripelight.telemetry.settings import BrokerSettings
 
 KEEPALIVE_S = 30
 ANSWER_S = 20.0
 _WINDOW = 100
-_MESSAGES_A_POLL = 20
 _LARGEST_PACKET = 2**28
 _SESSION_S = 7 * 24 * 3600
 _QUOTA_S, _QUOTA_PAUSE_S = 5.0, 0.2  # how long one message waits out a limit on the rate
@@ -145,7 +145,7 @@ class Connection:
         settings = self._settings
         self._selector = selectors.DefaultSelector()
         version_5 = settings.protocol == "5"
-        self._client = client = paho.Client(
+        self._client = client = BufferedClient(
             CallbackAPIVersion.VERSION2,
             client_id,
             clean_session=None if version_5 else not keep_session,
@@ -219,6 +219,10 @@ class Connection:
     def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> int:
         return self._client.publish(topic, payload, qos=1, retain=retain and self.retains).mid
 
+    def batch(self) -> AbstractContextManager[None]:
+        """What is published or acknowledged during the block goes out together at its end."""
+        return self._client.batch()
+
     def deliver(self, topic: str, payload: bytes, *, retain: bool = False) -> str | None:
         """Publish and await the answer, as `answer` gives it. A short limit on the rate is waited out."""
         give_up_at = time.monotonic() + _QUOTA_S
@@ -260,24 +264,18 @@ class Connection:
             raise self._failure()
         writing = selectors.EVENT_WRITE if client.want_write() else 0
         self._selector.modify(self._socket, selectors.EVENT_READ | writing)
-        decrypted = isinstance(self._socket, ssl.SSLSocket) and self._socket.pending() > 0
-        events = self._selector.select(0 if decrypted else seconds)
+        events = self._selector.select(seconds)
         ready = sum(mask for key, mask in events if key.fileobj is self._socket)
         if self._wake_reader and any(key.fileobj is self._wake_reader for key, _ in events):
             self._wake_reader.recv(4096)
-        if ready & selectors.EVENT_READ or decrypted:
-            self._read()
+        if ready & selectors.EVENT_READ:
+            client.loop_read()
+            while client.unread and client.socket():
+                client.loop_read()
         if client.want_write():
             client.loop_write()
         client.loop_misc()
-        return bool(ready) or decrypted
-
-    def _read(self) -> None:
-        """paho reads one message a call, and asking the selector before each would cost a fifth more."""
-        for _ in range(_MESSAGES_A_POLL):
-            count = len(self.messages)
-            if self._client.loop_read() or len(self.messages) == count:
-                return
+        return bool(ready)
 
     def _await(self, condition: Callable[[], bool]) -> None:
         """On a slow link an answer may queue behind other traffic, so only silence counts."""

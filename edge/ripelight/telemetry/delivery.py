@@ -59,6 +59,8 @@ class Delivery:
         self.inherited = sum(count for _, count in other_names.values())
         self._lab_changes, self._lab_digest = 0, ""
         self._page: deque[StoredReading] = deque()
+        # The store's thread adds what it has just committed, which saves reading that back.
+        self.committed: deque[StoredReading] = deque(maxlen=2 * _PAGE)
         self._cursor = 0
         self._in_flight: dict[int, tuple[StoredReading, int]] = {}  # by message id, with its size
         self._in_flight_bytes = 0
@@ -107,6 +109,10 @@ class Delivery:
             self._unsettled.difference_update(self._recording.popleft()[1])
         if now >= self._record_at or len(self._accepted) >= 10 * _PAGE:
             self.record(now)
+        with link.batch():
+            self._fill_window(link, now)
+
+    def _fill_window(self, link: Connection, now: float) -> None:
         # While the store cannot note acceptances, memory would grow with each one.
         while now >= max(self._paused_until, self._pace.send_at) and len(self._unsettled) < 50 * _PAGE:
             window = 1 if self._suspects else max(link.window - 1, 1)  # one place is kept for the status
@@ -215,12 +221,13 @@ class Delivery:
 
     def _rewind(self) -> None:
         self._page.clear()
+        self.committed.clear()
         self._passed_over.clear()
         self._cursor, self._rewind_at = 0, math.inf
 
     def _next(self, now: float) -> StoredReading | None:
         while not self._page:
-            if page := outbox.waiting(self._db, self._cursor, _PAGE):
+            if page := self._next_page():
                 self._cursor = page[-1].seq
                 self._page.extend(reading for reading in page if reading.seq not in self._unsettled)
             elif now >= self._rewind_at:
@@ -232,6 +239,13 @@ class Delivery:
                         self._alarms.clear(code)
                 return None
         return self._page.popleft()
+
+    def _next_page(self) -> list[StoredReading]:
+        recent = [self.committed.popleft() for _ in range(len(self.committed))]
+        page = [reading for reading in recent if reading.seq > self._cursor]
+        if page and (page[0].seq, page[-1].seq) == (self._cursor + 1, self._cursor + len(page)):
+            return page
+        return outbox.waiting(self._db, self._cursor, _PAGE)
 
     def _largest(self, link: Connection, now: float) -> int:
         """The largest payload to send."""

@@ -141,6 +141,8 @@ class Publisher:
     def _stored(self, readings: list[StoredReading]) -> None:
         if self._home:
             self._home.note(readings)
+        if self._connected:  # else they could be corrected long before they are sent
+            self._delivery.committed.extend(readings)
         self._wake()
 
     def _wake(self) -> None:
