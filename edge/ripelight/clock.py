@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 _TIME_ERROR = 5  # what adjtimex(2) returns until something has synchronised the clock
 _TIMEX_BYTES = 512  # more than struct timex on any platform; all zero, it only reads
+_ASK_EVERY_S = 0.1  # asking for each fruit would hand the interpreter lock to another thread
 _LEAST_PAUSE_S = 1e-6  # so that virtual time always moves on
 
 
@@ -24,6 +25,7 @@ class Clock:
     def __init__(self) -> None:
         self._correction: float | None = None
         self._adjtimex = ctypes.CDLL(None).adjtimex if sys.platform == "linux" else None
+        self._is_set, self._ask_at = False, -math.inf
 
     def monotonic(self) -> float:
         """Seconds on the clock that also stamps pin edges."""
@@ -72,7 +74,10 @@ class Clock:
     def _system_synchronised(self) -> bool:
         if self._adjtimex is None:
             return False
-        return 0 <= int(self._adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES))) < _TIME_ERROR
+        if (now := time.monotonic()) >= self._ask_at:
+            state = int(self._adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES)))
+            self._is_set, self._ask_at = 0 <= state < _TIME_ERROR, now + _ASK_EVERY_S
+        return self._is_set
 
 
 class VirtualClock(Clock):
