@@ -20,6 +20,7 @@ Row = Sequence[object]
 NO_MODEL = Reading(
     model="", bundle="", target="", status="refused", code="no_model", reason=Code.no_model.value
 )
+_SCANS_AT_ONCE = 32  # SQLite copies their arrays
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
@@ -64,14 +65,15 @@ class Appender:
             where = (r.lane, r.temperature_c, r.latitude, r.longitude, r.instrument, r.emulated)
             standing = (record.source, record.cause, False)
             fruit.append((number, run, *when, lot and lot.number, record.name, *where, *standing))
+            if record.source:
+                db.execute("INSERT OR IGNORE INTO sources VALUES (?)", [record.source])
             self._note_models(record, r.instrument)
             scans += [
                 (None, number, self._setup_number(s.setup), pack(s.colour), pack(s.spectrum), pack(s.counts))
                 for s in record.scans
             ]
         insert(db, "fruit", fruit)
-        insert(db, "sources", [(r.source,) for r in records if r.source], "ON CONFLICT DO NOTHING")
-        insert(db, "scans", scans)
+        insert(db, "scans", scans, _SCANS_AT_ONCE)
         insert(db, "readings", readings)
         db.execute("INSERT INTO outbox SELECT seq FROM readings WHERE seq >= ?", [stored[0].seq])
         db.execute(

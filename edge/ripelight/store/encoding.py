@@ -17,8 +17,8 @@ def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def pack(values: NDArray[Any] | None, kind: str = VALUES) -> bytes | None:
-    return None if values is None else values.astype(kind, copy=False).tobytes()
+def pack(values: NDArray[Any] | None, kind: str = VALUES) -> memoryview | None:
+    return None if values is None else np.ascontiguousarray(values, kind).data
 
 
 def unpack(packed: bytes, kind: str = VALUES) -> Floats:

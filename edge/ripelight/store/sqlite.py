@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from ripelight.errors import InputError
@@ -24,7 +25,6 @@ finally:
 
 __all__ = ["Database", "Migrations"]
 
-_ROWS_A_STATEMENT = (16, 8, 4, 2, 1)  # few sizes, as each cached statement keeps a copy of its last values
 _NO_INDEX = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 
 
@@ -138,11 +138,14 @@ def explained(path: Path, damaged: Path | None = None) -> Iterator[None]:
         raise
 
 
-def insert(db: Database, table: str, rows: Sequence[Sequence[object]], conflict: str = "") -> None:
-    """Insert whole rows, many to a statement: each statement waits its turn for the interpreter lock."""
-    done = 0
-    while done < len(rows):
-        some = rows[done : done + next(size for size in _ROWS_A_STATEMENT if size <= len(rows) - done)]
-        done += len(some)
-        marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
-        db.execute(f"INSERT INTO {table} VALUES {marks} {conflict}", [cell for row in some for cell in row])
+def insert(db: Database, table: str, rows: Sequence[Sequence[object]], at_once: int = 256) -> None:
+    """Insert whole rows in few statements, since each waits several turns for the interpreter lock.
+
+    They are padded to a power of two, as a cached statement of each size keeps a copy of its last values.
+    """
+    for start in range(0, len(rows), at_once):
+        some, width = rows[start : start + at_once], len(rows[0])
+        size = 1 << (len(some) - 1).bit_length()
+        marks = ",".join([f"({','.join('?' * width)})"] * size)
+        cells = [*chain.from_iterable(some), *[0] * (width * (size - len(some))), len(some)]
+        db.execute(f"INSERT INTO {table} SELECT * FROM (VALUES {marks}) LIMIT ?", cells)

@@ -36,14 +36,14 @@ _GATHER_S = 0.02  # each commit wears the card, and takes turns from the scan lo
 _UPKEEP_S = 1.0
 
 
-class StoreHealth(msgspec.Struct, frozen=True, kw_only=True):
+class StoreHealth(msgspec.Struct, frozen=True):
     stream: str
     fruit: int  # stored since the database was made
     first_seq: int
     last_seq: int
     backlog: int  # readings that no broker has accepted
     lab_changes: int
-    changes: int = 0  # to lots, fruit, models and charts
+    changes: int  # to lots, fruit, models and charts
     free_mb: float
     hours_left: float | None  # of scanning at the recent rate; None while the database does not grow
 
@@ -168,6 +168,7 @@ class Store:
             self._notify()
             if ending:
                 return
+            del batch, work  # their spectra need not wait with us
             if not self._queue.empty():  # fruit come faster than commits: let a batch gather
                 self._closing.wait(began + _GATHER_S - time.monotonic())
 
@@ -260,12 +261,12 @@ class Store:
         self._health = self._read_health()
 
     def _read_health(self) -> StoreHealth:
-        [row] = self._db.query(
-            "SELECT stream, last_fruit AS fruit, first_seq, last_seq, backlog, "
-            "(SELECT coalesce(max(change), 0) FROM lab_changes) AS lab_changes, "
-            "(SELECT coalesce(max(change), 0) FROM changes) AS changes FROM store"
-        )
-        return StoreHealth(**row, free_mb=self._disk.free_mb, hours_left=self._disk.hours_left)
+        row = self._db.execute(
+            "SELECT stream, last_fruit, first_seq, last_seq, backlog, "
+            "(SELECT coalesce(max(change), 0) FROM lab_changes), "
+            "(SELECT coalesce(max(change), 0) FROM changes) FROM store"
+        ).fetchone()
+        return StoreHealth(*row, self._disk.free_mb, self._disk.hours_left)
 
     def _replace(self, old: Notice | None, new: Notice | None) -> Notice | None:
         if old and (new is None or new.code != old.code):

@@ -42,6 +42,8 @@ class BufferedClient(paho.Client):
         if self.want_write() and len(self._unsent) < _BUFFER_BYTES:
             self._unsent += buf
             return len(buf)
-        while self._unsent:
-            del self._unsent[: super()._sock_send(bytes(self._unsent))]
-        return super()._sock_send(buf)
+        while (sent := super()._sock_send(bytes(self._unsent + buf))) <= len(self._unsent):
+            del self._unsent[:sent]
+        sent -= len(self._unsent)
+        self._unsent.clear()
+        return sent

@@ -241,6 +241,8 @@ class Delivery:
         return self._page.popleft()
 
     def _next_page(self) -> list[StoredReading]:
+        if self._cursor >= self._store.health().last_seq:
+            return []
         recent = [self.committed.popleft() for _ in range(len(self.committed))]
         page = [reading for reading in recent if reading.seq > self._cursor]
         if page and (page[0].seq, page[-1].seq) == (self._cursor + 1, self._cursor + len(page)):
