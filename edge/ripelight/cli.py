@@ -12,10 +12,9 @@ from typing import Any
 
 import click
 
-from ripelight.errors import InputError
+from ripelight.errors import InputError, how_to_install
 from ripelight.files import DISK_FULL
 
-EXTRAS = {"psycopg": "postgres", "distributed": "cluster", "gpiod": "gpiod", "pymodbus": "modbus"}
 _NO_MEMORY = "the input needs more memory than there is; split it, or use fewer scans"
 
 
@@ -80,8 +79,7 @@ def _refusals() -> Iterator[None]:
     except MemoryError as error:
         raise _Refusal(_NO_MEMORY) from error
     except ModuleNotFoundError as error:
-        extra = EXTRAS.get(str(error.name), "tools")
-        raise _Refusal(f'{error}. In the Ripelight folder, run: pip install ".[{extra}]"') from error
+        raise _Refusal(how_to_install(error)) from error
     except OSError as error:
         if error.errno == errno.ENOMEM:
             raise _Refusal(_NO_MEMORY) from error

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable
 
+_EXTRAS = {"psycopg": "postgres", "distributed": "cluster", "gpiod": "gpiod", "pymodbus": "modbus"}
+
 
 class InputError(Exception):
     """Bad input. The message names the file, the place and the cause; commands exit with 2."""
+
+
+def how_to_install(missing: ModuleNotFoundError) -> str:
+    extra = _EXTRAS.get(str(missing.name).partition(".")[0], "tools")
+    return f'{missing}. In the Ripelight folder, run: pip install ".[{extra}]"'
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

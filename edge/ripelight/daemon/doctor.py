@@ -16,7 +16,7 @@ from ripelight.daemon.config import Config
 from ripelight.daemon.products import Catalogue
 from ripelight.daemon.wiring import make_catalogue, make_scanner
 from ripelight.daemon.world import World
-from ripelight.errors import InputError
+from ripelight.errors import InputError, how_to_install
 from ripelight.files import DATABASE_NAME, LOCK_NAME
 from ripelight.hardware.checks import check_detector, check_resistors
 from ripelight.hardware.lock import hardware_lock
@@ -61,7 +61,7 @@ def _try(part: str, check: Callable[[], str]) -> Finding:
     except (InputError, Refused, OSError, ValueError) as error:
         return Finding("FAIL", part, str(error))
     except ModuleNotFoundError as error:
-        return Finding("FAIL", part, f"{error}. Install it: see pins.driver in docs/configuration.md")
+        return Finding("FAIL", part, how_to_install(error))
 
 
 def _of(product: str, finding: Finding) -> Finding:

@@ -7,9 +7,9 @@ from contextlib import closing
 
 from ripelight.alarms import Alarms
 from ripelight.errors import InputError, unknown_name
-from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.runtime import Model
-from ripelight.model.target_names import target_key
+from ripelight.products.lanes import classes_given
+from ripelight.products.slots import with_target
 from ripelight.scan.belt.settings import ModbusSettings
 from ripelight.telemetry.messages import topic
 from ripelight.telemetry.settings import MqttSettings
@@ -31,24 +31,20 @@ def try_broker(settings: MqttSettings, device: str, *, beside_daemon: bool) -> s
 def check_values(settings: ModbusSettings, models: Sequence[Model]) -> None:
     """A mistyped name would leave its register without a value for good."""
     for wanted in settings.values:
-        bundles = [m.bundle for m in models if target_key(m.bundle.target) == target_key(wanted.target)]
-        if not bundles:
+        if not (giving := with_target(models, wanted.target)):
             known = sorted({model.bundle.target for model in models})
             raise InputError("belt.modbus.values: " + unknown_name("target", wanted.target, known))
-        for bundle in bundles:
-            classes = (SUSPECTED, NOT_DETECTED) if bundle.screen else bundle.classes
-            if missing := [name for name in classes if name not in wanted.classes]:
+        for model in giving:
+            if missing := [name for name in classes_given(model) if name not in wanted.classes]:
                 raise InputError(f"belt.modbus.values: add {missing} to the classes of {wanted.target}")
 
 
 def hears_plc(settings: ModbusSettings) -> bool:
     """Serve the registers for a moment. Our own heartbeat stands still, so the PLC keeps to fail-safe."""
-    try:
-        from ripelight.scan.belt.modbus import ModbusPlc, try_listening
+    from ripelight.scan.belt.modbus import ModbusPlc, try_listening
 
+    try:
         try_listening(settings)
-    except ModuleNotFoundError as error:
-        raise InputError(f'{error}. In the Ripelight folder, run: pip install ".[modbus]"') from error
     except OSError as error:
         raise InputError(
             f"{settings.listen}:{settings.port}: {os.strerror(error.errno or 0)}. Check the network cable, "

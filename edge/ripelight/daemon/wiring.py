@@ -48,11 +48,9 @@ _REPAIR_S = 6 * 3600
 
 
 def make_catalogue(config: Config, updater: ModelUpdater, world: "World | None") -> Catalogue:
-    return (
-        Catalogue(world.config, updater, world.rig.scan_settings)
-        if world
-        else Catalogue(config, updater, ScanSettings())
-    )
+    if world:
+        return Catalogue(world.config, updater, world.rig.scan_settings)
+    return Catalogue(config, updater, ScanSettings())
 
 
 def make_scanner(config: Config, clock: Clock, alarms: Alarms, world: "World | None") -> Scanner:

@@ -33,9 +33,7 @@ class World:
         self._config, self._clock, self._count = config, clock, count
         self.rig = rig = rig or _rig(config, clock)
         self.config = config
-        if (
-            config.emulator and config.emulator.spectra
-        ):  # they were exposed and smoothed when they were recorded
+        if config.emulator and config.emulator.spectra:  # they are already exposed and smoothed
             products = {name: replace(product, scan=None) for name, product in config.products.items()}
             self.config = replace(config, scan=None, products=products)
         self.pins = EmulatedPins(clock)

@@ -86,9 +86,7 @@ class Detector:
             charge = np.minimum(
                 (light * self._open + self._dark_current) * milliseconds, 2 * sensor.full_scale
             )
-            mean = (
-                sensor.offset + 0.5 + charge / (1 - sensor.nonlinearity * charge)
-            )  # 0.5: the cast rounds down
+            mean = sensor.offset + 0.5 + charge / (1 - sensor.nonlinearity * charge)  # the cast rounds down
             spread = np.sqrt(sensor.read_noise**2 + sensor.counts_per_electron * np.abs(charge))
             self._last = light, milliseconds, mean, spread
         start = int(self._random.random() * (len(self._noise) - sensor.pixels))

@@ -35,7 +35,6 @@ class Design(NamedTuple):
     length: int  # of a frame, in bytes
     full_scale: int
     dark_pixels: tuple[int, ...]
-    shortest_us: int
     step_us: int
 
 
@@ -59,7 +58,6 @@ def design(model: OceanModel) -> Design:
         detector["spectrum_raw_length"],
         detector["spectrum_max_value"],
         tuple(map(int, np.ravel(detector["dark_pixel_indices"]))),
-        detector["integration_time_min"],
         detector["integration_time_base"],
     )
 

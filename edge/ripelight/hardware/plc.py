@@ -16,9 +16,7 @@ class Verdict:
     valid_s: float  # after this long the fruit has moved on, and the PLC must not hear of it
     readings: Sequence[Reading] = ()
     diverted: bool = False  # it takes the fail-safe lane whatever it reads
-    due: float = field(
-        default_factory=time.monotonic
-    )  # when the fruit was at `at_mm`; real time, as a link's is
+    due: float = field(default_factory=time.monotonic)  # when the fruit was at `at_mm`, in real time
     told: bool = False
     settled: threading.Event = field(default_factory=threading.Event)  # `told` is final
 

@@ -52,9 +52,8 @@ class ModelUpdater:
         self._seen = {name: [_signature(path) for path in files] for name, files in paths.items()}
         self._configured = {name: [Model.load(path) for path in files] for name, files in paths.items()}
         self._slots = self._folder.read()
-        if (
-            current := not_overruled(rehomed(self._slots, self._configured), self._configured)
-        ) != self._slots:
+        current = not_overruled(rehomed(self._slots, self._configured), self._configured)
+        if current != self._slots:
             self._write(current)
         self.deployments = {key: slot.last for key, slot in self._slots.items()}
         self.models: dict[str, list[Model]] = {name: [] for name in paths}  # as each product has them now

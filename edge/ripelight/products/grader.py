@@ -29,8 +29,7 @@ class Grader:
 
     def bind(self, source: Source) -> None:
         """Say where spectra will come from. Raises InputError if a model can never read them."""
-        self._take([model.bind(source) for model in self.models])
-        self._source = source
+        self.use(self.models, source)
 
     def read(
         self, spectra: Floats, colour: Floats | None = None, white: White | None = None
@@ -50,16 +49,10 @@ class Grader:
 
     def use(self, models: Sequence[Model], source: Source | None) -> None:
         """Another product's models, and the source that its scan settings make, if that is known yet."""
-        self.models, self._source = list(models), None
-        self._take([])
-        if source:
-            self.bind(source)
+        self._readers = [model.bind(source) for model in models] if source else []
+        self.models, self._source = list(models), source
+        self.calibrations = [Calibration.of(reader.model) for reader in self._readers]
 
     def swap(self, models: Sequence[Model]) -> None:
         """Run these from now on. If one cannot read the source, raise InputError and change nothing."""
-        if self._source:
-            self._take([model.bind(self._source) for model in models])
-        self.models = list(models)
-
-    def _take(self, readers: list[Reader]) -> None:
-        self._readers, self.calibrations = readers, [Calibration.of(reader.model) for reader in readers]
+        self.use(models, self._source)

@@ -71,13 +71,17 @@ class GradingSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                     raise InputError(f"grading.rules[{number}].when: {problem}")
 
 
+def classes_given(model: "Model") -> Sequence[str]:
+    """What its readings can say; nothing for a number."""
+    return (SUSPECTED, NOT_DETECTED) if model.bundle.screen else model.bundle.classes
+
+
 def _problem(target: str, fitting: list[str] | Range, targets: list[str], models: Sequence["Model"]) -> str:
     if target not in targets:
         return unknown_name("model with the target", target, targets)
     if targets.count(target) > 1:
         return f"more than one model has the target {target!r}"
-    bundle = models[targets.index(target)].bundle
-    classes = (SUSPECTED, NOT_DETECTED) if bundle.screen else bundle.classes
+    classes = classes_given(models[targets.index(target)])
     if isinstance(fitting, Range):
         return f"{target} is a class; list those that fit, as in [{classes[0]!r}]" if classes else ""
     if not classes:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError, unknown_name
 from ripelight.lots.lot import Specification
-from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 from ripelight.model.runtime import Model
-from ripelight.products.lanes import GradingSettings
+from ripelight.products.lanes import GradingSettings, classes_given
 from ripelight.spectra.quantity import Quantity, converter
 
 
@@ -28,13 +27,10 @@ def check_models(models: Sequence[Model], grading: GradingSettings, *, cubes: bo
 
 
 def check_specification(models: Sequence[Model], specification: Specification) -> None:
-    bundles = {model.bundle.target: model.bundle for model in models}
+    given = {model.bundle.target: classes_given(model) for model in models}
     for target, limits in specification.limits.items():
-        if not (bundle := bundles.get(target)):
-            raise InputError(
-                f"specification.limits: {unknown_name('model with the target', target, bundles)}"
-            )
-        classes = (SUSPECTED, NOT_DETECTED) if bundle.screen else bundle.classes
+        if (classes := given.get(target)) is None:
+            raise InputError(f"specification.limits: {unknown_name('model with the target', target, given)}")
         if unknown := [name for name in limits.classes if name not in classes]:
             raise InputError(f"specification.limits.{target}: {unknown_name('class', unknown[0], classes)}")
         if classes and (limits.low, limits.high) != (None, None):

@@ -85,7 +85,8 @@ class ScanLoop:
         labels, status = self._device.labels, self._device.status
         match command:
             case StartLot(barcode=barcode):
-                if not (barcode and self._question.holds(command, own=self._lots.is_open(command))):
+                asks = barcode and self._cycle.busy
+                if not (asks and self._question.holds(command, own=self._lots.is_open(command))):
                     self._lots.start(command)
             case CloseLot():
                 self._lots.close()

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from math import inf
 from typing import Protocol
 
@@ -63,8 +64,10 @@ class LotKeeper:
 
     def is_open(self, command: StartLot) -> bool:
         """Whether a barcode names the lot that is open."""
-        lot = self._look_up(command)[1]
-        return bool(lot and not lot.closed)
+        with suppress(InputError):  # `start` reports it
+            lot = self._look_up(command)[1]
+            return bool(lot and not lot.closed)
+        return False
 
     def start(self, command: StartLot) -> None:
         device, now = self._device, self._device.clock.wall()

@@ -1,6 +1,5 @@
 """What the page can ask for: the device's own commands, changes to what is stored, and the demo's levers."""
 
-import time
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
@@ -111,7 +110,8 @@ def act(controls: Controls, body: bytes) -> None:
     demo = controls.demo
     match action:
         case _ if isinstance(action, Correction):
-            controls.store.call(lambda db: _correct(db, action, time.time()))
+            now = controls.snapshot().clock.now  # a GPS may have set it, as it does for fruit and lots
+            controls.store.call(lambda db: _correct(db, action, now))
         case RestartChart(subject):
             controls.drift.restart(subject)
         case Present(choice) if demo:

@@ -9,7 +9,7 @@ from ripelight.lots.receipt import receipt
 from ripelight.lots.rejected import Rejected
 from ripelight.lots.wording import Language
 from ripelight.notices import Code
-from ripelight.screen import live, views
+from ripelight.screen import views
 from ripelight.screen.actions import Controls, act
 from ripelight.screen.download import download
 from ripelight.screen.stored import Stored
@@ -42,7 +42,12 @@ def add_routes(site: Site, controls: Controls, stored: Stored) -> None:
 def _add_device(site: Site, controls: Controls) -> None:
     @site.get("/api/state")
     def state() -> object:
-        return {**live.state(controls.snapshot()), "demo": controls.demo and controls.demo.state()}
+        now, demo = controls.snapshot(), controls.demo
+        return {
+            **vars(now),
+            "spectrum": now.spectrum and views.thin(now.spectrum),
+            "demo": demo and demo.state(),
+        }
 
     @site.get("/api/charts")
     def charts() -> object:

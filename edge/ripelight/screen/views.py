@@ -1,9 +1,10 @@
-"""What each view of the page shows of the database."""
+"""What each view of the page shows of the database and its spectra."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeVar, get_args
 
 import msgspec
+import numpy as np
 
 from ripelight.lots import wording
 from ripelight.lots.changes import FruitEdited, LotEdited, LotMerged
@@ -12,7 +13,6 @@ from ripelight.lots.rejected import Rejected
 from ripelight.lots.summary import LotSummary
 from ripelight.lots.wording import Language
 from ripelight.notices import Code
-from ripelight.screen.live import thin
 from ripelight.snapshot import Snapshot
 from ripelight.status import Spectrum
 from ripelight.store import changes, figures, fruit, lots, queries
@@ -23,6 +23,7 @@ Row = TypeVar("Row", Lot, fruit.StoredFruit)
 
 PAGE = 20  # rows
 _MOST_CHANGES = 100
+_SPECTRUM_POINTS = 256
 
 
 def numbered_lot(db: Database, number: int) -> Lot:
@@ -136,6 +137,16 @@ def fruit_page(db: Database, number: int) -> Json:
         "points": [spectrum and thin(spectrum) for spectrum in spectra],
         "changes": _record(db, found.id, {}, "en"),
     }
+
+
+def thin(spectrum: Spectrum) -> Json:
+    """Means of neighbouring points: as many as a chart can show."""
+    starts = np.arange(0, len(spectrum.values), -(-len(spectrum.values) // _SPECTRUM_POINTS))
+    counts = np.diff(starts, append=len(spectrum.values))
+    nm, values = (
+        np.add.reduceat(a, starts, dtype=float) / counts for a in (spectrum.wavelengths, spectrum.values)
+    )
+    return {"nm": nm.round(1).tolist(), "values": values.round(6).tolist(), "quantity": spectrum.quantity}
 
 
 def has_spectra(db: Database, lot: Lot | None) -> bool:

@@ -177,11 +177,8 @@ class ModbusPlc:
         if self._offered:
             verdict, lanes = self._offered[0], self._settings.lanes
             lane = lanes.index(verdict.lane) + 1 if verdict.lane in lanes else 0
-            block[SEQUENCE], block[LANE], block[STATUS] = (
-                sequence(verdict.number),
-                lane,
-                _status(verdict, lane),
-            )
+            block[SEQUENCE] = sequence(verdict.number)
+            block[LANE], block[STATUS] = lane, _status(verdict, lane)
             block[AGE_MS] = min(round(1000 * verdict.age_s), 0xFFFF)
             for place, wanted in enumerate(self._settings.values, VALUES):
                 block[place] = _value(wanted, verdict)

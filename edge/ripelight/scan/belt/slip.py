@@ -29,7 +29,7 @@ class SlipGauge:
     def __init__(self, settings: BeltSettings) -> None:
         self._settings = settings
         self._frame: tuple[float, float, bool] | None = None
-        self._stretches: deque[float] = deque(maxlen=32)  # of the last frames
+        self._stretches: deque[float] = deque(maxlen=512)  # of frames, for longer than a busy spell
         self._start: _Measure | None = None  # of the shadow that is in the beam
         self._shadows: deque[tuple[_Measure, _Measure]] = deque(maxlen=4)
         self._waiting: deque[Passing] = deque(maxlen=4)

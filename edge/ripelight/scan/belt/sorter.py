@@ -34,12 +34,7 @@ class _Gate:
 
 class Sorter:
     def __init__(
-        self,
-        settings: BeltSettings,
-        fail_safe: str,
-        pins: Pins,
-        clock: Clock,
-        plc: Plc | None,
+        self, settings: BeltSettings, fail_safe: str, pins: Pins, clock: Clock, plc: Plc | None
     ) -> None:
         self._settings = settings
         self._fail_safe = fail_safe
