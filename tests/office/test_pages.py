@@ -207,3 +207,45 @@ def test_problems_with_an_upload_are_said_in_chinese(office, season):
         ("outlines", "{}", "a.csv：不是"),
     ]:
         assert cause in visitor.upload(f"{action}?language=zh", "a.csv", text, 400)["values"]["cause"]
+
+
+def test_a_lots_own_table_does_not_come_back_as_laboratory_values(office, season):
+    visitor = office(season)
+    lot = visitor.lots(product="Pomelo")[0]["id"]
+    before = visitor.table("laboratory", "laboratory")
+    text = visitor.fetch("file/lot/fruit.csv", id=lot).decode()
+    assert not re.search(r"\.\d{8}", text)
+    assert visitor.upload("laboratory", "fruit.csv", text, lot=lot)["details"] == []
+    assert visitor.table("laboratory", "laboratory") == before
+
+
+@pytest.mark.parametrize(
+    ("column", "missed"),
+    [
+        ("Sugar (g/L)", 0),
+        ("vitamin C mg/100g", 0),
+        ("Captan mg/kg", 1),
+        ("captan_ug_per_kg", 1),
+        ("吡虫啉", 1),
+    ],
+)
+def test_which_columns_are_residues(office, season, column, missed):
+    visitor = office(season)
+    passed = next(r for r in visitor.table("laboratory", "laboratory") if r["reading"] == "not detected")
+    visitor.upload("laboratory", "a.csv", f"fruit_id,{column}\n{passed['fruit_id']},3")
+    assert len(visitor.table("residues", "residues", finding="missed")) == missed
+
+
+def test_a_value_in_another_unit_is_no_error_of_the_model(office, season):
+    with opened(str(season), write=True) as db, db.transaction():
+        db.rows("UPDATE lab SET target = 'dry_matter (g/kg)' WHERE target = 'dry_matter'")
+    assert "dry_matter" not in {row["target"] for row in office(season).table("models", "models")}
+
+
+def test_a_command_does_not_give_a_large_lots_old_figures(season, cli, monkeypatch):
+    monkeypatch.setattr(lot_figures, "_QUICK", 10)
+    with opened(str(season), write=True) as db, db.transaction():
+        db.rows("UPDATE readings SET void = TRUE WHERE lot = 'D-101'")
+        db.rows("UPDATE lots SET changed = changed + 1 WHERE name = 'D-101'")
+    first = table(cli("lots", "--db", season, "--lot", "D-101").stdout)[0]
+    assert (first["figure"], first["value"]) == ("fruit", "0")

@@ -87,7 +87,7 @@ def test_fruit_in_no_lot_can_be_seen(tmp_path, office):
     visitor = office(fill(tmp_path / "data", [fruit(time=NOON + second) for second in range(3)]))
     assert "Fruit in no lot" in visitor.page("deliveries")
     assert "F3" in visitor.page("loose")
-    assert [row["fruit"] for row in visitor.table("loose", "fruit")] == ["F3", "F2", "F1"]
+    assert [row["fruit"] for row in visitor.table("loose", "fruit")] == ["F1", "F2", "F3"]
 
 
 def test_simulated_data_never_mix_with_real(tmp_path, office, cli):
@@ -116,3 +116,22 @@ def test_a_released_database_opens_and_stays_as_it_is(tmp_path, office, fixture)
         assert "cannot be shown" not in visitor.page(view, id=lot["id"])
     visitor.act("correct", 400, id=lot["id"], grower="Li", block="")
     assert hashlib.sha256(file.read_bytes()).digest() == before
+
+
+def test_a_sheet_on_a_lots_page_is_for_that_lot_though_another_has_its_name(tmp_path, office):
+    with open_store(folder := tmp_path / "data") as store:
+        for week, names in enumerate((["A", "B"], ["A"])):
+            store.call(lambda db, time=NOON + week * WEEK: lots.start(db, "North", time, anew=True))
+            for name in names:
+                store.add(fruit(name=name, time=NOON + week * WEEK), wait=True)
+    visitor = office(folder)
+    newer = visitor.lots()[0]["id"]
+    [left_out] = visitor.upload("laboratory", "a.csv", "fruit,brix\nA,10\nB,11", lot=newer)["details"]
+    assert "'B'" in left_out
+    assert [row["lot_id"] for row in visitor.table("laboratory", "laboratory")] == [newer]
+
+
+def test_a_forecast_says_if_a_clock_was_not_set(tmp_path, cli):
+    with open_store(folder := tmp_path / "data") as store:
+        visit_weekly(store, range(3), clock_ok=False)
+    assert "clock had not been set" in cli("harvest", folder, "--target", "brix", "--min", 15).stdout

@@ -4,7 +4,7 @@ from string import Formatter
 
 from ripelight_tools.office.devices.advice import Step
 from ripelight_tools.office.harvest.forecast import Note
-from ripelight_tools.office.web.words import OWN
+from ripelight_tools.office.web.words import OWN, unbroken
 
 CHINESE = json.loads(OWN.read_text(encoding="utf-8"))
 SOURCES = "".join(
@@ -27,3 +27,12 @@ def test_every_word_is_translated():
 
 def test_nothing_is_ever_called_safe():
     assert not re.search(r"\bsafe\b|安全|合格", json.dumps(CHINESE, ensure_ascii=False), re.IGNORECASE)
+
+
+def test_a_number_keeps_its_unit_on_its_line():
+    assert unbroken("9.5 °Brix, 100 % or 3 g/L in 8 grapes").split(" ")[::2] == [
+        "9.5\xa0°Brix,",
+        "or",
+        "in",
+        "grapes",
+    ]

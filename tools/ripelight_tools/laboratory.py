@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from ripelight.lots.calibration import Calibration
 from ripelight.non_detects import non_detect
 from ripelight.store import figures, lab
 from ripelight.store.database import reading
+from ripelight.store.encoding import local_time
 from ripelight.store.export import FRUIT_COLUMNS
 from ripelight.store.lab import Candidate
 from ripelight.store.records import LabValue
@@ -48,6 +48,14 @@ class Joined:
     problems: list[Problem] = field(default_factory=list)
 
 
+class Scope(NamedTuple):
+    """Where a name is looked for, unless its row says."""
+
+    lot: str | None = None
+    device: str | None = None
+    members: Collection[str] | None = None  # the ids of that lot's fruit, as other lots may have its name
+
+
 class Stored(NamedTuple):
     """A database's fruit."""
 
@@ -71,17 +79,13 @@ def _f_number(name: str) -> str:
     return f"F{key[1]}" if len(key) == 2 and key[0] == "f" else name
 
 
-def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> Joined:
+def join(sheet: Sheet, stored: Stored, scope: Scope) -> Joined:
+    lot, device, members = scope
     keys = {column_key(name): name for name in sheet.columns}
     lot_column = next((keys[key] for key in _LOT if key in keys), None)
-    device_column = keys.get("device") or next(
-        (
-            name
-            for key, name in keys.items()
-            if _DEVICE.fullmatch(key) and name != find_id_column(sheet.columns)
-        ),
-        None,
-    )
+    own_id = find_id_column(sheet.columns)  # in German, a "Probe" is a sample
+    of_devices = (name for key, name in keys.items() if _DEVICE.fullmatch(key) and name != own_id)
+    device_column = keys.get("device") or next(of_devices, None)
     fitting = cache(lambda column: stored.fitting(sheet.columns[column]))
     named_by = keys.get("fruitid") or naming_column(
         sheet, lambda column: sum(map(bool, fitting(column).values())), "fruit"
@@ -131,9 +135,11 @@ def join(sheet: Sheet, stored: Stored, lot: str | None, device: str | None) -> J
                     name=name,
                     device=devices[row],
                 )
+        if members is not None and lots[row] == lot:
+            found = [each for each in found if each.fruit_id in members]
         # A sheet's date may be that of the analysis, so it only settles a name that is used again.
         if len(found) > 1 and days[row] and not lots[row]:
-            found = [each for each in found if _local_day(each.time) == days[row]] or found
+            found = [each for each in found if str(local_time(each.time).date()) == days[row]] or found
         return _chosen(name, found, lots[row])
 
     numeric = {target for target in targets if holds_numbers(sheet.columns[target])}
@@ -198,11 +204,7 @@ def _devices(cells: list[str], usual: str | None) -> list[str]:
     return [last := fold(cell or usual or last) for cell in cells]
 
 
-def _local_day(moment: str) -> str:
-    return datetime.fromisoformat(moment).astimezone().date().isoformat()
-
-
-def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) -> Joined:
+def into_device(sheet: Sheet, place: Path, scope: Scope) -> Joined:
     with reading(place) as db:
         # A laboratory may number its own samples F1, F2, so a named fruit goes only by its name or id.
         stored = Stored(
@@ -212,12 +214,12 @@ def into_device(sheet: Sheet, place: Path, lot: str | None, device: str | None) 
             figures.calibrations(db),
             lab.targets(db),
         )
-        joined = join(sheet, stored, lot, device)
+        joined = join(sheet, stored, scope)
     deliver(place, joined.values)
     return joined
 
 
-def into_collector(sheet: Sheet, location: str, lot: str | None, device: str | None) -> Joined:
+def into_collector(sheet: Sheet, location: str, scope: Scope) -> Joined:
     with opened(location, write=True) as db:
         # An unnamed fruit goes by the end of its id.
         named = db.rows("SELECT DISTINCT fruit FROM readings WHERE fruit_id NOT LIKE ? || fruit", ["%-"])
@@ -225,7 +227,7 @@ def into_collector(sheet: Sheet, location: str, lot: str | None, device: str | N
         stored = Stored(
             [row[0] for row in named], partial(_collected, db), True, lot_figures.calibrations(db), targets
         )
-        joined = join(sheet, stored, lot, device)
+        joined = join(sheet, stored, scope)
         with db.transaction():
             db.hold_lots(alone=True)
             db.put_lab(joined.values)

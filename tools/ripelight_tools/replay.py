@@ -64,13 +64,8 @@ class _Player(Operator):
         """Fruit for which the file names no lot or block go into `lot`, unless that is empty."""
         super().__init__(rig, daemon.device)
         assert daemon.scanner
-        self._play, self._store, self._clock, self._fruit, self._usual_lot = (
-            rig.play,
-            daemon.store,
-            clock,
-            fruit,
-            lot,
-        )
+        self._play, self._store, self._clock = rig.play, daemon.store, clock
+        self._fruit, self._usual_lot = fruit, lot
         self._source = daemon.scanner.source()
         self._specification = daemon.products.specification(daemon.device.status.product)
         self._lots: dict[tuple[str, ...], str] = {}  # their ids
@@ -160,8 +155,10 @@ def _bench(data_dir: Path, models: list[Path]) -> Config:
 def _fruit(models: list[Model], dataset: Dataset, column: str | None, temperature: str | None) -> list[Fruit]:
     """Refuses what `predict` would, before anything is written."""
     readers = [bind(model, dataset) for model in models]
+    # Each model checks the data. One that needs temperatures reads them most strictly, and comes last.
     by_need = sorted(models, key=lambda model: model.bundle.conditions.temperature_c is not None)
-    fruit = [fruit_of(model, dataset, column, temperature) for model in [None, *by_need][bool(models) :]][-1]
+    found = [fruit_of(model, dataset, column, temperature) for model in by_need]
+    fruit = found[-1] if found else fruit_of(None, dataset, column, temperature)
     for model, reader in zip(models, readers, strict=True):
         if model.bundle.screen:
             # A file cannot retake a refused point, which ends its fruit. Played last, it hides no positive.

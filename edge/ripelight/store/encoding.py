@@ -17,6 +17,11 @@ def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def local_time(moment: str) -> datetime:
+    """A stored time, in this machine's zone."""
+    return datetime.fromisoformat(moment).astimezone()
+
+
 def pack(values: NDArray[Any] | None, kind: str = VALUES) -> memoryview | None:
     return None if values is None else np.ascontiguousarray(values, kind).data
 

@@ -27,15 +27,13 @@ def command(sheet: Path, place: str, lot: str | None, device: str | None) -> Non
     """
     from ripelight.errors import InputError
     from ripelight.non_detects import non_detect
-    from ripelight_tools.laboratory import into_collector, into_device
+    from ripelight_tools.laboratory import Scope, into_collector, into_device
     from ripelight_tools.readers.databases import is_collector
     from ripelight_tools.readers.sheet import read_sheet
 
-    table = read_sheet(sheet)
+    table, scope = read_sheet(sheet), Scope(lot, device)
     joined = (
-        into_collector(table, place, lot, device)
-        if is_collector(place)
-        else into_device(table, Path(place), lot, device)
+        into_collector(table, place, scope) if is_collector(place) else into_device(table, Path(place), scope)
     )
     for warning in table.warnings:
         click.echo(warning, err=True)

@@ -6,8 +6,6 @@ once, whichever copy of a card sends it, and a card that was put back is noticed
 
 from collections.abc import Sequence
 
-import msgspec
-
 from ripelight.lots.changes import (
     Charted,
     Entry,
@@ -22,10 +20,9 @@ from ripelight.lots.changes import (
 from ripelight.lots.lot import Lot
 from ripelight.telemetry.messages import Health, LabMessage
 from ripelight_tools.fleet import lots
-from ripelight_tools.fleet.tables import FleetDatabase
+from ripelight_tools.fleet.lab_sync import STREAM, Patience
+from ripelight_tools.fleet.tables import FleetDatabase, as_json
 
-_WAIT = 30  # rounds before a request is repeated
-_STREAM = "device = ? AND stream = ?"
 _STEP = 500  # fruit in one statement
 
 
@@ -39,7 +36,7 @@ def take_entries(db: FleetDatabase, message: LabMessage) -> None:
     if follows:
         apply(db, message.changes, message.device)
     taken = message.changes[-1].number if follows else 0
-    db.rows(f"UPDATE streams SET changes = ? WHERE {_STREAM}", [taken, message.device, message.stream])
+    db.rows(f"UPDATE streams SET changes = ? WHERE {STREAM}", [taken, message.device, message.stream])
 
 
 def apply(db: FleetDatabase, entries: Sequence[Entry], sender: str) -> None:
@@ -63,21 +60,13 @@ def apply(db: FleetDatabase, entries: Sequence[Entry], sender: str) -> None:
                 db.add("corrections", [(id, name, lot_id, void)])
                 lots.apply_corrections(db, [id])
             case ModelUsed(model):
-                db.add("models", [(model.bundle, model.instrument, _json(model))])
+                db.add("models", [(model.bundle, model.instrument, as_json(model))])
                 read = db.rows("SELECT DISTINCT lot_id FROM readings WHERE bundle = ?", [model.bundle])
                 lots.touch(db, [row[0] for row in read])
             case Charted(series, float(value), details) if "/" in series:  # the others count restarts
-                named = (
-                    series.partition("/")[0],
-                    series,
-                    str(details.get("name", "")),
-                    str(details.get("unit", "")),
-                )
-                db.add("checks", [(entry.digest, device, *named, entry.time, value, _json(details))])
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+                name, unit = (str(details.get(key, "")) for key in ("name", "unit"))
+                named = series.partition("/")[0], series, name, unit
+                db.add("checks", [(entry.digest, device, *named, entry.time, value, as_json(details))])
 
 
 def _start(db: FleetDatabase, lot: Lot, device: str) -> None:
@@ -117,22 +106,19 @@ class ChangeRequests:
     def __init__(self, db: FleetDatabase) -> None:
         self._db = db
         self._complete: dict[str, str] = {}  # by device: the last digest that it reported, once taken
-        self._asked: dict[str, tuple[object, int]] = {}  # by device: the request, and the rounds left to wait
+        self._patience = Patience()
 
     def review(self, device: str, health: Health, *, online: bool) -> int | None:
         """One round for one device: how many changes are stored, if it is time to ask for the next."""
         if not online:
-            self._asked.pop(device, None)
+            self._patience.forget(device)
             return None
         if self._complete.get(device) == health.changes_digest or _is_taken(self._db, health.changes_digest):
             self._complete[device] = health.changes_digest
             return None
-        for (taken,) in self._db.rows(
-            f"SELECT changes FROM streams WHERE {_STREAM}", [device, health.stream]
-        ):
-            after = int(taken) if taken < health.changes else 0  # or else they are not those that were taken
-            request, wait = self._asked.get(device, (None, 0))
-            repeated = wait and request == (health.changes_digest, taken)
-            self._asked[device] = (health.changes_digest, taken), wait - 1 if repeated else _WAIT
-            return None if repeated else after
+        for (taken,) in self._db.rows(f"SELECT changes FROM streams WHERE {STREAM}", [device, health.stream]):
+            if self._patience.may_ask(device, (health.changes_digest, taken)):
+                return (
+                    int(taken) if taken < health.changes else 0
+                )  # or else they are not those that were taken
         return None

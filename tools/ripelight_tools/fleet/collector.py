@@ -26,6 +26,7 @@ _BATCH = 1000
 _GATHER_S = 0.1
 _LAST_RETRY_S = 10.0
 _FIGURES_S, _FIGURES_SHARE = 0.25, 0.2  # for lots' figures: at one go, and of all the collector's time
+_LAST_FIGURES_S = 5.0
 
 
 class Collector:
@@ -85,6 +86,7 @@ class Collector:
             if (began := time.monotonic()) >= figure_at:
                 lot_figures.refresh(db, _FIGURES_S)
                 figure_at = began + max(self._round_s, (time.monotonic() - began) / _FIGURES_SHARE)
+        lot_figures.refresh(db, _LAST_FIGURES_S)  # nothing else renews those that other tools read
 
     def _store(self, link: Connection, intake: Intake) -> None:
         if messages := link.take():

@@ -11,7 +11,7 @@ from ripelight.store.encoding import WAVELENGTHS, unpack
 from ripelight.store.export import FRUIT_COLUMNS, LOT_COLUMNS, SCAN_COLUMNS, Selection, by_fruit
 from ripelight.store.records import ScanRecord, Setup
 from ripelight_tools.fleet import lots
-from ripelight_tools.fleet.tables import FleetDatabase
+from ripelight_tools.fleet.tables import FleetDatabase, Row
 
 _FLAGS = ("clock_ok", "emulated", "simulated", "void")
 _SQL = {
@@ -68,7 +68,14 @@ def reading_rows(db: FleetDatabase, selection: Selection) -> Iterator[Sequence[o
 
 def fruit_rows(db: FleetDatabase, selection: Selection) -> Iterator[Sequence[object]]:
     where, parameters = _condition(db, selection)
-    where += "" if selection.everything else " AND cause = ''"
+    return _fruit_rows(db, where if selection.everything else f"{where} AND cause = ''", parameters)
+
+
+def rows_of_fruit(db: FleetDatabase, ids: Sequence[str]) -> Iterator[Sequence[object]]:
+    return _fruit_rows(db, f"fruit_id IN (NULL{', ?' * len(ids)})", ids)
+
+
+def _fruit_rows(db: FleetDatabase, where: str, parameters: Row) -> Iterator[Sequence[object]]:
     targets = f"SELECT DISTINCT target FROM readings WHERE {where} AND target != '' ORDER BY 1"
     read, lab = [row[0] for row in db.rows(targets, parameters)], _Lab(db)
     columns = lab.beside([*FRUIT_COLUMNS, "device"])

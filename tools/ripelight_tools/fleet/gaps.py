@@ -12,7 +12,7 @@ import msgspec
 
 from ripelight.store.runs import Run
 from ripelight.telemetry.messages import MOST_RANGES, MOST_RESENT, Health
-from ripelight_tools.fleet.tables import FleetDatabase, Row
+from ripelight_tools.fleet.tables import FleetDatabase, Row, as_json
 
 Ranges = list[tuple[int, int]]
 Key = tuple[str, str]  # a device and one of its streams
@@ -40,6 +40,10 @@ class _Stream:
     holes: Ranges = field(default_factory=list)
     wait: int = 0
     backoff: int = 1  # the rounds to wait after the next request
+
+    @property
+    def complete_through(self) -> int:
+        return self.holes[0][0] - 1 if self.holes else self.checked
 
     def go_back(self, seq: int) -> None:
         self.checked = min(self.checked, seq)
@@ -174,15 +178,7 @@ class Gaps:
                     "VALUES (?, ?, ?, ?, ?, 0) ON CONFLICT (device, stream) DO UPDATE SET "
                     "complete_through = excluded.complete_through, missing = excluded.missing, "
                     "runs = excluded.runs",
-                    [
-                        (
-                            *key,
-                            s.holes[0][0] - 1 if s.holes else s.checked,
-                            size(s.holes),
-                            msgspec.json.encode(s.runs).decode(),
-                        )
-                        for key, s in changed
-                    ],
+                    [(*key, s.complete_through, size(s.holes), as_json(s.runs)) for key, s in changed],
                 )
                 self._db.add("lost", self._lost)
             self._changed.clear()

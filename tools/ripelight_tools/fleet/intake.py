@@ -20,7 +20,7 @@ from ripelight.telemetry.settings import NAME_PATTERN
 from ripelight_tools.fleet import lots
 from ripelight_tools.fleet.change_sync import take_entries
 from ripelight_tools.fleet.lab_sync import take_changes
-from ripelight_tools.fleet.tables import FleetDatabase, Row
+from ripelight_tools.fleet.tables import FleetDatabase, Row, as_json
 
 log = logging.getLogger(__name__)
 
@@ -182,7 +182,7 @@ class Intake:
             if lot_id and (lot_id not in met or message.time < met[lot_id][3]):
                 met[lot_id] = lot_id, device, lot, message.time
             first = *whose, stream, message.seq, message.time, message.clock_ok, lot
-            last = _json(message.plausible), now, lot_id, message.cause, message.void
+            last = as_json(message.plausible), now, lot_id, message.cause, message.void
             readings.append((*first, *_plain_columns(message), *value, *last))
             if spectra := message.spectra:
                 axes[axis := _digest(spectra.wavelengths)] = spectra.wavelengths
@@ -207,7 +207,7 @@ class Intake:
             "INSERT INTO devices VALUES (?, ?, ?, ?) ON CONFLICT (device) DO UPDATE SET "
             f"online = excluded.online, health = {health_kept}, "
             f"seen = CASE WHEN {unchanged} THEN devices.seen ELSE excluded.seen END",
-            [new.device, new.online, now, new.health and _json(new.health), arrival.retained],
+            [new.device, new.online, now, new.health and as_json(new.health), arrival.retained],
         )
         health = new.health or (old and old.health)  # a last will has none
         if health and not (
@@ -215,7 +215,7 @@ class Intake:
             and old.health
             and (old.online, _logged_state(old.health)) == (new.online, _logged_state(health))
         ):
-            self._db.add("health_changes", [(new.device, health.time, new.online, now, _json(health))])
+            self._db.add("health_changes", [(new.device, health.time, new.online, now, as_json(health))])
         return msgspec.structs.replace(new, health=health)
 
     def _set_aside(self, arrival: Message, error: Exception, now: str) -> None:
@@ -232,10 +232,6 @@ def _token(message: ReadingMessage) -> str:
 
 def _logged_state(health: Health) -> object:
     return [alarm.code for alarm in health.alarms], health.models, health.deployments
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
 
 
 def _digest(content: bytes) -> str:

@@ -16,7 +16,7 @@ from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary, summarise
 from ripelight.lots.tally import Tally, fruit_of
 from ripelight_tools.fleet import lots
-from ripelight_tools.fleet.tables import FleetDatabase, Row, in_chunks
+from ripelight_tools.fleet.tables import FleetDatabase, Row, as_json, in_chunks
 
 K = TypeVar("K")
 
@@ -25,7 +25,7 @@ _ANSWER = (
     "status, r.value, low, high, plausible, class"
 )
 _COUNTS = "lot_id = ? AND NOT void AND cause = ''"
-_QUICK = 5000  # fruit; a larger lot's figures wait for the collector's next round
+_QUICK = 5000  # fruit
 _A_COMMIT = 100  # lots
 _decode_summary = msgspec.json.Decoder(LotSummary).decode
 _decode_calibration = msgspec.json.Decoder(Calibration).decode
@@ -43,9 +43,8 @@ def recorded_calibrations(db: FleetDatabase) -> list[Calibration]:
 def calibrations(db: FleetDatabase) -> list[Calibration]:
     """Of release 0.1.0's models, only the readings tell: their target, and its unit."""
     known = recorded_calibrations(db)
-    latest = summaries(
-        db, lots.where(db, "NOT described AND merged_into = '' ORDER BY started DESC LIMIT 50")
-    )
+    unknown = lots.where(db, "NOT described AND merged_into = '' ORDER BY started DESC LIMIT 50")
+    latest = summaries(db, unknown, patiently=False)
     read = sorted({(m.target, m.unit) for summary in latest.values() for m in summary.models if m.mean})
     told = {calibration.target for calibration in known}
     return known + [
@@ -83,14 +82,15 @@ def work_out_parts(db: FleetDatabase, lot: Lot, part_of: Callable[[str], K | Non
     }
 
 
-def summaries(db: FleetDatabase, wanted: Sequence[Lot]) -> dict[str, LotSummary]:
-    """By id. It only reads."""
+def summaries(db: FleetDatabase, wanted: Sequence[Lot], *, patiently: bool = True) -> dict[str, LotSummary]:
+    """By id. It only reads. Unless `patiently`, a large lot's figures wait for the collector."""
+    large = "" if patiently else f" OR fruit > {_QUICK}"
     kept = {
         id: _decode_summary(summary)
         for id, summary in in_chunks(
             db,
             "SELECT id, summary FROM lots JOIN lot_figures ON lot_id = id "
-            f"WHERE (figured = lots.changed OR fruit > {_QUICK}) AND id IN ({{}})",
+            f"WHERE (figured = lots.changed{large}) AND id IN ({{}})",
             [lot.id for lot in wanted],
         )
     }
@@ -121,8 +121,7 @@ def refresh(
 def _row(db: FleetDatabase, id: str, changed: int, summary: LotSummary) -> Row:
     [times] = db.rows("SELECT min(time), max(time) FROM readings WHERE lot_id = ?", [id])
     verdict = summary.verdict.outcome if summary.verdict else ""
-    text = msgspec.json.encode(summary).decode()
-    return id, changed, summary.fruit, verdict, summary.simulated, *times, text
+    return id, changed, summary.fruit, verdict, summary.simulated, *times, as_json(summary)
 
 
 def _values(id: str, summary: LotSummary) -> list[Row]:

@@ -1,7 +1,7 @@
 """The collector's lots. Each correction is applied to the readings, so a query needs no other table."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -9,7 +9,7 @@ from ripelight.errors import InputError
 from ripelight.lots.changes import Change, LotEdited, subject_of
 from ripelight.lots.lot import LONGEST_TEXT, Lot, Specification
 from ripelight.store.lots import with_name
-from ripelight_tools.fleet.tables import FleetDatabase, Row, in_chunks
+from ripelight_tools.fleet.tables import FleetDatabase, Row, as_json, in_chunks
 
 OFFICE = "_office"  # in place of a device's name, which cannot start so
 _FIELDS = [field for field in Lot.__struct_fields__ if field not in ("fruit", "number")]
@@ -73,7 +73,7 @@ def touch(db: FleetDatabase, ids: Iterable[str]) -> None:
 def edit(db: FleetDatabase, change: LotEdited) -> None:
     given = {field: value for field, value in msgspec.structs.asdict(change).items() if value is not None}
     if change.specification is not None:
-        given["specification"] = msgspec.json.encode(change.specification).decode()
+        given["specification"] = as_json(change.specification)
     settings = ", ".join(f"{field} = ?" for field in given)
     db.rows(f"UPDATE lots SET {settings}, changed = changed + 1 WHERE id = ?", [*given.values(), change.id])
     if change.name is not None:
@@ -108,7 +108,7 @@ def apply_corrections(db: FleetDatabase, fruit: Collection[str]) -> None:
 
 def record(db: FleetDatabase, digest: str, device: str, time: str, change: Change) -> bool:
     """False if it has been recorded before."""
-    row: Sequence[object] = digest, device, time, subject_of(change), msgspec.json.encode(change).decode()
+    row = digest, device, time, subject_of(change), as_json(change)
     return bool(db.rows("INSERT INTO changes VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1", row))
 
 

@@ -27,9 +27,7 @@ class DeviceRow(NamedTuple):
     state: str  # online, offline or silent
     reported: str
     health: Health | None
-    missing: int | None = (
-        None  # sent by the device or lost with its card, and not in the collector's database
-    )
+    missing: int | None = None  # readings that it sent, or lost with its card, and the collector lacks
     lab_missing: bool = False
 
     def cells(self) -> Sequence[object]:
@@ -43,16 +41,8 @@ class DeviceRow(NamedTuple):
         ]
         state = self.state + ", emulated" * health.emulated
         alarms = " ".join(alarm.code for alarm in health.alarms)
-        return (
-            self.device,
-            state,
-            self.reported,
-            ", ".join(models),
-            health.last_seq - health.inherited,
-            health.backlog,
-            self.missing,
-            alarms,
-        )
+        counts = health.last_seq - health.inherited, health.backlog, self.missing
+        return self.device, state, self.reported, ", ".join(models), *counts, alarms
 
 
 def from_database(db: FleetDatabase, now: float) -> list[DeviceRow]:

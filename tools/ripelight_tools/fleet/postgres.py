@@ -71,10 +71,8 @@ class _Postgres(FleetDatabase):
 
     def __init__(self, connection: psycopg.Connection[Any], name: str) -> None:
         self._connection, self.name = connection, name
-        connection.cursor_factory, connection.server_cursor_factory = (
-            psycopg.RawCursor,
-            psycopg.RawServerCursor,
-        )
+        connection.cursor_factory = psycopg.RawCursor
+        connection.server_cursor_factory = psycopg.RawServerCursor
 
     def prepare(self, *, write: bool, create: bool) -> None:
         self.rows("SET search_path = ripelight")

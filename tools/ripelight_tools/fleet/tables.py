@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+import msgspec
+
 from ripelight.store.records import LabValue
 
 Row = Sequence[Any]
@@ -70,6 +72,11 @@ class FleetDatabase(ABC):
 
     def identity(self) -> str:
         return str(self.rows("SELECT id FROM collector")[0][0])
+
+
+def as_json(value: object) -> str:
+    """For a column of text."""
+    return msgspec.json.encode(value).decode()
 
 
 def in_chunks(db: FleetDatabase, sql: str, values: Collection[str]) -> list[Row]:

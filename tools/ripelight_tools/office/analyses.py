@@ -1,11 +1,11 @@
 """Readings beside what the laboratory found in the same fruit."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
+from ripelight.csv_output import rounded
+from ripelight.lots.lab_values import measures
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight.model.target_names import target_key
 from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
 _SELECT = (
@@ -38,6 +38,11 @@ class Analysis(NamedTuple):
     lab_value: str
     simulated: bool
 
+    @property
+    def is_paired(self) -> bool:
+        """Whether the laboratory measured what the model read."""
+        return measures(self.lab_target, self.target, self.unit)
+
 
 def analyses(db: FleetDatabase, lot_ids: Collection[str]) -> list[Analysis]:
     """Of these lots. The fruit in no lot have the id ""."""
@@ -55,10 +60,9 @@ def analyses(db: FleetDatabase, lot_ids: Collection[str]) -> list[Analysis]:
 
 def beside_readings(found: Iterable[Analysis]) -> list[Analysis]:
     """Each laboratory value once, the newest fruit first, with any reading of its own target."""
-    key = cache(target_key)
     values: dict[tuple[str, str], Analysis] = {}
     for each in found:
-        if key(each.target) == key(each.lab_target) or each.label in (SUSPECTED, NOT_DETECTED):
+        if each.is_paired or each.label in (SUSPECTED, NOT_DETECTED):
             values[each.fruit_id, each.lab_target] = each
         elif (each.fruit_id, each.lab_target) not in values:
             values[each.fruit_id, each.lab_target] = each._replace(value=None, label=None, status="")
@@ -68,4 +72,4 @@ def beside_readings(found: Iterable[Analysis]) -> list[Analysis]:
 def analysis_rows(found: Iterable[Analysis]) -> Iterator[Sequence[object]]:
     yield "fruit_id", "fruit", "lot_id", "device", "time", "target", "laboratory", "reading", "status"
     for each in found:
-        yield *each[:5], each.lab_target, each.lab_value, each.label or each.value, each.status
+        yield *each[:5], each.lab_target, each.lab_value, each.label or rounded(each.value), each.status

@@ -5,20 +5,17 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from operator import attrgetter
 
 from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary
+from ripelight.store.encoding import local_time
 from ripelight_tools.fleet import lot_figures, lots
 from ripelight_tools.fleet.tables import FleetDatabase, chunks, in_chunks
-from ripelight_tools.office.names import name_key
+from ripelight_tools.office.names import spelling_key
 
 _WORKING_S = 0.03  # on figures that the collector has yet to renew; the other lots keep theirs till next time
-
-
-def local_day(moment: str) -> date:
-    return datetime.fromisoformat(moment).astimezone().date()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,9 +35,7 @@ class Delivery:
 
 class Ledger:
     def __init__(self) -> None:
-        self.kinds: frozenset[tuple[str, bool]] = (
-            frozenset()
-        )  # devices, each with whether a lot was simulated
+        self.kinds = frozenset[tuple[str, bool]]()  # devices, each with whether a lot was simulated
         self._revision = 0
         self._worked_out: dict[str, int] = {}  # lots that are due, each with its count of changes then
         self._by_id: dict[str, Delivery] = {}
@@ -58,7 +53,7 @@ class Ledger:
                 if self._worked_out.get(lot_id) != changed:
                     if lot_id in self._by_id and time.monotonic() > deadline:
                         continue
-                    new |= _deliveries(db, [lot_id], figured=False)
+                    new |= _deliveries(db, [lot_id], figured=False, patiently=patiently)
                 worked_out[lot_id] = changed
             self._revision = max([self._revision, *(row[1] for row in kept)])
             self._worked_out = worked_out
@@ -75,9 +70,11 @@ class Ledger:
         self._by_id = found
 
 
-def _deliveries(db: FleetDatabase, ids: Sequence[str], *, figured: bool = True) -> dict[str, Delivery]:
+def _deliveries(
+    db: FleetDatabase, ids: Sequence[str], *, figured: bool = True, patiently: bool = False
+) -> dict[str, Delivery]:
     own = [lot for marks, some in chunks(ids) for lot in lots.where(db, f"id IN ({marks})", some)]
-    summaries = lot_figures.summaries(db, own)
+    summaries = lot_figures.summaries(db, own, patiently=patiently)
     query = "SELECT lot_id, first_time, last_time FROM lot_figures WHERE lot_id IN ({})"
     if not figured:
         query = "SELECT lot_id, min(time), max(time) FROM readings WHERE lot_id IN ({}) GROUP BY 1"
@@ -92,10 +89,10 @@ def _delivery(lot: Lot, summary: LotSummary, span: tuple[str, str] | None) -> De
         lot=lot,
         summary=summary,
         time=first,
-        days=(local_day(first), local_day(last)),
+        days=(local_time(first).date(), local_time(last).date()),
         has_fruit=bool(span or summary.fruit),
         simulated=summary.simulated,
         outcome=summary.verdict.outcome if summary.verdict else "",
-        grower_key=name_key(lot.grower),
-        words=" ".join(map(name_key, told)),
+        grower_key=spelling_key(lot.grower),
+        words=" ".join(map(spelling_key, told)),
     )

@@ -11,7 +11,7 @@ Named = tuple[str, ...]  # a block's name, and then whose it is
 
 
 @lru_cache(4096)
-def name_key(name: str) -> str:
+def spelling_key(name: str) -> str:
     """Letter case, spaces, hyphens, stops and leading zeros do not tell two blocks or two growers apart."""
     numbers_apart = re.sub(r"(?<=\d)[\s._-]+(?=\d)", ":", fold(name))
     return re.sub(r"[\s._]|-(?=.)|(?<!\d)0+(?=\d)", "", numbers_apart)
@@ -21,15 +21,15 @@ def block_names(given: Iterable[Named]) -> dict[Named, str]:
     """A name that several growers use gets the grower's in front. One without a grower joins the only one."""
     namesakes: dict[str, list[Named]] = defaultdict(list)
     for each in sorted(given):
-        namesakes[name_key(each[0])].append(each)
+        namesakes[spelling_key(each[0])].append(each)
     names = {}
     for alike in namesakes.values():
         spellings = [
-            {name_key(cell): cell for cell in column[::-1] if cell} for column in zip(*alike, strict=True)
+            {spelling_key(cell): cell for cell in column[::-1] if cell} for column in zip(*alike, strict=True)
         ]
         for each in alike:
             owners = [
-                known[name_key(cell)]
+                known[spelling_key(cell)]
                 for cell, known in zip(each[1:], spellings[1:], strict=True)
                 if cell and len(known) > 1
             ]

@@ -25,7 +25,8 @@ from ripelight_tools.fleet.database import is_url, opened
 from ripelight_tools.fleet.posting import deliver
 from ripelight_tools.fleet.tables import FleetDatabase
 from ripelight_tools.fleet.upgraded import up_to_date
-from ripelight_tools.laboratory import Joined
+from ripelight_tools.laboratory import Joined, Scope
+from ripelight_tools.office.deliveries.fruit import ids_in_lot
 from ripelight_tools.office.findings import Laboratory
 from ripelight_tools.office.harvest.outlines import Outlines, read_outlines
 from ripelight_tools.office.harvest.stored import Samples
@@ -75,13 +76,13 @@ class Source:
     def add_laboratory(self, sheet: Sheet, lot_id: str) -> Joined:
         """With a lot's id, names are looked for in that lot."""
         if not lot_id:
-            return self._join(sheet, None, None)
+            return self._join(sheet, Scope())
         with self.reading() as db:
-            lot = lots.get(db, lot_id)
-        return self._join(sheet, lot.name, lot.device)
+            lot, members = lots.get(db, lot_id), set(ids_in_lot(db, lot_id))
+        return self._join(sheet, Scope(lot.name, members=members))
 
-    def _join(self, sheet: Sheet, lot: str | None, device: str | None) -> Joined:
-        return laboratory.into_collector(sheet, self._writable(), lot, device)
+    def _join(self, sheet: Sheet, scope: Scope) -> Joined:
+        return laboratory.into_collector(sheet, self._writable(), scope)
 
     def _writable(self) -> str:
         if self._is_copy:
@@ -148,10 +149,11 @@ class _DeviceSource(Source):
     def correct(self, lot_id: str, fields: Mapping[str, str]) -> None:
         with self.reading() as db:
             lots.get(db, lot_id)
-        deliver(self._place, msgspec.convert({"id": lot_id, **fields}, LotEdited))
+        if fields:
+            deliver(self._place, msgspec.convert({"id": lot_id, **fields}, LotEdited))
 
-    def _join(self, sheet: Sheet, lot: str | None, device: str | None) -> Joined:
-        return laboratory.into_device(sheet, self._place, lot, None)
+    def _join(self, sheet: Sheet, scope: Scope) -> Joined:
+        return laboratory.into_device(sheet, self._place, scope)
 
 
 @contextmanager

@@ -62,9 +62,8 @@ def _over_lots(values: list[float], least: float = -math.inf, most: float = math
     mean, count = fmean(values), len(values)
     if count < 3 or min(values) == max(values):  # lots that all pass in full show no spread
         return Estimate(mean)
-    reach = student_t(count - 1) * math.sqrt(
-        sum((value - mean) ** 2 for value in values) / (count - 1) / count
-    )
+    variance = sum((value - mean) ** 2 for value in values) / (count - 1)
+    reach = student_t(count - 1) * math.sqrt(variance / count)
     return Estimate(mean, max(mean - reach, least), min(mean + reach, most))
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from ripelight.lots.changes import Change, FruitEdited, LotEdited, LotMerged
 from ripelight_tools.fleet.lots import OFFICE
-from ripelight_tools.fleet.tables import FleetDatabase
+from ripelight_tools.fleet.tables import FleetDatabase, as_json
 
 _decode = msgspec.json.Decoder(Change).decode
 
@@ -33,9 +33,4 @@ def history_rows(found: Sequence[Correction]) -> Iterator[Sequence[object]]:
     yield "time", "device", "field", "value"
     for time, device, fields in found:
         for name, value in fields.items():
-            yield (
-                time,
-                device,
-                name,
-                value if isinstance(value, str | bool) else msgspec.json.encode(value).decode(),
-            )
+            yield time, device, name, value if isinstance(value, str | bool) else as_json(value)

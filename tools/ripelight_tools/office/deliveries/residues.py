@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ripelight.lots.lab_values import meaning
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight.model.target_names import target_key
 from ripelight.non_detects import non_detect
 from ripelight_tools.data.numbers import number
 from ripelight_tools.fleet.tables import FleetDatabase
@@ -16,7 +16,9 @@ from ripelight_tools.office.ledger import Delivery
 
 Finding = Literal["missed", "found", "waiting", "not_found"]
 
-_OF_A_RESIDUE = re.compile(r"[mμµu]g.{0,5}(kg|g|l)|pp[mb]|residue|pesticide|残", re.IGNORECASE)
+_OF_A_RESIDUE = re.compile(
+    r"[mμµu]g[\W_]*(per[\W_]*)?(kg|g|l)(?![a-z])|pp[mb]|residue|pesticide|残", re.IGNORECASE
+)
 _NOTHING = ("none", "clean", "无")
 
 
@@ -33,11 +35,11 @@ class Case(NamedTuple):
 def residue_values(analyses: Sequence[Analysis], pesticides: Sequence[str]) -> list[Analysis]:
     """Those of screened fruit whose target is a residue: by its name, or as it has results below a limit."""
     screened = [each for each in analyses if each.label in (SUSPECTED, NOT_DETECTED)]
-    known = {*map(target_key, {*pesticides, *(each.target for each in screened)})}
+    known = {*map(meaning, {*pesticides, *(each.target for each in screened)})}
     targets = {
         target
         for target, value in {(each.lab_target, each.lab_value) for each in screened}
-        if target_key(target) in known or _OF_A_RESIDUE.search(target) or non_detect(value)
+        if meaning(target) in known or _OF_A_RESIDUE.search(target) or non_detect(value)
     }
     return [each for each in screened if each.lab_target in targets]
 
@@ -71,12 +73,5 @@ def case_rows(found: Sequence[Case], deliveries: Mapping[str, Delivery]) -> Iter
     for case in found:
         lot = (delivery := deliveries.get(case.lot_id)) and delivery.lot
         whose = (lot.name, lot.id, lot.grower, lot.block) if lot else ("", "", "", "")
-        yield (
-            case.fruit_id,
-            case.fruit,
-            *whose,
-            case.device,
-            case.time,
-            case.finding,
-            *map(case.lab.get, targets),
-        )
+        scanned = case.fruit_id, case.fruit, *whose, case.device, case.time
+        yield *scanned, case.finding, *map(case.lab.get, targets)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ripelight.csv_output import rounded
 from ripelight.store.moments import read_moment
 from ripelight_tools.office.ledger import Delivery
-from ripelight_tools.office.names import name_key
+from ripelight_tools.office.names import spelling_key
 
 _LOT_COLUMNS = ("name", "grower", "block", "product", "device", "operator", "note", "started", "closed", "id")
 
@@ -24,7 +24,7 @@ class Choice:
 
     def of(self, deliveries: Iterable[Delivery]) -> list[Delivery]:
         found = list(deliveries)
-        if grower := name_key(self.grower):
+        if grower := spelling_key(self.grower):
             found = [each for each in found if each.grower_key == grower]
         if self.product:
             found = [each for each in found if each.lot.product == self.product]
@@ -34,7 +34,7 @@ class Choice:
             found = [each for each in found if each.time >= since]
         if until := self.until and read_moment(self.until, end=True):
             found = [each for each in found if each.time < until]
-        for word in map(name_key, self.search.split()):
+        for word in map(spelling_key, self.search.split()):
             found = [each for each in found if word in each.words]
         return found
 
@@ -44,17 +44,8 @@ def lot_rows(deliveries: Sequence[Delivery]) -> Iterator[Sequence[object]]:
     lanes = sorted({lane for each in deliveries for lane in each.summary.lanes})
     targets = sorted({model.target for each in deliveries for model in each.summary.models if model.mean})
     yield (
-        *(
-            "date",
-            "lot",
-            *_LOT_COLUMNS[1:],
-            "simulated",
-            "fruit",
-            "verdict",
-            "within",
-            "within_low",
-            "within_high",
-        ),
+        *("date", "lot", *_LOT_COLUMNS[1:]),
+        *("simulated", "fruit", "verdict", "within", "within_low", "within_high"),
         *(f"lane: {lane}" for lane in lanes),
         *(f"{target} {part}" for target in targets for part in ("mean", "low", "high")),
     )

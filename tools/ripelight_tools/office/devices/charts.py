@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ripelight.csv_output import rounded
 from ripelight.drift.chart import EARLIEST, WIDEST, Limits, has_drifted, set_limits
 from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
@@ -49,5 +50,5 @@ def charts(db: FleetDatabase, devices: Sequence[str]) -> list[Chart]:
 def chart_rows(found: Sequence[Chart]) -> Iterator[Sequence[object]]:
     yield "device", "subject", "name", "unit", "time", "value", "centre", "reach", "drifted"
     for chart in found:
-        for point in zip(chart.times, chart.values, strict=True):
-            yield *chart[:4], *point, *(chart.limits or (None, None)), chart.drifted
+        for time, value in zip(chart.times, chart.values, strict=True):
+            yield *chart[:4], time, *map(rounded, (value, *(chart.limits or (None, None)))), chart.drifted

@@ -4,26 +4,24 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
-from functools import cache, lru_cache
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
 from ripelight.csv_output import rounded
 from ripelight.model.decision import COVERAGE
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight.model.target_names import target_key
+from ripelight.store.encoding import local_time
 from ripelight_tools.data.numbers import number
 from ripelight_tools.data.targets import class_key
 from ripelight_tools.office.analyses import Analysis
 from ripelight_tools.office.deliveries.residues import is_found
-from ripelight_tools.office.ledger import local_day
 
 _INTERVAL = 2 * NormalDist().inv_cdf((1 + COVERAGE) / 2)  # a reading's, in standard deviations
 _number = lru_cache(4096)(number)
 
 
 class Miss(NamedTuple):
-    day: date
     error: float  # the reading less the laboratory's value; for a class, 1 if it was wrong
     expected: float | None  # the standard deviation that the reading's interval claims; None for a class
     foreign: bool  # the model was not made on this instrument
@@ -61,21 +59,16 @@ class Record(NamedTuple):
 
 def records(analyses: Iterable[Analysis], residues: Iterable[Analysis]) -> list[Record]:
     """A screen is judged on the fruit that it let pass: the suspected ones cannot show what it misses."""
-    key, day_of = cache(target_key), cache(lambda hour: local_day(f"{hour}:00Z"))
-    errors = [
-        (each, error)
-        for each in analyses
-        if key(each.target) == key(each.lab_target) and (error := _error(each)) is not None
-    ]
+    errors = [(each, error) for each in analyses if each.is_paired and (error := _error(each)) is not None]
     passed = sorted((e for e in residues if e.label == NOT_DETECTED), key=lambda e: is_found(e.lab_value))
     worst = {(each.fruit_id, each.bundle): each for each in passed}
     errors += [(each, float(is_found(each.lab_value))) for each in worst.values()]
     screens = {each.bundle for each in passed}
     found: dict[tuple[str, str, str, str], dict[date, list[Miss]]] = defaultdict(lambda: defaultdict(list))
     for each, error in sorted(errors, key=lambda pair: pair[0].time):
-        day = day_of(each.time[:13])
+        day = local_time(each.time).date()
         expected = None if each.low is None or each.high is None else (each.high - each.low) / _INTERVAL
-        miss = Miss(day, error, expected, each.code == "other_instrument")
+        miss = Miss(error, expected, each.code == "other_instrument")
         found[each.target, each.unit, each.bundle, each.device][day - timedelta(day.weekday())].append(miss)
     return [Record(*whose, whose[2] in screens, weeks) for whose, weeks in sorted(found.items())]
 
@@ -90,18 +83,8 @@ def _error(each: Analysis) -> float | None:
 
 def error_rows(found: Iterable[tuple[Record, str]]) -> Iterator[Sequence[object]]:
     """Each record comes with its next step."""
-    yield (
-        "target",
-        "bundle",
-        "device",
-        "week",
-        "fruit",
-        "bias",
-        "rmse",
-        "expected",
-        "share_wrong",
-        "next_step",
-    )
+    parts = "fruit", "bias", "rmse", "expected", "share_wrong"
+    yield "target", "bundle", "device", "week", *parts, "next_step"
     for record, step in found:
         for week, misses in record.weeks.items():
             e = Errors.of(misses)

@@ -34,6 +34,7 @@ class Note(Enum):
     flattening = "The gain is slowing, so only the last three visits count."
     past = "It has not been visited in the last eight weeks of these data."
     doubted = "Visits with too many doubted or refused fruit are left out."
+    clock = "A device's clock had not been set, so check the visits' dates."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +67,8 @@ class Forecast:
 def forecast(block: str, visits: Sequence[Visit], least: float | None, share: float) -> Forecast:
     season = _last_season(sorted(visits, key=lambda visit: visit.day))
     found = Forecast(block=block, visits=season)
+    if not all(visit.clock_ok for visit in season):
+        found = found.but(Note.clock)
     if len(sound := [visit for visit in season if not visit.doubted]) < len(season):
         found = found.but(Note.doubted)
     if not sound:
@@ -141,10 +144,10 @@ def _spread(visits: Sequence[Visit]) -> tuple[float, int]:
         if visit.spread is None:
             continue
         own = visit.fruit - 1
-        if squares and not 1 / _most_f(freedom, own) < visit.spread**2 * freedom / squares < _most_f(
-            own, freedom
-        ):
-            break
+        if squares:
+            ratio = visit.spread**2 * freedom / squares
+            if not 1 / _most_f(freedom, own) < ratio < _most_f(own, freedom):
+                break
         squares, freedom = squares + own * visit.spread**2, freedom + own
     return math.sqrt(squares / freedom) if freedom else 0.0, freedom
 

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from shapely.geometry import mapping
 
+from ripelight.csv_output import rounded
 from ripelight_tools.fleet.tables import FleetDatabase, chunks
 from ripelight_tools.office.harvest.blocks import Measure
 from ripelight_tools.office.harvest.forecast import Forecast, forecast_rows
 from ripelight_tools.office.harvest.outlines import Outline, Outlines
 from ripelight_tools.office.harvest.stored import NO_LOT
 from ripelight_tools.office.ledger import Delivery
-from ripelight_tools.office.names import name_key
+from ripelight_tools.office.names import spelling_key
 
 
 class Place(NamedTuple):
@@ -42,8 +43,8 @@ def places(db: FleetDatabase, measure: Measure, lot_ids: Sequence[str], most: in
 
 
 def forecast_of(outline: Outline, forecasts: Iterable[Forecast]) -> Forecast | None:
-    names = name_key(outline.block), name_key(f"{outline.grower}/{outline.block}")
-    return next((each for each in forecasts if name_key(each.block) in names), None)
+    names = spelling_key(outline.block), spelling_key(f"{outline.grower}/{outline.block}")
+    return next((each for each in forecasts if spelling_key(each.block) in names), None)
 
 
 def geojson(
@@ -58,12 +59,11 @@ def geojson(
     around = outlines.around([place.longitude for place in found], [place.latitude for place in found])
     for place, outline in zip(found, around, strict=True):
         lot = deliveries[place.lot_id].lot if place.lot_id in deliveries else NO_LOT
-        whose = {
-            "lot": lot.name,
-            "grower": lot.grower,
-            "block": lot.block or (outline.block if outline else ""),
-        }
-        facts = dict(zip(Place._fields[2:], place[2:], strict=True)) | whose | measure._asdict()
+        block = lot.block or (outline.block if outline else "")
+        whose = {"value": rounded(place.value), "lot": lot.name, "grower": lot.grower, "block": block}
+        facts: dict[str, object] = (
+            dict(zip(Place._fields[2:], place[2:], strict=True)) | whose | measure._asdict()
+        )
         features.append(_feature({"type": "Point", "coordinates": place[:2]}, facts))
     for outline in outlines.all:
         facts = {"block": outline.block, "grower": outline.grower}

@@ -9,16 +9,21 @@ from itertools import islice
 from ripelight.lots.confidence import student_t
 from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary
+from ripelight.store.encoding import local_time
 from ripelight_tools.fleet import lot_figures
 from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 from ripelight_tools.office.harvest.blocks import Block, Measure, Sample, blocks
 from ripelight_tools.office.harvest.outlines import Outlines
 from ripelight_tools.office.harvest.visit import Visit
-from ripelight_tools.office.ledger import Delivery, local_day
+from ripelight_tools.office.ledger import Delivery
 
 NO_LOT = Lot(id="", name="", started="")
 _MOST_NAMED = 500  # lots whose names stand for blocks
 _LARGE = 2000  # fruit
+_CLOCK_UNSET = (
+    "SELECT id FROM lots WHERE id IN ({}) "
+    "AND NOT (SELECT clock_ok FROM readings WHERE lot_id = lots.id ORDER BY seq LIMIT 1)"
+)
 
 
 def by_lot_names(deliveries: Mapping[str, Delivery], outlines: Outlines) -> bool:
@@ -48,6 +53,7 @@ class Samples:
             known = self._known
             stale = [key for key, state in states.items() if key not in known or known[key][0] != state]
             placed = _with_positions(db, stale) if outlines.all else set()
+            unset = {row[0] for row in in_chunks(db, _CLOCK_UNSET, stale)}
             for key in stale:
                 lot = deliveries[key].lot if key else NO_LOT
                 block = lot.name if named else lot.block
@@ -55,6 +61,8 @@ class Samples:
                     found = _samples(lot, (block, lot.grower), days[0], deliveries[key].summary)
                 else:
                     found = _divided(db, lot, block, outlines) if block or key in placed else iter(())
+                if key in unset:
+                    found = (each._replace(visit=each.visit._replace(clock_ok=False)) for each in found)
                 known[key] = states[key], list(found)
             return [sample for key in states for sample in known[key][1]]
 
@@ -88,7 +96,7 @@ def _divided(db: FleetDatabase, lot: Lot, block: str, outlines: Outlines) -> Ite
     for (fruit_id, time, *_), place in zip(rows, places, strict=True):
         if block or place:
             whose = (place.block, lot.grower or place.grower) if place else (block, lot.grower)
-            parts[fruit_id] = *whose, local_day(time)
+            parts[fruit_id] = *whose, local_time(time).date()
     for (name, grower, day), summary in lot_figures.work_out_parts(db, lot, parts.get).items():
         yield from _samples(lot, (name, grower), day, summary)
 
@@ -99,11 +107,8 @@ def _samples(lot: Lot, block: tuple[str, str], day: date, summary: LotSummary) -
         measure = Measure(model.simulated, lot.product, model.target, model.unit)
         if model.mean and measure not in seen:  # a second model of one target read the same fruit
             seen.add(measure)
-            fruit, spread, day_error = (
-                model.ok + model.uncertain,
-                model.spread.value if model.spread else None,
-                0.0,
-            )
+            fruit, day_error = model.ok + model.uncertain, 0.0
+            spread = model.spread.value if model.spread else None
             if model.mean.high is not None and spread is not None and fruit > 1:
                 error = (model.mean.high - model.mean.value) / student_t(fruit - 1)
                 day_error = math.sqrt(max(error**2 - spread**2 / fruit, 0))

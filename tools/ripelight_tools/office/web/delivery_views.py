@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
 from ripelight.lots.wording import verdict_text
+from ripelight.store.export import Selection
 from ripelight_tools.errors import Translatable
+from ripelight_tools.fleet import export
 from ripelight_tools.office.analyses import analysis_rows
 from ripelight_tools.office.deliveries import fruit, residues
 from ripelight_tools.office.deliveries.growers import grower_rows, growers
 from ripelight_tools.office.deliveries.history import history, history_rows
 from ripelight_tools.office.deliveries.selection import Choice, lot_rows
 from ripelight_tools.office.ledger import Delivery
-from ripelight_tools.office.names import name_key
+from ripelight_tools.office.names import spelling_key
 from ripelight_tools.office.web import figures
 from ripelight_tools.office.web.asking import Asking, Page
 
@@ -40,7 +42,8 @@ def _choice(ask: Asking, **fixed: str) -> Choice:
 def _names(given: Iterable[str]) -> list[str]:
     """Those in use, each in its newest spelling."""
     return sorted(
-        {name_key(name): name for name in reversed(dict.fromkeys(given)) if name}.values(), key=name_key
+        {spelling_key(name): name for name in reversed(dict.fromkeys(given)) if name}.values(),
+        key=spelling_key,
     )
 
 
@@ -96,9 +99,7 @@ def _fruit_table(ask: Asking, ids: Sequence[str]) -> dict[str, object]:
 
 def loose_view(ask: Asking) -> Page:
     ids = fruit.ids_in_no_lot(ask.db, ask.simulated)
-    return Page(
-        "loose", _fruit_table(ask, ids), {"fruit": lambda: fruit.fruit_rows(fruit.with_ids(ask.db, ids))}
-    )
+    return Page("loose", _fruit_table(ask, ids), {"fruit": lambda: export.rows_of_fruit(ask.db, ids)})
 
 
 def lot_view(ask: Asking) -> Page:
@@ -116,27 +117,27 @@ def lot_view(ask: Asking) -> Page:
         "blocks": _names(each.lot.block for each in ask.deliveries),
     }
     tables = {
-        "fruit": lambda: fruit.fruit_rows(fruit.of_lot(ask.db, lot.id)),
+        "fruit": lambda: export.fruit_rows(ask.db, Selection(lot=lot.id, everything=True)),
         "changes": lambda: history_rows(changes),
     }
     return Page("lot", values, tables)
 
 
 def fruit_view(ask: Asking) -> Page:
-    if (found := fruit.one(ask.db, ask["id"])) is None:
+    if not (found := fruit.with_ids(ask.db, [ask["id"]])):
         raise Translatable("There is no such fruit.")
     scans = ask.source.spectra(ask.db, ask["id"])
     values = {
-        "fruit": found,
-        "simulated": any(reading.simulated for reading in found.readings),
+        "fruit": found[0],
+        "simulated": any(reading.simulated for reading in found[0].readings),
         "spectrum": scans and figures.spectrum(scans),
         "changes": (changes := history(ask.db, ask["id"])),
     }
-    return Page(
-        "fruit",
-        values,
-        {"fruit": lambda: fruit.fruit_rows([found]), "changes": lambda: history_rows(changes)},
-    )
+    tables = {
+        "fruit": lambda: export.rows_of_fruit(ask.db, [ask["id"]]),
+        "changes": lambda: history_rows(changes),
+    }
+    return Page("fruit", values, tables)
 
 
 def residues_view(ask: Asking) -> Page:

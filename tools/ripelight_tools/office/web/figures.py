@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from html import escape
 from typing import Any
 
@@ -10,12 +10,13 @@ import shapely
 
 from ripelight.lots.lot import Limits
 from ripelight.lots.summary import ModelSummary
+from ripelight.lots.wording import number
 from ripelight.spectra.arrays import Floats
+from ripelight.store.encoding import local_time
 from ripelight_tools.office.devices.charts import Chart
 from ripelight_tools.office.harvest.forecast import HORIZON, Forecast
 from ripelight_tools.office.harvest.outlines import Outline
 from ripelight_tools.office.harvest.places import Place
-from ripelight_tools.office.rounding import shown
 from ripelight_tools.office.web.asking import Tiles
 from ripelight_tools.office.web.words import Words
 
@@ -36,15 +37,9 @@ def _rule(axis: str, at: object, colour: str, dash: str = "dash", label: str = "
     """A line across the chart, at a place on one axis."""
     other = "y" if axis == "x" else "x"
     font = {"color": colour, "size": 11}
-    return {
-        **{
-            "type": "line",
-            f"{axis}0": at,
-            f"{axis}1": at,
-            f"{other}ref": "paper",
-            f"{other}0": 0,
-            f"{other}1": 1,
-        },
+    ends = {f"{axis}0": at, f"{axis}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+    return ends | {
+        "type": "line",
         "line": {"color": colour, "dash": dash, "width": 1.3},
         "label": {"text": _text(label), "font": font, "textposition": "start", "yanchor": "bottom"},
     }
@@ -108,36 +103,18 @@ def fruit_map(
         data.append({"x": [c[0] for c in corners], "y": [c[1] for c in corners], "line": edge, **_QUIETLY})
     for outline, _ in outlines[:50]:
         x, y = _mercator(outline.area.centroid.x, outline.area.bounds[3])
-        labels.append(
-            {
-                "x": x,
-                "y": y,
-                "text": _text(outline.block),
-                "showarrow": False,
-                "yanchor": "bottom",
-                "font": {"size": 10},
-            }
-        )
+        style = {"showarrow": False, "yanchor": "bottom", "font": {"size": 10}}
+        labels.append({"x": x, "y": y, "text": _text(outline.block), **style})
     spots = [_mercator(place.longitude, place.latitude) for place in places]
-    scale = {
-        "colorscale": _RIPENING,
-        "cmid": least,
-        "colorbar": {
-            "thickness": 8,
-            "outlinewidth": 0,
-            "len": 0.7,
-            "orientation": "h",
-            "y": 0,
-            "yanchor": "top",
-        },
-    }
+    bar = {"thickness": 8, "outlinewidth": 0, "len": 0.7, "orientation": "h", "y": 0, "yanchor": "top"}
+    scale = {"colorscale": _RIPENING, "cmid": least, "colorbar": bar}
     data.append(
         {
             "x": [spot[0] for spot in spots],
             "y": [spot[1] for spot in spots],
             "mode": "markers",
             "marker": {"size": 7, "color": [place.value for place in places], **scale},
-            "text": [f"{_text(place.fruit)}: {shown(place.value)}" for place in places],
+            "text": [f"{_text(place.fruit)}: {number(place.value, 0)}" for place in places],
             "hoverinfo": "text",
             "customdata": [place.fruit_id for place in places],
         }
@@ -165,7 +142,10 @@ def histogram(model: ModelSummary, limits: Limits) -> Figure:
     }
     counts = {"#5f9f78": [bar.fruit - bar.doubted for bar in bars], _AMBER: [bar.doubted for bar in bars]}
     data = [place | {"y": y, "marker": {"color": colour}, "hoverinfo": "y"} for colour, y in counts.items()]
-    shapes = [_rule("x", limit, _RED) for limit in (limits.low, limits.high) if limit is not None]
+    ends = [limit for limit in (limits.low, limits.high) if limit is not None]
+    # Unseen points, so that a limit beyond the bars does not lie on the axis.
+    data.append({"x": ends, "y": [0] * len(ends), "mode": "markers", "opacity": 0, "hoverinfo": "skip"})
+    shapes = [_rule("x", end, _RED) for end in ends]
     return {"data": data, "layout": {"barmode": "stack", "shapes": shapes}}
 
 
@@ -186,7 +166,7 @@ def control_chart(chart: Chart) -> Figure:
             *(_rule("y", centre + side * reach, _RED) for side in (-1, 1)),
         ]
     trace = {
-        "x": [datetime.fromisoformat(time).astimezone().replace(tzinfo=None) for time in chart.times],
+        "x": [local_time(time).replace(tzinfo=None) for time in chart.times],
         "y": chart.values,
         "mode": "lines+markers",
         "line": {"color": "#a9d3b7", "width": 1.2},

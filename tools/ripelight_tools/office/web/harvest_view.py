@@ -9,12 +9,12 @@ from typing import NamedTuple
 from ripelight.csv_output import rounded
 from ripelight.errors import InputError
 from ripelight.lots.lot import Specification
+from ripelight.store.encoding import local_time
 from ripelight_tools.office.harvest import places
 from ripelight_tools.office.harvest.blocks import Block, Measure, Sample
 from ripelight_tools.office.harvest.forecast import Forecast, Note, forecast, forecast_rows, in_order
 from ripelight_tools.office.harvest.goal import read_least, read_share
 from ripelight_tools.office.harvest.stored import by_lot_names
-from ripelight_tools.office.ledger import local_day
 from ripelight_tools.office.web import figures
 from ripelight_tools.office.web.asking import Asking, Page
 
@@ -115,9 +115,8 @@ def _drifting(ask: Asking, block: Block) -> list[str]:
 
 def _along(day: date, today: date) -> float:
     """Where a day stands on the ranking's calendar, in percent."""
-    return round(
-        min(max(((day - today).days + _SHOWN_BEFORE) / (_SHOWN_BEFORE + _SHOWN_AFTER), 0), 1) * 100, 1
-    )
+    share = ((day - today).days + _SHOWN_BEFORE) / (_SHOWN_BEFORE + _SHOWN_AFTER)
+    return round(100 * min(max(share, 0), 1), 1)
 
 
 def _map(ask: Asking, measure: Measure, goal: Goal, shown: Sequence[Block], chosen: Forecast) -> object:
@@ -127,7 +126,7 @@ def _map(ask: Asking, measure: Measure, goal: Goal, shown: Sequence[Block], chos
         for _, _, lot_id, visit in block.last:
             since[lot_id] = min(visit.day, since.get(lot_id, visit.day))
     scanned = places.places(ask.db, measure, list(since), _MOST_PLACES)
-    scanned = [place for place in scanned if local_day(place.time) >= since[place.lot_id]]
+    scanned = [place for place in scanned if local_time(place.time).date() >= since[place.lot_id]]
     outlines = [(each, places.forecast_of(each, [chosen]) is not None) for each in ask.source.outlines().all]
     if not (scanned or outlines):
         return None
@@ -137,5 +136,5 @@ def _map(ask: Asking, measure: Measure, goal: Goal, shown: Sequence[Block], chos
 def _visit_rows(found: dict[str, Block]) -> Iterator[Sequence[object]]:
     yield "block", "grower", "date", "fruit", "mean", "spread", "doubted"
     for name, block in sorted(found.items()):
-        for day, fruit, mean, spread, _, doubted in sorted(block.visits):
-            yield name, block.grower, day, fruit, rounded(mean), rounded(spread), doubted
+        for v in sorted(block.visits):
+            yield name, block.grower, v.day, v.fruit, rounded(v.mean), rounded(v.spread), v.doubted

@@ -1,19 +1,25 @@
 """From a view's answer to HTML."""
 
-from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
-import msgspec
 
-from ripelight.lots.wording import limits_note, percent
+from ripelight.lots.wording import limits_note, number, percent
 from ripelight.model.reading import NOT_DETECTED, SUSPECTED
-from ripelight_tools.office.rounding import shown, signed
+from ripelight.store.encoding import local_time
+from ripelight_tools.fleet.tables import as_json
 from ripelight_tools.office.web.asking import Asking, Page
+from ripelight_tools.office.web.words import unbroken
 
 TEMPLATES = Path(__file__).with_name("templates")
 PLOTLY = f"/plotly-{version('plotly')}.js"  # a browser may keep it for good
+
+
+def _signed(value: float, uncertainty: float) -> str:
+    text = number(abs(value), uncertainty)
+    return text if float(text) == 0 else f"+{text}" if value > 0 else f"-{text}"
+
 
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -31,12 +37,13 @@ _templates.globals |= {
     "NOT_DETECTED": NOT_DETECTED,
 }
 _templates.filters |= {
-    "shown": shown,
-    "signed": signed,
+    "shown": lambda value, uncertainty=0: number(value, uncertainty),
+    "signed": _signed,
+    "unbroken": unbroken,
     "percent": percent,
     "count_of": "{:,}".format,
-    "moment": lambda time: f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}",
-    "json": lambda value: msgspec.json.encode(value).decode(),
+    "moment": lambda time: f"{local_time(time):%Y-%m-%d %H:%M}",
+    "json": as_json,
 }
 
 

@@ -77,7 +77,8 @@ def add_routes(site: Site, source: Source, tiles: Tiles | None) -> None:
                 )
             if suffix == "geojson" or name not in answer.tables:
                 raise InputError(ask.words.t("There is nothing to download."))
-            return table_file(answer.tables[name](), title, suffix)
+            with ask.db.one_moment():
+                return table_file(answer.tables[name](), title, suffix)
 
     @site.get("/api/receipt")
     def lot_receipt() -> File:

@@ -1,5 +1,6 @@
 """English is the key to Chinese. The device's notices, and its names for things, are the screen's."""
 
+import re
 from collections import defaultdict
 from contextlib import suppress
 from functools import cache
@@ -26,6 +27,11 @@ def _own() -> dict[str, str]:
 @cache
 def _notices() -> dict[str, str]:
     return dict(msgspec.json.decode((STATIC / "zh.json").read_bytes())["notices"])
+
+
+def unbroken(sentence: str) -> str:
+    """So that no line ends between a number and its unit."""
+    return re.sub(r"(?<=\d) (?=[%°]|(?:[kmµ]?g|N|nm|ms)\b)", "\N{NO-BREAK SPACE}", sentence)
 
 
 class Words:
@@ -55,5 +61,5 @@ class Words:
         if self._chinese and (sentence := _notices().get(code)):
             given = {name: self.word(v) if isinstance(v, str) else v for name, v in values.items()}
             with suppress(ValueError):
-                return sentence.format_map(defaultdict(lambda: "…", {"detail": "", **given}))
-        return english
+                return unbroken(sentence.format_map(defaultdict(lambda: "…", {"detail": "", **given})))
+        return unbroken(english)
