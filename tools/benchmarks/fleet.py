@@ -17,6 +17,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import click
 import psycopg
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
@@ -174,7 +175,11 @@ def _alone(url: str, folder: Path, devices: int, each: int, *, plain: bool) -> t
             return made / (time.monotonic() - began), made / (sum(map(cpu_s, pids)) - used)
 
 
-def main(devices: int = 200, each: int = 300) -> None:
+@click.command()
+@click.option("--devices", default=200)
+@click.option("--each", default=300, help="Readings of each device.")
+@click.option("--faults/--no-faults", default=True, help="Also kill a collector and restart the broker.")
+def main(devices: int, each: int, faults: bool) -> None:
     if (programs := find_postgres()) is None:
         raise SystemExit("PostgreSQL is not installed")
     log.setLevel("ERROR")
@@ -182,14 +187,20 @@ def main(devices: int = 200, each: int = 300) -> None:
     with scratch_folder() as name, postgres(programs) as url:
         with opened(url, create=True) as db:
             db.rows(f"CREATE TABLE {_PLAIN} (id TEXT PRIMARY KEY, payload TEXT)")
-        plain = _baseline(url, Path(name) / "plain", devices, each // 6)  # enough to show its rate
+        plain = _baseline(url, Path(name) / "plain", devices, each // 10)  # enough to show its rate
         rows = []
-        for label, faults in (("two collectors", False), ("one killed, broker restarted", True)):
-            result = collect(url, Path(name) / label, devices, each, faults=faults)
+        runs = {"two collectors": False} | ({"one killed, broker restarted": True} if faults else {})
+        for label, faulty in runs.items():
+            result = collect(url, Path(name) / label, devices, each, faults=faulty)
             assert result.made == result.stored == result.distinct, result
             rows.append((label, result.made / result.seconds, plain))
-        alone = (_alone(url, Path(name) / str(p), devices, each // 3, plain=p) for p in (False, True))
-        labels = "one collector, a third of them waiting at the broker", "the same, by processor time"
+        # The plain one waits for the disk after every message, and the ratio would then be the disk's.
+        unsynced = f"{url}?options=-csynchronous_commit%3Doff"
+        alone = (_alone(unsynced, Path(name) / str(p), devices, each // 2, plain=p) for p in (False, True))
+        labels = (
+            "one collector, readings waiting at the broker, no waiting for the disk",
+            "the same, by processor time",
+        )
         rows += zip(labels, *alone, strict=True)
     print(f"| {devices} emulated devices x {each} | readings/s | plain collector, no faults | ratio |")
     print("|---|---|---|---|")
