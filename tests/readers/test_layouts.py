@@ -1,7 +1,5 @@
 """Random tables, written in each layout and read back."""
 
-import io
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from ripelight_tools.data.columns import find_id_column
-from ripelight_tools.readers import text
+from ripelight_tools.readers import decoding, text
 from ripelight_tools.readers.table import read_table
 
 
@@ -123,7 +121,8 @@ def test_a_random_table_reads_back(layout, shape, start, step, level, dialect, p
     with pytest.MonkeyPatch.context() as patch:  # so that a small table comes in pieces, as a long one does
         for name, value in {"_HEAD": piece, "_HEAD_ROWS": 5}.items():
             patch.setattr(text, name, value)
-        data = read_table(text.text_grid(io.BytesIO(content.encode()), "t"))
+        patch.setattr(decoding, "_PIECE", piece)
+        data = read_table(text.text_grid(decoding.Text(content.encode(), "t")))
     assert_allclose(data.wavelengths, nm)
     assert_allclose(data.spectra, scans)
     assert data.columns[find_id_column(data.columns)] == names

@@ -1,6 +1,5 @@
 """Encodings, and inputs past the limits."""
 
-import io
 import zipfile
 
 import openpyxl
@@ -10,7 +9,7 @@ from ripelight.errors import InputError
 from ripelight.model.runtime import Model
 from ripelight.settings_file import read_toml
 from ripelight_tools.readers import load
-from ripelight_tools.readers.text import open_text
+from ripelight_tools.readers.decoding import Text
 
 LATIN = ["Maçã", "Güte", "Pêra", "Piña", "Größe", "mûr", "µg/kg", "°Brix", "Açaí", "l’été", "±0.5"]
 CHINESE = ["苹果", "是,否", "糖度", "合格", "吡虫啉", "温度℃", "未检出", "库尔勒香梨"]
@@ -31,10 +30,7 @@ def test_a_word_reads_right_in_a_header_in_every_row_or_in_the_last(encoding, wo
             "fruit,brix,grower\n" + "".join(f"F{n},1{n % 7}.5,{word}\n" for n in range(100)),
             "fruit,brix,grower\n" + "F1,10.123456789,Smith\n" * 15_000 + f"F2,11,{word}\n",
         ):
-            assert (
-                open_text(io.BytesIO(text.encode(encoding)), "sheet")[0].read()[-30:]
-                == text.replace("\r", "")[-30:]
-            )
+            assert Text(text.encode(encoding), "sheet").all_lines()[-2:] == text.splitlines()[-2:]
 
 
 @pytest.mark.parametrize(

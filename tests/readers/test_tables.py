@@ -1,7 +1,5 @@
 """One table, saved in the many ways that people and programs do."""
 
-import io
-
 import numpy as np
 import openpyxl
 import pytest
@@ -11,6 +9,7 @@ from hypothesis import strategies as st
 from ripelight.errors import InputError
 from ripelight_tools.data.numbers import number
 from ripelight_tools.readers import load
+from ripelight_tools.readers.decoding import Text
 from ripelight_tools.readers.table import read_table
 from ripelight_tools.readers.temperatures import temperature_columns
 from ripelight_tools.readers.text import text_grid
@@ -317,7 +316,7 @@ def test_a_damaged_table_is_read_or_refused(form, edits):
     for at, insert in edits:
         content = content[:at] + insert + content[at + 1 :]
     try:
-        data = read_table(text_grid(io.BytesIO(content.encode()), "t"))
+        data = read_table(text_grid(Text(content.encode(), "t")))
     except InputError:
         return
     assert np.isfinite(data.spectra).all()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import chain
 
 # Best first: where a table has both, `id` numbers the scans and `sample_id` the fruit.
 _IDS = [
@@ -118,10 +119,8 @@ def find_id_column(columns: dict[str, list[str]]) -> str | None:
         for name, cells in columns.items():
             if not pattern.fullmatch(column_key(name)):
                 continue
-            distinct = set(cells) - {""}
             # "apple" on fifty rows is a kind of fruit.
-            is_kind = len(cells) > 8 * len(distinct) and not any(map(str.isdigit, "".join(distinct)))
-            if distinct and not is_kind:
+            if any(map(str.isdigit, chain.from_iterable(cells))) or len(cells) <= 8 * len(set(cells) - {""}):
                 return name
     return None
 

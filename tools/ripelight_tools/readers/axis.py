@@ -118,7 +118,12 @@ class Axis:
     @property
     def even(self) -> bool:
         steps = np.abs(np.diff(self.values))
-        return self.regular and bool(np.percentile(steps, 95) <= 2 * np.percentile(steps, 5))
+        return self.regular and ranked(steps, 0.95) <= 2 * ranked(steps, 0.05)
+
+
+def ranked(values: Floats, share: float) -> float:
+    """The value with this share of the others below it. NumPy's quantiles import all its masked arrays."""
+    return float(np.sort(values, axis=None)[round(share * (values.size - 1))])
 
 
 def names_axis(title: str) -> bool:
@@ -191,7 +196,7 @@ def _series(affix: str, group: dict[int, str], trim: bool = True) -> Axis:
 def _without_strays(at: Ints, values: Floats) -> slice:
     """Leave out up to three labels at each end that do not carry the series on, such as years."""
     steps = np.diff(values)
-    usual = float(np.median(steps))
+    usual = ranked(steps, 0.5)
     if usual == 0:
         return slice(None)
     breaks = np.flatnonzero((steps / usual <= 0) | (steps / usual > 10) | (np.diff(at) > 1)) + 1

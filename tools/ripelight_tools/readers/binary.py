@@ -50,8 +50,6 @@ _SPC_QUANTITIES = {
 
 def binary_reader(path: Path, start: bytes) -> Callable[[Path, Choices], Dataset] | None:
     """By the file's first bytes, as these are often named .001 or .0."""
-    if b"\0" not in start:
-        return None
     if re.match(rb"ASD|as[2-9]", start):
         return _read_asd
     if start.startswith(b"\n\n\xfe\xfe"):

@@ -1,7 +1,6 @@
 """Parting a table's rows into their spectra and their descriptive cells."""
 
 import math
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 import simdjson
 
 from ripelight.spectra.arrays import Floats
-from ripelight_tools.data.numbers import NO_NUMBER, Mark, number
+from ripelight_tools.data.numbers import NO_NUMBER, Mark, numbers
 
 
 class Split(NamedTuple):
@@ -23,11 +22,10 @@ class Splitter:
         self._separator, self._mark, self._at = separator, mark, at
         self._taken = {*at, *spare}
         self._start, self._stop = at[0], at[-1] + 1
-        self._odd = re.compile(rf"[^-+\deE {mark}]")
         self._parser = simdjson.Parser()
 
     def quickly(self, rows: Sequence[str]) -> Split | None:
-        """Clean rows' numbers are JSON arrays but for the brackets, and that parser is the fastest."""
+        """Rows of one shape, whose spectra are plain numbers side by side."""
         separator, start = self._separator, self._start
         after = rows[0].count(separator) + 1 - self._stop
         if after < 0 or self._stop - start != len(self._at):
@@ -37,38 +35,34 @@ class Splitter:
             behind: list[tuple[str, ...]] = []
             if after:
                 spectra, *behind = zip(*[row.rsplit(separator, after) for row in spectra], strict=True)
-            text = "\n".join(spectra) if separator != "," else ""
-            if text:
-                if ("," if self._mark == "." else ".") in text:
+            if separator != ",":
+                if any(("," if self._mark == "." else ".") in row for row in spectra):
                     return None
-                spectra = tuple(text.replace(",", ".").replace(separator, ",").split("\n"))
-            # Two empty arrays at the ends spare a copy of the text.
-            arrays: Any = self._parser.parse("],[".join(["[[", *spectra, "]]"]))
-            if list(map(len, arrays))[1:-1] != [len(self._at)] * len(rows):
-                return None
-            values = np.frombuffer(arrays.as_buffer(of_type="d")).reshape(len(rows), len(self._at))
-        except (ValueError, TypeError, RuntimeError):
+                spectra = tuple(row.replace(",", ".").replace(separator, ",") for row in spectra)
+            values = self._parse(spectra).reshape(len(rows), len(self._at))
+        except ValueError:
             return None
         columns = [*enumerate(before), *enumerate(behind, self._stop)]
         return Split(values, {at: cells for at, cells in columns if at not in self._taken})
+
+    def _parse(self, rows: Sequence[str]) -> Floats:
+        """Most rows are JSON arrays but for the brackets, and no parser is faster than that one."""
+        with suppress(ValueError, TypeError, RuntimeError):
+            # Two empty arrays at the ends spare a copy of the text.
+            arrays: Any = self._parser.parse("],[".join(["[[", *rows, "]]"]))
+            if list(map(len, arrays))[1:-1] == [len(self._at)] * len(rows):
+                return np.frombuffer(arrays.as_buffer(of_type="d"))
+        for empty in {cell for cell in rows[0].split(",") if cell.strip().casefold() in NO_NUMBER}:
+            gap = f",{empty},"  # neighbours share a comma, and so take two turns
+            rows = [f",{row},".replace(gap, ",nan,").replace(gap, ",nan,")[1:-1] for row in rows]
+        return np.loadtxt(rows, delimiter=",", comments=None)  # JSON has no .5, +1 or nan
 
     def carefully(self, row: str) -> Split:
         cells = row.split(self._separator)
         own = [cells[at] for at in self._at if at < len(cells)]
         values = np.full((1, len(self._at)), np.nan)
-        values[0, : len(own)] = self._numbers(own)
-        return Split(values, {at: [cell] for at, cell in enumerate(cells) if at not in self._taken})
-
-    def _numbers(self, cells: list[str]) -> list[float]:
-        written = [cell for cell in cells if cell not in _EMPTY]
-        if not self._odd.search("".join(written)):
-            with suppress(ValueError):
-                return [math.nan if cell in _EMPTY else float(cell.replace(",", ".")) for cell in cells]
-        found = [number(cell, self._mark) for cell in cells]
-        return [
+        values[0, : len(own)] = [
             value if value is not None else math.nan if cell.strip().casefold() in NO_NUMBER else math.inf
-            for cell, value in zip(cells, found, strict=True)
+            for cell, value in zip(own, numbers(own, self._mark), strict=True)
         ]
-
-
-_EMPTY = {"", "NA", "NaN", "nan", "N/A"}  # the usual spellings, which spare a closer look at the others
+        return Split(values, {at: [cell] for at, cell in enumerate(cells) if at not in self._taken})

@@ -135,9 +135,9 @@ def with_columns(data: Dataset, stated: dict[str, str]) -> Dataset:
     return replace(data, columns=data.columns | added)
 
 
-def _spelled(cells: list[str], known: Collection[str]) -> list[str]:
-    spelling = {cell: fold(cell) if fold(cell) in known else "" for cell in set(cells)}
-    return [spelling[cell] for cell in cells]
+def _spelled(data: Dataset, column: str, known: Collection[str]) -> dict[str, str]:
+    """Each distinct cell of a column, with the known word that it is, or ""."""
+    return {cell: fold(cell) if fold(cell) in known else "" for cell in set(stated_cells(data, column))}
 
 
 def settle(
@@ -147,31 +147,33 @@ def settle(
     names = {column_key(name): name for name in data.columns}
     columns, warnings = dict(data.columns), list(data.warnings)
 
-    def mixed(cells: list[str], what: str) -> InputError:
+    def mixed(column: str, meanings: dict[str, str], what: str) -> InputError:
+        cells = [meanings[cell] or "of no stated quantity" for cell in stated_cells(data, column)]
         other = next(row for row, cell in enumerate(cells) if cell != cells[0])
-        return InputError(
-            f"{data.source}: {data.places[0]} is {cells[0] or 'of no stated quantity'} and "
-            f"{data.places[other]} is {cells[other] or 'of no stated quantity'}; {what}"
-        )
+        one, another = (f"{data.places[row]} is {cells[row]}" for row in (0, other))
+        return InputError(f"{data.source}: {one} and {another}; {what}")
 
-    origins = ["simulated" if cell else "real" for cell in _spelled(stated_cells(data, "simulated"), _YES)]
-    if len(set(origins)) > 1:
-        raise mixed(origins, "simulated and real scans never mix")
+    origins = {
+        cell: "simulated" if yes else "real" for cell, yes in _spelled(data, "simulated", _YES).items()
+    }
+    if len(set(origins.values())) > 1:
+        raise mixed("simulated", origins, "simulated and real scans never mix")
 
-    quantities = _spelled(stated_cells(data, "quantity"), get_args(Quantity))
-    known = set(quantities) - {"", "unknown"}
+    meanings = _spelled(data, "quantity", get_args(Quantity))
+    quantities = set(meanings.values())
+    known = quantities - {"", "unknown"}
     if len(known) > 1:
         asked = {each for each in known if quantity and each.rstrip("%") == quantity.rstrip("%")}
         if len(asked := asked & {quantity} or asked) != 1:
-            raise mixed(quantities, "one data set holds one quantity, so choose it with --quantity")
-        kept = data.take(np.array(quantities) == min(asked))
+            raise mixed("quantity", meanings, "one data set holds one quantity, so choose it with --quantity")
+        kept = data.take(np.array([meanings[cell] in asked for cell in stated_cells(data, "quantity")]))
         left = f"Left out {len(data) - len(kept)} scans that are not {min(asked)}."
         return settle(replace(kept, warnings=[*warnings, left]), None, instrument, integration_ms)
     if quantity and known - {quantity}:
         warnings.append(f"The files say {min(known)}, but were taken as {quantity}, as asked.")
-    elif not quantity and known and len(set(quantities)) > 1:
+    elif not quantity and known and len(quantities) > 1:
         warnings.append(f"Only some scans are stated to be {min(known)}, so the quantity is unknown.")
-    said = next((name for name in get_args(Quantity) if set(quantities) == {name}), data.quantity)
+    said = next((name for name in get_args(Quantity) if quantities == {name}), data.quantity)
     if quantity and (known or "quantity" not in names):
         columns[names.get("quantity", "quantity")] = [quantity] * len(data)
 
@@ -189,7 +191,7 @@ def settle(
         data,
         columns=columns,
         warnings=warnings,
-        simulated=data.simulated or "simulated" in origins,
+        simulated=data.simulated or "simulated" in origins.values(),
         quantity=quantity or said,
         instrument=instrument or (instruments.pop() if len(instruments) == 1 else None) or None,
         integration_ms=times.pop() if len(times) == 1 else None,

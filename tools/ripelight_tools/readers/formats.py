@@ -5,13 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ripelight_tools.data.dataset import Dataset
-from ripelight_tools.readers.binary import binary_reader
 from ripelight_tools.readers.choices import Choices
+from ripelight_tools.readers.decoding import Text, content_of, not_text
 from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra
 from ripelight_tools.readers.jcamp import is_jcamp, read_jcamp
-from ripelight_tools.readers.procspec import read_procspec
 from ripelight_tools.readers.table import read_table
-from ripelight_tools.readers.text import not_text, open_bytes, read_grids, text_grid
+from ripelight_tools.readers.text import read_grids, text_grid
 
 
 def read_file(path: Path, choices: Choices) -> Dataset:
@@ -23,26 +22,24 @@ def read_file(path: Path, choices: Choices) -> Dataset:
 
 def _read(path: Path, choices: Choices) -> Dataset:
     if path.suffix.lower() == ".procspec":
+        from ripelight_tools.readers.procspec import read_procspec
+
         return read_procspec(path)
     if path.suffix.lower() in WORKBOOKS:
         return _read_workbook(path, choices)
-    with open_bytes(path) as stream:
-        start = stream.read(512)
+    content = content_of(path)
+    if b"\0" in (start := content[:512]):
+        from ripelight_tools.readers.binary import binary_reader
+
         if reader := binary_reader(path, start):
             return reader(path, choices)
-        if is_jcamp(start):
-            return read_jcamp(stream, str(path))
-        try:
-            return read_table(text_grid(stream, str(path)), choices)
-        except NoSpectra:
-            if (
-                b"\0" in start
-                and path.is_file()
-                and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            ):
-                with open_bytes(path) as again:
-                    raise not_text(again, str(path)) from None
-            raise
+    text = Text(content, str(path))
+    try:
+        return text.with_doubt(read_jcamp(text) if is_jcamp(start) else read_table(text_grid(text), choices))
+    except NoSpectra:
+        if b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise not_text(content, str(path)) from None
+        raise
 
 
 def _read_workbook(path: Path, choices: Choices) -> Dataset:

@@ -1,7 +1,7 @@
 """A text file or a worksheet as rows of cells, before anything is known of their meaning."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -12,11 +12,15 @@ from ripelight.errors import InputError
 from ripelight_tools.data.numbers import Mark, could_be_either, decimal_mark
 
 T = TypeVar("T")
+Row = tuple[int, str]  # with the number of its line
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_ROWS, MAX_COLUMNS = 2_000_000, 100_000
 _MAX_PADDING = 5_000_000  # cells that short rows lack
 JOIN = "\x1f"  # ASCII's unit separator: stands between cells that may hold the file's own
+# Where a quoted cell holds the separator after all, a private character stands in for it until `tidy`.
+STAND_INS = {separator: chr(0x10FF00 + ord(separator)) for separator in f",;|\t{JOIN}"}
+_RESTORED = {ord(stand_in): separator for separator, stand_in in STAND_INS.items()}
 _RULE = "-=_*+~ \t\0"  # all that a blank or a ruled line holds
 
 
@@ -35,7 +39,7 @@ class Grid:
     columns_at: Sequence[int] | None = None  # if transposed: the line that each column came from
     is_pivoted: bool = False  # each row was gathered from many lines, and stands for the first
     sheet: str = ""
-    more: Iterator[tuple[int, str]] | None = None  # a long text's further lines and rows, to be read once
+    more: Iterable[Row] | None = None  # a long text's further lines and rows, to be read once
     share: float = 1.0  # roughly how much of the text is in `rows`
 
     def whole(self) -> "Grid":
@@ -99,18 +103,20 @@ class Grid:
 
 
 def tidy(cell: str) -> str:
-    return from_text(cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip())
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).translate(_RESTORED)
+    return from_text(cell.strip())
 
 
-def filled(rows: Iterable[tuple[int, str]], separator: str) -> Iterator[tuple[int, str]]:
+def filled(rows: Iterable[str], separator: str) -> list[int]:
+    """The rows that are neither blank nor ruled lines."""
     blank = _RULE + separator
-    return (each for each in rows if each[1].lstrip(blank))
+    return [at for at, row in enumerate(rows) if row.lstrip(blank)]
 
 
-def grid_of(source: str, rows: Iterable[tuple[int, str]], separator: str) -> Grid:
-    """From each row with its line's number."""
-    kept = dict(filled(rows, separator))
-    grid = Grid(source, list(kept.values()), separator, list(kept))
+def grid_of(source: str, rows: Iterable[Row], separator: str) -> Grid:
+    given = dict(rows)
+    grid = Grid(source, [*given.values()], separator, [*given]).only(filled(given.values(), separator))
     _check_width(grid)
     return grid
 

@@ -4,7 +4,6 @@ import contextlib
 import io
 import re
 from itertools import dropwhile
-from typing import IO
 
 import numpy as np
 
@@ -13,13 +12,13 @@ from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import Axis, in_nanometres
 from ripelight_tools.readers.conditions import named_quantity
+from ripelight_tools.readers.decoding import Text
 from ripelight_tools.readers.grid import MAX_COLUMNS
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.rows import ascending
-from ripelight_tools.readers.text import not_text, open_text
 
 ROLE = "role"  # the column that tells a file's dark and reference from its sample
-_MAX_CHARACTERS = 10_000_000
+_MAX_BYTES = 10_000_000
 _MAX_LINE = 2000  # the standard allows 80, and the library takes the square of the length to expand one
 _POINTS = re.compile(r"##NPOINTS\s*=\s*(.*)", re.IGNORECASE)
 _REPEAT = re.compile(r"[S-Zs]\d*")  # the letter is the first digit of a count
@@ -30,16 +29,11 @@ def is_jcamp(start: bytes) -> bool:
     return bool(re.match(rb"[^#\w]*##\s*(TITLE|JCAMP)", start.replace(b"\0", b""), re.IGNORECASE))
 
 
-def read_jcamp(stream: IO[bytes], source: str) -> Dataset:
-    try:
-        text = open_text(stream, source)[0].read(_MAX_CHARACTERS + 1)
-    except UnicodeError as error:
-        raise not_text(stream, source) from error
-    if len(text) > _MAX_CHARACTERS:
-        raise InputError(
-            f"{source}: a JCAMP-DX file may hold {_MAX_CHARACTERS // 10**6} MB at most; split it"
-        )
-    lines = text.splitlines()
+def read_jcamp(text: Text) -> Dataset:
+    source = text.source
+    if text.size > _MAX_BYTES:
+        raise InputError(f"{source}: a JCAMP-DX file may hold {_MAX_BYTES // 10**6} MB at most; split it")
+    lines = text.all_lines()
     starts = [at for at, line in enumerate(lines) if line.upper().startswith("##TITLE")] or [0]
     blocks = [
         _read_block(lines[start:stop], source, f"line {start + 1}")

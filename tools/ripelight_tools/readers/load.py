@@ -32,7 +32,6 @@ from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_colum
 from ripelight_tools.readers.formats import read_file
 from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra
 from ripelight_tools.readers.jcamp import ROLE
-from ripelight_tools.readers.lab import join_lab
 from ripelight_tools.readers.memory import read_array, read_frame
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.rows import FRAME
@@ -119,7 +118,10 @@ def read_with(
             found = read_frame(data, wavelengths)
         else:
             found = read_array(cast(ArrayLike, data), wavelengths)
-        found = join_lab(found, lab) if lab else found
+        if lab:
+            from ripelight_tools.readers.lab import join_lab
+
+            found = join_lab(found, lab)
     except OSError as error:
         if error.filename is None:
             raise
@@ -301,7 +303,10 @@ def _labelled(data: Dataset, label: Path, several: bool) -> Dataset:
 
 
 def _fruit_only(data: Dataset) -> Dataset:
-    keep = ~np.isin(data.columns.get(ROLE, [""]), ("dark", "reference")) & np.ones(len(data), bool)
+    keep = np.ones(len(data), bool)
+    keep[[row for row, role in enumerate(data.columns.get(ROLE, [])) if role in ("dark", "reference")]] = (
+        False
+    )
     notes, warnings = list(data.notes), list(data.warnings)
     if data.id_column and (references := reference_rows(data.columns[data.id_column])):
         keep[references] = False

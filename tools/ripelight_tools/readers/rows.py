@@ -1,7 +1,8 @@
 """The body of a table with one scan a row."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import chain, islice
@@ -25,10 +26,12 @@ from ripelight_tools.readers.axis import (
     in_nanometres,
     is_axis,
     is_twin,
+    ranked,
 )
 from ripelight_tools.readers.cells import Split, Splitter
 from ripelight_tools.readers.conditions import quantities_in
-from ripelight_tools.readers.grid import Grid, tidy
+from ripelight_tools.readers.grid import Grid, Row, tidy
+from ripelight_tools.readers.text import TextRows
 
 FRAME = "sorter_frame"  # the column that marks rows as a belt's frames
 _SECTION = re.compile(r"(?:sample|fruit|样品|样本)\s*(?:no\.?|#|编号)?\s*:?\s*(\d+)")
@@ -95,41 +98,60 @@ class _Scans:
         is_compact = compact and expected * len(self.at) > _COMPACT_FROM
         self.spectra = np.empty((expected, len(self.at)), np.float32 if is_compact else float)
         self.empty: Bools = np.zeros(len(self.at), bool)  # the bands that the first scan lacks
-        # Only a row that ends near where the axis does, in some unit, can be another axis.
-        twins = np.vstack([axis.values, axis.values[::-1], axis.in_other_units])
-        self.ends, self.reach = twins[:, [0, -1]].T, 4e-3 * abs(twins).max(axis=1)
+        self.twins = np.vstack([axis.values, axis.values[::-1], axis.in_other_units])
+        self.reach = 4e-3 * abs(self.twins).max(axis=1)  # how near to each of them another axis would end
         self.reach[:2] = np.ptp(axis.values) if axis.is_light else 0
         self.lines: list[int] = []
         self.first_row = ""
         self.sections: list[str] = []
         self.section, self.counter = "", 0
-        self.titles: list[tuple[int, str]] = []  # rows of text since the last scan
+        self.titles: list[Row] = []  # rows of text since the last scan
         self.units: list[str] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
     def read(self) -> tuple[Grid | None, int]:
+        """Take every scan of the block. Gives the next block, if there is one, and the row of its axis."""
         grid, start = self.grid, self.header + 1
-        rows = chain(zip(grid.lines[start:], grid.rows[start:], strict=True), grid.more or ())
-        size = 1  # the rows under the header are the least likely to be plain
-        while batch := list(islice(rows, size)):
-            size = min(2 * size, _BATCH // len(self.at) + 1)
-            lines, texts = zip(*batch, strict=True)
-            if len(self.lines) > 2 and (split := self.splitter.quickly(texts)) and self._are_plain(split):
-                self._keep(split, lines)
-                continue
-            for at, (line, text) in enumerate(batch):
-                if not self._take(line, text):
-                    return self._rest(chain(batch[at:], rows))
+        head = zip(grid.lines[start:], grid.rows[start:], strict=True)
+        with closing(self._batches(head)) as batches:
+            for batch in filter(None, batches):
+                lines, texts = zip(*batch, strict=True)
+                if len(self.lines) > 2 and (split := self._plain(texts)) and self._keep_plain(split, lines):
+                    continue
+                for at, (line, text) in enumerate(batch):
+                    if not self._take(line, text):
+                        return self._rest(chain(batch[at:], head, grid.more or ()))
         self._pass_titles()
         return None, 0
 
-    def _are_plain(self, split: Split) -> bool:
-        first, last = split.values[:, :1], split.values[:, -1:]
-        is_near = abs(first - self.ends[0]) + abs(last - self.ends[1]) < self.reach
-        may_be_axis = is_near.any(axis=1)
-        is_odd = self.titles or self.empty.any() or self._beyond(split) is not None
-        return not (is_odd or any(is_axis(row, "", self.axis) for row in split.values[may_be_axis]))
+    def _batches(self, head: Iterator[Row]) -> Generator[list[Row], None, None]:
+        more = self.grid.more
+        rows = head if isinstance(more, TextRows) else chain(head, more or ())
+        size = 1  # the rows under the header are the least likely to be plain
+        while batch := list(islice(rows, size)):
+            size = min(2 * size, _BATCH // len(self.at) + 1)
+            yield batch
+        if isinstance(more, TextRows):
+            yield from more.skim(self._plain, self._keep_plain)
+
+    def _plain(self, rows: Sequence[str]) -> Split | None:
+        """The rows, if each is a scan with the same bands as the first."""
+        if not (split := self.splitter.quickly(rows)) or self._beyond(split) is not None:
+            return None
+        values = split.values
+        if not (np.isfinite(values) != self.empty).all() or np.isinf(values[:, self.empty]).any():
+            return None
+        # Only a row that ends near where the axis does, in some unit, can be another axis.
+        ends = np.flatnonzero(~self.empty)[[0, -1]]
+        is_near = abs(values[:, None, ends] - self.twins[:, ends]).sum(axis=2) < self.reach
+        return None if any(is_axis(row, "", self.axis) for row in values[is_near.any(axis=1)]) else split
+
+    def _keep_plain(self, split: Split, lines: Sequence[int]) -> bool:
+        """Keep them, unless they stand under titles, which the first of them has to settle."""
+        if not self.titles:
+            self._keep(split, lines)
+        return not self.titles
 
     def _beyond(self, split: Split) -> int | None:
         late = (
@@ -214,7 +236,7 @@ class _Scans:
         self._pass_titles()
         return True
 
-    def _rest(self, rows: Iterator[tuple[int, str]]) -> tuple[Grid, int]:
+    def _rest(self, rows: Iterator[Row]) -> tuple[Grid, int]:
         """The next block: its titles and its axis, which is this block's if it has none of its own."""
         head = [*self.titles, *islice(rows, 4)]
         header = len(self.titles) - (bool(self.titles) and self.titles[-1][1] == self.grid.rows[self.header])
@@ -295,8 +317,10 @@ class _Scans:
 
 
 def _tidied(cells: list[str]) -> list[str]:
-    text = "".join(cells)
-    return list(map(str.strip if text.isascii() and "'" not in text else tidy, cells))
+    text = "".join(cells)  # a look at all of them at once spares one at each
+    if not text.isascii() or "'" in text:
+        return list(map(tidy, cells))
+    return list(map(str.strip, cells)) if " " in text or not text.isprintable() else cells
 
 
 def _section(cells: dict[int, str]) -> tuple[str, int] | None:
@@ -337,7 +361,7 @@ def _shift(grid: Grid, header: int, labels: list[str], axis: Axis) -> int:
 def _check_labels(grid: Grid, header: int, labels: list[str], at: Ints, axis: Axis, shift: int) -> None:
     """A label that interrupts the axis where a wavelength is due was mistyped."""
     steps = np.abs(np.diff(axis.values))
-    gaps = at[np.flatnonzero((np.diff(at) > 1) & (steps > 1.5 * np.median(steps)))] + 1
+    gaps = at[np.flatnonzero((np.diff(at) > 1) & (steps > 1.5 * ranked(steps, 0.5)))] + 1
     for position in [*gaps.tolist(), *_mistyped_ends(grid, header, labels, at, axis)]:
         if axis.regular and position - shift not in axis.repeats:
             raise grid.error(

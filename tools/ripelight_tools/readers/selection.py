@@ -18,8 +18,9 @@ from ripelight_tools.data.conditions import rows_with, several
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.fruit import given_names, name_fruit
 from ripelight_tools.data.names import listed, pair_names
+from ripelight_tools.readers.decoding import Text, content_of
 from ripelight_tools.readers.grid import WORKBOOKS, tidy
-from ripelight_tools.readers.text import read_grids, read_text
+from ripelight_tools.readers.text import read_grids
 
 ROW_NUMBER = "fruit_no"
 
@@ -79,7 +80,7 @@ def _listed_in(path: Path, title: str) -> list[str]:
     for grid in islice(read_grids(path), 1):
         rows = [grid.cells(row) for row in range(len(grid.rows))]
     if path.suffix.lower() not in WORKBOOKS:
-        lines = read_text(path).strip().splitlines()
+        lines = Text(content_of(path), str(path)).all_lines()
         if not re.search(r"[,;\t]", "".join(lines)):  # a space within a name parts no columns
             rows = [[tidy(line).strip('"')] for line in lines]
     rows = [cells for cells in rows if any(cells) and not cells[0].startswith("# ")]

@@ -8,16 +8,21 @@ from ripelight_tools.data.columns import distinct_names, fold, id_rank, origin_k
 from ripelight_tools.data.dataset import Sheet
 from ripelight_tools.data.numbers import clean_columns, number
 from ripelight_tools.errors import Translatable
-from ripelight_tools.readers.grid import Grid
+from ripelight_tools.readers.decoding import Text, content_of
+from ripelight_tools.readers.grid import WORKBOOKS, Grid
 from ripelight_tools.readers.rows import SUMMARY, is_units
-from ripelight_tools.readers.text import read_grids
+from ripelight_tools.readers.text import read_grids, text_grid
 
 _ANY_RESULT = re.compile(r"result|value|analys|measure|quality|\blab|结果|指标|测定|检测", re.IGNORECASE)
 
 
 def read_sheets(path: Path) -> list[Sheet]:
     """Every table of a text file or a workbook."""
-    sheets = [sheet for grid in read_grids(path) if (sheet := _read(grid))]
+    if path.suffix.lower() in WORKBOOKS:
+        sheets = [sheet for grid in read_grids(path) if (sheet := _read(grid))]
+    else:
+        text = Text(content_of(path), str(path))
+        sheets = [text.with_doubt(sheet)] if (sheet := _read(text_grid(text).whole())) else []
     if not sheets:
         raise Translatable("{file}: a row of column names is needed, with rows of values under it", file=path)
     return sheets

@@ -34,13 +34,15 @@ class _Block(NamedTuple):
 
 def read_table(grid: Grid, choices: Choices | None = None) -> Dataset:
     choices = choices or Choices()
+    found = find_layout(grid, choices.scans_in)
     # Only scans in rows can be read before the end of the file is seen.
-    if grid.more and not _runs_across(grid, find_layout(grid, choices.scans_in)):
+    if grid.more and not _runs_across(grid, found):
         grid = grid.whole()
+        found = find_layout(grid, choices.scans_in)
     markers = [row for row, text in enumerate(grid.rows) if text.startswith(">>>")]
     if len(markers) > 1:  # Ocean's second marker ends the spectrum; a calibration may follow it
         grid = grid.only(range(markers[1]))
-    found = find_layout(grid, choices.scans_in)
+        found = find_layout(grid, choices.scans_in)
     is_one_pass = (
         found
         and found.down

@@ -1,151 +1,169 @@
-"""From a file to grids. A long text is decoded and split as it is read, so it is never held whole."""
+"""From a text or a workbook to grids. A long text is split into rows as it is read."""
 
 import csv
-import io
-from collections.abc import Iterator
+import re
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, repeat
+from operator import contains
 from pathlib import Path
-from typing import IO
+from typing import TypeVar
 
 from ripelight.errors import InputError
 from ripelight_tools.data.numbers import number
+from ripelight_tools.readers.decoding import MAX_LINE, Text, content_of
 from ripelight_tools.readers.grid import (
     JOIN,
-    MAX_COLUMNS,
     MAX_ROWS,
+    STAND_INS,
     WORKBOOKS,
     Grid,
     NoSpectra,
+    Row,
     filled,
     grid_of,
     spread,
 )
+from ripelight_tools.readers.processes import shared_map
 
-MAX_BYTES = 1_000_000_000
-_MAX_LINE = 40 * MAX_COLUMNS  # characters
-_PIECE = 2**18  # bytes
-_HEAD, _HEAD_ROWS = 2_000_000, 600  # the characters and rows, at least, from which the layout is found
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_ENCODINGS += ["gb18030", "big5hkscs", "cp932"]  # with cp1250 or cp1251, some words in cp1252 are misread
-_NO_NUMBERS = bytes.maketrans(b'0123456789.,;+-"\x1b', b" " * 17)
+T = TypeVar("T")
 
-
-def open_bytes(path: Path) -> IO[bytes]:
-    """A stream that can be read twice, even from a pipe."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: a table may hold {MAX_BYTES // 10**9} GB at most; split it")
-    return path.open("rb", buffering=_PIECE) if path.is_file() else io.BytesIO(path.read_bytes())
+_HEAD, _HEAD_ROWS = 1_500_000, 550  # the characters and rows, at least, from which the layout is found
 
 
 def read_grids(path: Path) -> Iterator[Grid]:
     """One grid for a text file, and one for each sheet of a workbook."""
-    with open_bytes(path) as stream:
-        if path.suffix.lower() not in WORKBOOKS:
-            yield text_grid(stream, str(path)).whole()
-            return
-        from ripelight_tools.readers.workbook import read_workbook
+    if path.suffix.lower() not in WORKBOOKS:
+        yield text_grid(Text(content_of(path), str(path))).whole()
+        return
+    from ripelight_tools.readers.workbook import read_workbook
 
-        for sheet, source, rows in read_workbook(stream.read(), path):
-            yield replace(grid_of(source, enumerate(map(JOIN.join, rows), 1), JOIN), sheet=sheet)
-
-
-def read_text(path: Path) -> str:
-    with open_bytes(path) as stream:
-        return "\n".join(_lines(open_text(stream, str(path))[0], stream, str(path)))
+    for sheet, source, rows in read_workbook(content_of(path)[:], path):
+        yield replace(grid_of(source, enumerate(map(JOIN.join, rows), 1), JOIN), sheet=sheet)
 
 
-def open_text(stream: IO[bytes], source: str) -> tuple[IO[str], bool]:
-    """The stream as text, and whether it has quotation marks."""
-    import chardet
-
-    stream.seek(0)
-    start = stream.read(_PIECE)
-    # chardet expects prose, and numbers and repeats mislead it, so it is shown each word once.
-    words, is_quoted = dict[bytes, None](), False
-    for piece in chain(
-        [start + stream.readline()], iter(lambda: stream.read(_PIECE) + stream.readline(), b"")
-    ):
-        is_quoted = is_quoted or b'"' in piece
-        if b"\0" not in start and not (words and piece.isascii()):
-            words |= dict.fromkeys(piece.translate(_NO_NUMBERS).split())
-    evidence = start if b"\0" in start else b" ".join(words)  # where those bytes stand is evidence too
-    encoding = chardet.detect(evidence, include_encodings=_ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
-    stream.seek(0)
-    if not encoding:
-        raise not_text(stream, source)
-    return io.TextIOWrapper(stream, encoding), is_quoted
+def text_grid(text: Text) -> Grid:
+    """The head of a long text, with the rest to follow; or all of a short one."""
+    rows = TextRows(text)
+    grid = grid_of(text.source, rows.waiting(), rows.separator)
+    return replace(grid, more=rows, share=rows.share) if rows.share < 1 else grid
 
 
-def not_text(stream: IO[bytes], source: str) -> NoSpectra:
-    import puremagic
+class TextRows:
+    """A text's rows, to be read once. Cells lose their quotation marks."""
 
-    stream.seek(0)
-    try:
-        kind = f"it seems to be of the kind {puremagic.magic_stream(stream)[0].name!r}"
-    except (puremagic.PureError, IndexError, ValueError):
-        kind = f"it seems to be a binary {Path(source).suffix} file, perhaps in a maker's own format"
-    return NoSpectra(f"{source}: {' '.join(kind.split())}, which is not read; export the spectra as CSV")
+    def __init__(self, text: Text) -> None:
+        self._text = text
+        self._waiting = deque[Row]()  # lines that are read, but not handed out
+        self._pieces = self._count = size = 0  # how many pieces and lines are read
+        while (size < _HEAD or self._count < _HEAD_ROWS) and self._pieces < text.pieces:
+            size += sum(map(len, self._read_piece()))
+        self.share = self._pieces / text.pieces if text.pieces else 1.0
+        head = [line for _, line in self._waiting]
+        self._own = own = _separator(head)
+        # Parting the cells by another character takes time, and most files have no need of it.
+        holds_own = any(own in "".join(line.split('"')[1::2]) for line in head if '"' in line)
+        self.separator = JOIN if holds_own or own == " " else own
+        plain = f'[^"{own}]*+'
+        self._simply_quoted = re.compile(f'(?:(?:"{plain}"|{plain})(?:[{own}]|$))*+')
 
+    def __iter__(self) -> Iterator[Row]:
+        while self._waiting or self._pieces < self._text.pieces:
+            if not self._waiting:
+                self._read_piece()
+            yield from self.waiting()
 
-def text_grid(stream: IO[bytes], source: str) -> Grid:
-    """The head of a long text, with the rest to follow while the stream is open; or all of a short one."""
-    total = stream.seek(0, io.SEEK_END)
-    text, is_quoted = open_text(stream, source)
-    lines, head, size = _lines(text, stream, source), [], 0
-    for line in lines:
-        head.append(line)
-        if (size := size + len(line) + 1) >= _HEAD and len(head) >= _HEAD_ROWS:
-            break
-    separator = _separator(head)
-    rows: Iterator[tuple[int, str]] = enumerate(chain(head, lines), 1)
-    if is_quoted:
-        rows, separator = _unquoted(rows, separator, source), JOIN
-    elif separator == " ":
-        rows, separator = ((at, JOIN.join(line.split())) for at, line in rows), JOIN
-    grid = grid_of(source, islice(rows, len(head)), separator)
-    rest = filled(rows, separator)
-    if (following := next(rest, None)) is None:
-        return grid
-    return replace(grid, more=chain([following], rest), share=size / total)
+    def waiting(self) -> list[Row]:
+        """The rows of the pieces that are read, and of any further one that a quoted cell reaches into."""
+        lines, rows, following = [], [], self._following()
+        while self._waiting:
+            at, line = self._waiting.popleft()
+            lines.append(at)
+            rows.append(self._row(at, line, following))
+        return [(lines[at], rows[at]) for at in filled(rows, self.separator)]
 
+    def skim(
+        self, parse: Callable[[Sequence[str]], T | None], keep: Callable[[T, Sequence[int]], bool]
+    ) -> Generator[list[Row], None, None]:
+        """Parse each piece's rows, on several cores, and offer the result to `keep`, with their lines.
 
-def _lines(text: IO[str], stream: IO[bytes], source: str) -> Iterator[str]:
-    try:
-        for count, line in enumerate(iter(partial(text.readline, _MAX_LINE + 2), ""), 1):
-            if count > MAX_ROWS:
-                raise InputError(f"{source}: a table may have {MAX_ROWS:,} rows at most; split it")
-            if len(line) > _MAX_LINE + 1:
-                raise NoSpectra(f"{source}, line {count}: a line may have {_MAX_LINE:,} characters at most")
-            yield line.removesuffix("\n").replace("\0", "")
-    except UnicodeError as error:
-        raise not_text(stream, source) from error
+        The rows of a piece for which either fails are handed out.
+        """
 
+        def work(piece: int) -> tuple[T, list[int], int] | None:
+            rows = self._text.lines(piece)
+            if max(map(len, rows), default=0) > MAX_LINE:
+                return None
+            if self._own != self.separator or any(map(contains, rows, repeat('"'))):
+                if any(map(_is_open, rows)):
+                    return None
+                rows = [self._row(0, line, ()) for line in rows]
+            kept = filled(rows, self.separator)
+            parsed = parse([rows[at] for at in kept]) if kept else None
+            return None if parsed is None else (parsed, kept, len(rows))
 
-def _unquoted(lines: Iterator[tuple[int, str]], separator: str, source: str) -> Iterator[tuple[int, str]]:
-    """Rows with another separator, which no cell holds. A quoted cell may span lines."""
-    for at, line in lines:
+        pieces = range(self._pieces, self._text.pieces)
+        with closing(shared_map(work, pieces)) as results:
+            for piece, result in zip(pieces, results, strict=True):
+                if piece < self._pieces:
+                    continue  # a quoted cell reached into it
+                if result and keep(result[0], [self._count + 1 + at for at in result[1]]):
+                    self._pass_piece(result[2])
+                else:
+                    self._read_piece()
+                    yield self.waiting()
+
+    def _read_piece(self) -> list[str]:
+        lines, first = self._text.lines(self._pieces), self._count + 1
+        self._pass_piece(len(lines))
+        if len(longest := max(lines, key=len, default="")) > MAX_LINE:
+            place = f"{self._text.source}, line {first + lines.index(longest)}"
+            raise NoSpectra(f"{place}: a line may have {MAX_LINE:,} characters at most")
+        self._waiting += enumerate(lines, first)
+        return lines
+
+    def _pass_piece(self, lines: int) -> None:
+        self._pieces, self._count = self._pieces + 1, self._count + lines
+        if self._count > MAX_ROWS:
+            raise InputError(f"{self._text.source}: a table may have {MAX_ROWS:,} rows at most; split it")
+
+    def _following(self) -> Iterator[str]:
+        while self._waiting or self._pieces < self._text.pieces:
+            if self._waiting:
+                yield self._waiting.popleft()[1]
+            else:
+                self._read_piece()
+
+    def _row(self, at: int, line: str, following: Iterable[str]) -> str:
+        own, separator = self._own, self.separator
+        if '"' not in line:
+            return JOIN.join(line.split()) if own == " " else line.replace(own, separator)
         line, numbers = line.strip(" "), ""
         # Most programs quote only the names, and the csv module would make a string of every number.
-        if (
-            separator != " "
-            and line.count('"') % 2 == 0
-            and (cut := line.find(separator, line.rfind('"') + 1)) > 0
-        ):
-            line, numbers = line[:cut], line[cut:].replace(separator, JOIN)
-        spanned = (f"{text.strip(' ')}\n" for _, text in chain([(at, line)], () if numbers else lines))
-        reader = csv.reader(spanned, delimiter=separator, skipinitialspace=True)
+        if own != " " and not _is_open(line) and (cut := line.find(own, line.rfind('"'))) > 0:
+            line, numbers, following = line[:cut], line[cut:].replace(own, separator), ()
+            if self._simply_quoted.fullmatch(line) and len(line) < csv.field_size_limit():
+                return line.replace('"', "").replace(own, separator) + numbers
+        spanned = (f"{text.strip(' ')}\n" for text in chain([line], following))
+        reader = csv.reader(spanned, delimiter=own, skipinitialspace=True)
         try:
             cells = next(reader)
-            if reader.line_num > 1 and max(cell.count(separator) for cell in cells) > 20:
+            if reader.line_num > 1 and max(cell.count(own) for cell in cells) > 20:
                 raise csv.Error  # no comment has so many; the cell has swallowed rows
         except csv.Error as error:
             cause = "a quotation mark is never closed"
-            if len(line) > csv.field_size_limit() and line.count('"') % 2 == 0:
+            if len(line) > csv.field_size_limit() and not _is_open(line):
                 cause = f"a cell may have {csv.field_size_limit():,} characters at most"
-            raise InputError(f"{source}, line {at}: {cause}") from error
-        yield at, JOIN.join(cells) + numbers
+            raise InputError(f"{self._text.source}, line {at}: {cause}") from error
+        if separator in "".join(cells):
+            cells = [cell.replace(separator, STAND_INS[separator]) for cell in cells]
+        return separator.join(cells) + numbers
+
+
+def _is_open(line: str) -> bool:
+    return line.count('"', 0, line.rfind('"') + 1) % 2 == 1
 
 
 def _separator(lines: list[str]) -> str:
