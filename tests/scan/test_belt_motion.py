@@ -130,3 +130,12 @@ def test_pulses_that_a_busy_computer_hears_late_are_not_slip():
     station.clock.repeat(hold_back, "busy")
     finish(station, 60)
     assert not {"position_lost", "too_few_frames"} & set(station.status.fail_safe)
+
+
+@pytest.mark.parametrize(("fed", "alarms"), [(None, ["belt_halted"]), (4, [])], ids=["loaded", "run empty"])
+def test_a_stop_is_an_alarm_unless_the_belt_has_run_empty(fed, alarms):
+    station = running(fed)
+    station.run(5)
+    station.belt.run(False)
+    station.run(60)
+    assert (station.alarms(), station.status.prompt.code) == (alarms, "belt_stopped")

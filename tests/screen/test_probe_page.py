@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from ripelight.scan.commands import StartLot
+from ripelight.scan.commands import NameFruit, StartLot
 from tests.support.page import MARKUP
 from tests.support.screen import Client, leap, running
 from tests.support.waiting import until
@@ -91,6 +91,18 @@ def test_a_used_name_brings_a_choice_and_a_barcode_continues_the_days_lot(screen
         assert (client.get("lots/open")["id"] == first["id"]) is same
     daemon.send(StartLot(f"NORTH {size}", barcode=True))
     screen.shows("#open-lot", f"North {size}")
+
+
+def test_another_barcode_in_mid_fruit_is_answered_on_the_screen(screen, client, daemon):
+    daemon.send(NameFruit("A-1", barcode=True))
+    client.press("none", times=2)
+    for answer, name in (("Go on with this fruit", "A-1"), ("Give up this fruit", "A-2")):
+        daemon.send(NameFruit("A-2", barcode=True))
+        screen.shows("#prompt", "The code A-2 came in mid-fruit")
+        expect(screen("#scan")).to_have_attribute("aria-disabled", "true")
+        screen.tap(answer, times=2)
+        screen.shows("#prompt", "Point 3 of 4" if name == "A-1" else "the next fruit")
+        expect(screen("#name")).to_have_value(name)
 
 
 def test_a_laboratory_value_is_shown_in_full_and_removed_only_on_purpose(screen, client):

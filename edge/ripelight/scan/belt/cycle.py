@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections import deque
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +74,7 @@ class BeltCycle:
         self._hindrance: Notice | None = None
         self._awaits_check = False  # the belt has run empty, so the next thing on it is the check sample
         self._sample: Passing | None = None
-        self._checked_at = 0.0
+        self._checked_at = -inf
         self._changes: list[Change] = []  # waiting for the fed fruit to run out
         self._lot_waits_for: Passing | None = None
         self._held_at: float | None = None
@@ -92,6 +93,7 @@ class BeltCycle:
             self._upkeep.renew()
 
     def in_turn(self, change: Change) -> None:
+        self._checked_at = -inf  # the operator has been at the screen, and wants to see fruit again
         self._changes.append(change)
         self._place_changes()
 
@@ -325,8 +327,8 @@ class BeltCycle:
         self._alarm(Code.gate_overran, now - sorter.overran_at < _OVERRUN_ALARM_S)
         self._alarm(Code.sensor_silent, self._unannounced >= 5)
         self._alarm(Code.motion_silent, silent := sorter.unexplained_edges() >= 10 and not speed)
-        asked = status.prompt.code in ("belt_dark_due", "belt_white_due")
-        self._alarm(Code.belt_halted, self._halted() and not (silent or asked))
+        meant = sorter.empty() or status.prompt.code in ("belt_dark_due", "belt_white_due")
+        self._alarm(Code.belt_halted, self._halted() and not (silent or meant))
         measured, expected = round(self._gauge.beam_mm), self._settings.beam_mm
         self._alarm(Code.belt_slipping, sorter.slipping, measured=measured, expected=expected)
 
