@@ -22,6 +22,7 @@ from msgspec.structs import replace
 from benchmarks.daemon_timing import cpu_s, peak_mb
 from ripelight.daemon.demo import SHIPPED
 from ripelight.model.bundle import pack
+from ripelight.model.decision import ClassSet
 from ripelight.model.predictors import Member, Network, blend
 from ripelight.model.runtime import Model
 from ripelight.spectra.steps import Snv
@@ -92,6 +93,18 @@ def idle_percent(config: Path) -> float:
         return 100 * (cpu_s(process.pid) - before) / IDLE_S
 
 
+def save_compact(folder: Path) -> Path:
+    """The shipped bundle, with room for twice the noise.
+
+    It learned from means of two frames or more, so its guard rightly doubts many of the single frames here.
+    """
+    bundle = Model.load(SHIPPED / "pomelo.rlm").bundle
+    whole, *details = (replace(view, q=2 * view.q) for view in (bundle.guard.whole, *bundle.guard.details))
+    guard = replace(bundle.guard, whole=whole, details=details)
+    (folder / "compact.rlm").write_bytes(pack(replace(bundle, guard=guard)))
+    return folder / "compact.rlm"
+
+
 def save_published(compact: Path, folder: Path) -> tuple[Path, Path]:
     """The compact bundle with the paper's network put in, and that network. Untrained, it is as slow."""
     from ripelight_tools.methods.networks.architectures import pomelo_cnn
@@ -102,20 +115,21 @@ def save_published(compact: Path, folder: Path) -> tuple[Path, Path]:
     graph = int8_graph(pomelo_cnn(rows.shape[1], len(bundle.classes)), Snv().apply(rows).astype(np.float32))
     members = [Member([Snv()], Network(graph))]
     checks = replace(bundle.checks, scores=blend(members, rows))
-    (folder / "published.rlm").write_bytes(pack(replace(bundle, members=members, checks=checks)))
+    rule = ClassSet(sharpness=[1.0], floors=[1.0])  # keeps one class, though this network is sure of none
+    (folder / "published.rlm").write_bytes(pack(replace(bundle, members=members, checks=checks, rule=rule)))
     (folder / "published.tflite").write_bytes(graph.flatbuffer)
     return folder / "published.rlm", folder / "published.tflite"
 
 
 def main() -> None:
     compileall.compile_dir(SHIPPED.parent, quiet=1)  # as pip does; the libraries of both sides have had it
-    compact = SHIPPED / "pomelo.rlm"
     # On the project's disk: a temporary folder is often in memory, where a sync costs nothing.
     with (
         TemporaryDirectory(dir=os.curdir, prefix=".benchmark-") as scratch,
         Mosquitto(Path(scratch)) as broker,
     ):
         folder = Path(scratch).absolute()
+        compact = save_compact(folder)
         published, graph = save_published(compact, folder)
         rounds = [
             [

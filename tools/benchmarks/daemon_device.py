@@ -1,6 +1,5 @@
 """The daemon benchmark's own side: the whole daemon, pressed as fast as it answers."""
 
-import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,6 @@ from ripelight.clock import VirtualClock
 from ripelight.daemon.config import load_config
 from ripelight.daemon.wiring import Daemon
 from ripelight.emulator.operator import Operator
-
-log = logging.getLogger("ripelight")
 
 
 class _OneFruit(Operator):
@@ -23,7 +20,6 @@ class _OneFruit(Operator):
 
 
 def measure(config: Path, count: int) -> None:
-    log.disabled = True  # an untrained network is rightly reported as uncertain
     with Daemon(load_config(config), clock := VirtualClock()) as daemon:
         assert daemon.world
         assert daemon.publisher
@@ -33,7 +29,7 @@ def measure(config: Path, count: int) -> None:
 
         def timed(scans: Any, readings: Any, *rest: Any, **named: Any) -> None:
             timer.verdict()
-            assert readings[0].status != "refused", readings[0].reason
+            assert readings[0].status == "ok", readings[0].reason
             record(scans, readings, *rest, **named)
 
         daemon.device.record = timed  # type: ignore[method-assign]

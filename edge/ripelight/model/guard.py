@@ -27,7 +27,7 @@ class Parts(NamedTuple):
     @property
     def magnitude(self) -> Floats:
         """The root mean square."""
-        return self.size * np.hypot(1, self.level)
+        return self.size * np.sqrt(1 + self.level**2)
 
     def take(self, rows: Bools) -> "Parts":
         return Parts(*(part[rows] for part in self))
@@ -69,13 +69,13 @@ class Space(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def _project(self, shapes: Floats) -> tuple[Floats, Floats, Floats]:
         points = len(self.mean_shape)
         difference = shapes - self.mean_shape
-        scores = difference @ self.components.T
+        scores = difference.dot(self.components.T)
         total = np.vecdot(difference, difference)
         return scores, (total - np.vecdot(scores, scores)) / points, total / points
 
     def distances(self, parts: Parts) -> Distances:
         scores, q, total = self._project(parts.shape)
-        white = (features(scores, parts) - self.centre) @ self.whitening
+        white = (features(scores, parts) - self.centre).dot(self.whitening)
         return Distances(np.vecdot(white, white), q, total)
 
 
@@ -141,27 +141,23 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         x = rows[:, : len(self.whole.space.mean_shape)]  # without colour
         parts = split_parts(unwrapped(x))
         distances = self.whole.space.distances(parts)
-        excess = self.whole.excess(distances)
+        admitted = self.whole.excess(distances) <= 1
         for view in self.details:
             detail = view.space.distances(split_parts(unwrapped(apply_steps(view.steps, x))))
-            excess = np.maximum(excess, view.excess(detail))
-        admitted = excess <= 1
+            admitted &= view.excess(detail) <= 1
         if shift := self.shift:
             admitted &= np.abs(shift.read(x) if shift.steps else shift.of(parts.shape)) <= shift.limit
         if self.classes and scores is not None:
             admitted &= unwrapped(self.classes.admit(x, scores.argmax(axis=1)))
         columns = (parts.size, parts.level, parts.magnitude, distances.q, distances.shape, admitted)
-        table, shapes = (
-            np.array(columns).reshape(len(columns), len(x)).T.tolist(),
-            parts.shape.reshape(x.shape),
-        )
+        table = [columns] if len(x) == 1 else np.transpose(columns).tolist()
         codes = []
         for row, (size, level, magnitude, q, forward, usual) in enumerate(table):
             if not size < np.inf:
                 code = "not_finite"
             elif size <= 2 * TINY or abs(level) > 1 / FLAT:
                 code = "no_signal"
-            elif not usual and self._backwards(shapes[row], forward):
+            elif not usual and self._backwards(np.atleast_2d(parts.shape)[row], forward):
                 code = "reversed"
             elif not usual and (q > self.refuse_q or forward > self.refuse_shape):
                 code = "wrong_sample"
