@@ -22,7 +22,6 @@ from msgspec.structs import replace
 from benchmarks.daemon_timing import cpu_s, peak_mb
 from ripelight.daemon.demo import SHIPPED
 from ripelight.model.bundle import pack
-from ripelight.model.decision import ClassSet
 from ripelight.model.predictors import Member, Network, blend
 from ripelight.model.runtime import Model
 from ripelight.spectra.steps import Snv
@@ -112,11 +111,12 @@ def save_published(compact: Path, folder: Path) -> tuple[Path, Path]:
 
     bundle = Model.load(compact).bundle
     rows = bundle.checks.rows
-    graph = int8_graph(pomelo_cnn(rows.shape[1], len(bundle.classes)), Snv().apply(rows).astype(np.float32))
+    network = pomelo_cnn(rows.shape[1], len(bundle.classes))
+    network.layers[-1].bias.assign([20, 0, 0])  # sure of one class, as a trained one is of most fruit
+    graph = int8_graph(network, Snv().apply(rows).astype(np.float32))
     members = [Member([Snv()], Network(graph))]
     checks = replace(bundle.checks, scores=blend(members, rows))
-    rule = ClassSet(sharpness=[1.0], floors=[1.0])  # keeps one class, though this network is sure of none
-    (folder / "published.rlm").write_bytes(pack(replace(bundle, members=members, checks=checks, rule=rule)))
+    (folder / "published.rlm").write_bytes(pack(replace(bundle, members=members, checks=checks)))
     (folder / "published.tflite").write_bytes(graph.flatbuffer)
     return folder / "published.rlm", folder / "published.tflite"
 
