@@ -1,4 +1,5 @@
 import json
+import random
 import socket
 import time
 import tracemalloc
@@ -8,6 +9,7 @@ import msgspec
 import pytest
 
 from ripelight.notices import Code, notice
+from ripelight.store import lots
 from ripelight.telemetry import delivery
 from ripelight.telemetry.connection import Connection
 from ripelight.telemetry.messages import DeviceState, ResendMessage
@@ -15,7 +17,7 @@ from ripelight.telemetry.settings import MqttSettings
 from ripelight_tools.fleet.json_schema import schema_text
 from tests.support.broker import Subscriber
 from tests.support.certificates import DOCUMENTED
-from tests.support.records import fill, fruit, linked, make_setup, reading, scan
+from tests.support.records import NOON, fill, fruit, linked, make_setup, reading, scan
 from tests.support.waiting import until
 
 BOTH = pytest.mark.parametrize("protocol", ["5", "3.1.1"])
@@ -173,6 +175,44 @@ def test_the_last_fruit_before_a_stop_are_sent_and_counted(tmp_path, broker):
             device.store.add(fruit())
         [last] = until(lambda: [s["health"] for s in subscriber.payloads("status") if not s["online"]])
         assert (last["last_seq"], seqs(subscriber)) == (1, [1])
+
+
+def test_a_drain_sends_the_changes_to_lots_unasked(tmp_path, broker):
+    settings = MqttSettings(broker=broker.url, max_kb=4)
+    with Subscriber(broker) as subscriber:
+        with linked(tmp_path / "d", settings) as device:
+            device.store.call(lambda db: [lots.start(db, f"Row {number}", NOON) for number in range(20)])
+            assert device.publisher.drain(60)
+        until(lambda: [status for status in subscriber.payloads("status") if not status["online"]])
+    pages = [message["changes"] for message in subscriber.payloads("lab")]
+    assert len(pages) > 1
+    assert [entry["number"] for page in pages for entry in page] == list(range(1, 40))
+
+
+@BOTH
+def test_a_batch_larger_than_the_sockets_buffers_arrives_whole_and_in_order(broker, protocol):
+    sent = [random.Random(number).randbytes(number**2) for number in range(1, 300, 16)] * 2
+    with Connection(MqttSettings(broker=broker.url, protocol=protocol)) as link:
+        link._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        link.confirm(link.subscribe("echo"), "echo")
+        for some in (sent[:19], sent[19:]):
+            with link.batch():
+                mids = [link.publish("echo", payload) for payload in some]
+            assert [link.answer(mid) for mid in mids] == [None] * len(some)
+        link._await(lambda: len(link.messages) == len(sent))
+        assert [message.payload for message in link.take()] == sent
+
+
+def test_a_reading_goes_the_same_fresh_from_the_store_as_read_back(tmp_path, broker):
+    with Subscriber(broker) as subscriber, linked(tmp_path / "d", MqttSettings(broker=broker.url)) as device:
+        device.store.call(lambda db: lots.start(db, "Row 4", NOON))
+        for value in (1 / 3, 2 / 3, "sound"):
+            device.store.add(fruit(value, name="Ö", lane="juice", temperature_c=0.1 + 0.2, cause="late"))
+            assert device.publisher.drain(60)
+        request = ResendMessage(stream=device.store.health().stream, ranges=[(1, 3)])
+        subscriber.client.publish("ripelight/dev/resend", msgspec.json.encode(request), qos=1)
+        until(lambda: len(seqs(subscriber)) == 6)
+    assert subscriber.payloads("reading")[:3] == subscriber.payloads("reading")[3:]
 
 
 def test_nagle_is_off(broker):

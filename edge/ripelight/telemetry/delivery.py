@@ -149,25 +149,26 @@ class Delivery:
         message = LabMessage(device=self._device, stream=self._stream, after=after, values=[])
         self._answer(link, message, "values", lab.changes(self._db, after, _PAGE), now)
 
-    def send_changes(self, link: Connection, after: int, now: float) -> None:
-        """Likewise. They share the topic, so the access rules of release 0.1.0 need no change."""
+    def send_changes(self, link: Connection, after: int, now: float) -> int:
+        """Likewise, and say how many went. They share the topic, so no access rule needs to name them."""
         follow = changes.last(self._db, after)[1]
         message = LabMessage(
             device=self._device, stream=self._stream, after=0, values=[], changes_follow=follow
         )
-        self._answer(link, message, "changes", changes.after(self._db, after, 2 * _PAGE), now)
+        return self._answer(link, message, "changes", changes.after(self._db, after, 2 * _PAGE), now)
 
     def _answer(
         self, link: Connection, empty: LabMessage, field: str, items: Sequence[object], now: float
-    ) -> None:
+    ) -> int:
         while items:
             payload = msgspec.json.encode(msgspec.structs.replace(empty, **{field: items}))
             if len(payload) <= self._largest(link, now):
                 where = topic(self._settings.prefix, self._device, "lab")
                 if refusal := link.deliver(where, payload):
                     log.warning("The broker refused %s (%s); %s.", where, refusal, advice(refusal))
-                return
+                return 0 if refusal else len(items)
             items = items[: len(items) // 2]
+        return 0
 
     def interrupted(self, link: Connection, now: float) -> None:
         """The connection ended. A broker that states no limit does that to an oversized message."""

@@ -96,6 +96,7 @@ class Publisher:
         self._db = read_database(store.folder)
         self._delivery = Delivery(store, self._db, settings, device, alarms)
         self._connected = self._draining = False
+        self._changes_sent = 0  # by `drain`
         self._closing = threading.Event()
         self._wake_reader, self._wake_writer = socket.socketpair()
         self._wake_writer.setblocking(False)
@@ -124,19 +125,22 @@ class Publisher:
         return LinkHealth(connected=self._connected, backlog=max(backlog, 0))
 
     def drain(self, timeout_s: float) -> bool:
-        """Wait until the broker has accepted everything, or nothing more for `timeout_s`."""
+        """Wait until the broker has accepted everything, or nothing more for `timeout_s`.
+
+        The changes to lots go unasked, since the device will be gone before a collector asks for them.
+        """
         self._store.flush()
         self._draining = True
         least, deadline = math.inf, 0.0
-        while backlog := self._store.health().backlog:
-            if backlog < least:
-                least, deadline = backlog, time.monotonic() + timeout_s
+        while left := self._store.health().backlog + self._store.health().changes - self._changes_sent:
+            if left < least:
+                least, deadline = left, time.monotonic() + timeout_s
             if time.monotonic() > deadline:
                 break
             self._wake()
             time.sleep(0.005)
         self._draining = False
-        return not backlog
+        return not self._store.health().backlog
 
     def _stored(self, readings: list[StoredReading]) -> None:
         if self._home:
@@ -210,6 +214,9 @@ class Publisher:
                 self._home.step(link, now, [a.code for a in self._alarms.active()], self.health().backlog)
             if self._draining:
                 self._delivery.record(now)
+                if (sent := self._changes_sent) < (last := self._store.health().changes):
+                    count = self._delivery.send_changes(link, sent, now)
+                    self._changes_sent = min(sent + count, last) if count else last  # refused: give up
             if (state := self._urgent_state()) != reported or now >= report_at:
                 self._report(link, online=True)
                 reported, report_at = state, now + self._settings.status_s

@@ -91,8 +91,9 @@ class Collector:
     def _store(self, link: Connection, intake: Intake) -> None:
         if messages := link.take():
             intake.store(messages, iso_time(time.time()))
-            for message in messages:
-                link.acknowledge(message)
+            with link.batch():
+                for message in messages:
+                    link.acknowledge(message)
 
     def _review(
         self, link: Connection, intake: Intake, gaps: Gaps, lab: LabRequests, changes: ChangeRequests
