@@ -101,6 +101,10 @@ class Code(Enum):
         "lamp.longest_on_s."
     )
     lamp_fading = "The lamp gives {percent:.0f}% of its light. Clean the optics, or replace the lamp soon."
+    earlier_whites_dim = (
+        "The earlier white references had only {percent:.0f}% of this one's light. Unless the lamp is new, "
+        "the standard was soiled, and the readings before now may be wrong. Scan those fruit again."
+    )
     lamp_weak = (
         "The white reference has only {percent:.0f}% of its light. Clean the optics and the standard, or "
         "replace the lamp. After fitting another, start a new chart for the white reference."

@@ -63,6 +63,20 @@ def test_a_soiled_first_white_gives_no_ok_reading(tmp_path, level_model, standar
         assert codes(probe).count("") >= 6
 
 
+@pytest.mark.parametrize(("standard", "told"), [(0.83, True), (0.92, True), (YELLOWED, True), (0.98, False)])
+def test_with_no_calibration_white_a_clean_one_tells_that_the_first_was_soiled(tmp_path, standard, told):
+    def alarmed_after(white):
+        probe.rig.things["white"] = white
+        probe.scanner.forget()
+        probe.wait(1)
+        probe.take_references()
+        return "earlier_whites_dim" in {alarm.code for alarm in probe.alarms.active()}
+
+    with Probe(tmp_path) as probe:
+        probe.scanner.whites.calibrated = lambda serial: None
+        assert [alarmed_after(white) for white in (standard, 1.0, 1.0)] == [False, told, False]
+
+
 def test_a_first_white_far_below_the_calibrations_is_refused_until_vouched_for(tmp_path, level_model):
     with one_point(tmp_path, level_model) as probe:
         probe.rig.scene.age_lamp(0.6)

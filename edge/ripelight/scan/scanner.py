@@ -16,7 +16,7 @@ from ripelight.notices import Code, notice
 from ripelight.scan.exposure import expose_for_white
 from ripelight.scan.refusals import Refused
 from ripelight.scan.settings import ScanSettings
-from ripelight.scan.standards import FADING, LEAST_COUNTS, LEAST_WHITE, WhiteJudge, check_dark
+from ripelight.scan.standards import FADING, LEAST_COUNTS, LEAST_WHITE, OUTSHONE, WhiteJudge, check_dark
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.frames import bands, peak, saturated
 from ripelight.spectra.referencing import Correction, Referencing
@@ -115,7 +115,8 @@ class Scanner:
         if taking(settings, fixed_ms) != taking(self.settings, self.fixed_ms):
             self.forget()
         self.settings, self.fixed_ms = settings, fixed_ms
-        white, self._white, self._ready = None if self.needs() else self._white, None, None
+        white = None if self.needs() else self._white
+        self._white = self._ready = None
         if white:
             with suppress(Refused):  # it must also pass against this product's calibration
                 self._take_up_white(white)
@@ -151,6 +152,7 @@ class Scanner:
     def trust_next_white(self) -> None:
         """Another lamp or standard has been fitted, so earlier whites say nothing."""
         self.whites.forget()
+        self._alarms.clear(Code.earlier_whites_dim)
         self._alarms.clear(Code.lamp_fading)
 
     def take_dark(self) -> None:
@@ -194,6 +196,10 @@ class Scanner:
             self._alarms.set(notice(Code.lamp_fading, percent=100 * self.whites.lamp_level))
         else:
             self._alarms.clear(Code.lamp_fading)
+        if self.whites.earlier_share < OUTSHONE and settings.quantity != "counts":  # counts use no white
+            self._alarms.set(notice(Code.earlier_whites_dim, percent=100 * self.whites.earlier_share))
+        else:
+            self._alarms.clear(Code.earlier_whites_dim)
         self._white = white
         self._prepare()
 

@@ -12,6 +12,7 @@ from ripelight.spectra.white import ALIKE, LIT, Shade, White
 
 LEAST_COUNTS = 30.0  # above the dark, in a band's mean: less cannot be told from noise and drift
 FADING = 0.9
+OUTSHONE = 0.95  # a little beyond what a lamp varies by
 _WEAK = 0.8  # a ratio makes up for a dim lamp, but a soiled or false standard looks just the same
 _DARK_FLATNESS = 0.01  # of full scale
 LEAST_WHITE = 1000.0
@@ -34,9 +35,10 @@ class WhiteJudge:
         self.best: dict[str, list[float]] = {}  # outlines in counts a millisecond, by instrument and settings
         self.on_change: Callable[[], object] = lambda: None
         self.calibrated: Callable[[str], White | None] = lambda serial: None
-        self.counts_per_ms: float | None = None  # these three are of the last white that passed
+        self.counts_per_ms: float | None = None  # these four are of the last white that passed
         self.lamp_level = 1.0
         self.shade: Shade | None = None
+        self.earlier_share = 1.0  # of its light that the whites before had, if nothing else vouched for them
 
     def forget(self) -> None:
         """The lamp or the standard is another, so neither earlier whites nor the calibration's apply."""
@@ -60,7 +62,9 @@ class WhiteJudge:
         level = min(_level(outline, each) for each in expected)
         if level < _WEAK:
             raise Refused(Code.lamp_weak, percent=100 * level)
-        if brightness >= best.max() and _shares(outline, best).min() >= ALIKE:
+        outshines = brightness >= best.max() and _shares(outline, best).min() >= ALIKE
+        self.earlier_share = float(_shares(best, outline).min()) if outshines and len(expected) == 1 else 1.0
+        if outshines:
             expected[0], self.best = outline, {**self.best, setup: outline.tolist()}
             self.on_change()
         shades = filter(None, (White.of(nm, outline, 1).shade(White.of(nm, each, 1)) for each in expected))
