@@ -29,18 +29,9 @@ from ripelight.telemetry.mosquitto import Mosquitto, reserve_port
 from ripelight.telemetry.settings import BrokerSettings
 from ripelight_tools.fleet.database import is_url, opened
 from ripelight_tools.office.demo.season import simulate, write_season
+from ripelight_tools.office.web.routes import VIEWS
 
-_PAGES = (
-    "harvest",
-    "deliveries",
-    "growers",
-    "residues",
-    "laboratory",
-    "devices",
-    "checks",
-    "models",
-    "loose",
-)
+_PAGES = [view for view in VIEWS if view not in ("lot", "fruit")]  # those two need an id
 _BASELINE = "SELECT lot_id, target, count(*), avg(value) FROM readings GROUP BY 1, 2"
 _RATE = 200  # readings a second
 # What differs in a copy of each table's rows, and which copies there are.
@@ -178,7 +169,7 @@ def measure(location: str, folder: Path, rounds: int) -> None:
 @click.command()
 @click.option("--readings", multiple=True, default=[200_000, 2_000_000])
 @click.option("--database", "kinds", multiple=True, default=["sqlite", "postgres"])
-@click.option("--rounds", default=15)
+@click.option("--rounds", default=30)
 @click.option(
     "--keep", type=click.Path(file_okay=False, path_type=Path), help="For SQLite files to use again."
 )

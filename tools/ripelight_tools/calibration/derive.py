@@ -95,10 +95,8 @@ def follow(guard: Guard, trial: Trial) -> Guard:
     """If the guard doubts these proven fruit, move it to them. It then doubts the old kind in their place."""
     spectra, least = trial.spectra, max(MOST_DOUBTED, FEWEST_DOUBTED / len(trial.given))
     rows = trial.samples.x[np.concatenate([trial.samples.fruit_rows[at] for at in trial.given])]
-    if (
-        np.mean([code == DOUBT for code in guard.judge(rows, blend(trial.model.bundle.members, rows))])
-        < least
-    ):
+    codes = guard.judge(rows, blend(trial.model.bundle.members, rows))
+    if codes.count(DOUBT) / len(codes) < least:
         return guard
     whole, *details = (_centred(view, spectra) for view in (guard.whole, *guard.details))
     if shift := guard.shift:

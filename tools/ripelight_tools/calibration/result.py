@@ -48,15 +48,9 @@ class Result:
         """As one page of HTML."""
         from ripelight_tools.report.calibration import calibration_report  # Matplotlib is slow to load
 
+        texts = self.summary, self.details
         return calibration_report(
-            self.title,
-            self.about,
-            self.parent,
-            self.model,
-            self.summary,
-            self.details,
-            self.groups,
-            self.rows,
+            self.title, self.about, self.parent, self.model, *texts, self.groups, self.rows
         )
 
     def save(self, path: str | PathLike[str], *, report: bool = True) -> None:

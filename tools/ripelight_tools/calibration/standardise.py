@@ -57,23 +57,16 @@ def candidate_maps(overlap: Overlap, new: Floats, own: Floats) -> Iterator[Map]:
     projected = axes.mT @ (nearby.mT @ residual.T[:, :, None])
     for freedom, penalty in enumerate(PENALTIES):
         shrunk = projected / (strengths + penalty * strengths.sum(axis=1).mean())[:, :, None]
-        yield Map(
-            "piecewise direct standardisation",
-            freedom,
-            finished(overlap.weights + (axes @ shrunk)[:, :, 0], *no_rank),
-        )
+        piecewise = finished(overlap.weights + (axes @ shrunk)[:, :, 0], *no_rank)
+        yield Map("piecewise direct standardisation", freedom, piecewise)
 
     samples, sizes, shapes = np.linalg.svd(centred, full_matrices=False)
     for freedom, penalty in enumerate(PENALTIES):
         left = shapes.T * (sizes / (sizes**2 + penalty * np.sum(sizes**2)))
-        yield Map(
-            "a whole-spectrum correction", freedom, finished(overlap.weights, left, samples.T @ residual)
-        )
-        yield Map(
-            "direct standardisation",
-            freedom,
-            finished(0 * overlap.weights, left, samples.T @ (own - own_mean)),
-        )
+        corrected = finished(overlap.weights, left, samples.T @ residual)
+        direct = finished(0 * overlap.weights, left, samples.T @ (own - own_mean))
+        yield Map("a whole-spectrum correction", freedom, corrected)
+        yield Map("direct standardisation", freedom, direct)
 
 
 def average(maps: Sequence[Transfer]) -> Transfer:

@@ -214,11 +214,8 @@ def _moved_rule(
         )
     finding = f"the instruments agree on {agreement:.0%} of the classes"
     summary = f"On its first instrument: {old.summary} After transfer {finding}."
-    return (
-        rule,
-        replace(old, skilled=old.skilled and agreement >= 0.8, summary=summary, test_figures={}),
-        finding,
-    )
+    validation = replace(old, skilled=old.skilled and agreement >= 0.8, summary=summary, test_figures={})
+    return rule, validation, finding
 
 
 def _agreement(rows: list[dict[str, Any]]) -> tuple[int, Figures]:

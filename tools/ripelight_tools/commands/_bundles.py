@@ -1,10 +1,8 @@
 """The arguments of commands that read one bundle and may write another."""
 
-from pathlib import Path
-
 import click
 
-ANY_FILE = click.Path(dir_okay=False, path_type=Path)  # it need not exist
+from ripelight_tools.commands._data import ANY_FILE
 
 bundle_argument = click.argument("bundle", type=ANY_FILE)
 

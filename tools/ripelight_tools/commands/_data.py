@@ -16,13 +16,12 @@ class _Data(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         from ripelight_tools.readers.load import is_url
 
-        if is_url(value):
-            return value
-        return super().convert(value, param, ctx)
+        return value if is_url(value) else super().convert(value, param, ctx)
 
 
 DATA = _Data(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+ANY_FILE = click.Path(dir_okay=False, path_type=Path)  # it need not exist
 QUANTITIES = ("counts", "reflectance", "transmittance", "absorbance", "reflectance%", "transmittance%")
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 
@@ -73,14 +72,14 @@ _CUBE_OPTIONS: dict[str, dict[str, Any]] = {
 Command = Callable[..., None]
 
 
-def _add(options: dict[str, dict[str, Any]], command: Command) -> Command:
+def add_options(options: dict[str, dict[str, Any]], command: Command) -> Command:
     for name, details in reversed(options.items()):
         command = click.option("--" + name.replace("_", "-"), **details)(command)
     return command
 
 
 def cube_options(command: Command) -> Command:
-    return _add(_CUBE_OPTIONS, command)
+    return add_options(_CUBE_OPTIONS, command)
 
 
 def data_options(command: Command) -> Command:
@@ -91,4 +90,4 @@ def data_options(command: Command) -> Command:
         with talking():
             command(**arguments)
 
-    return _add(_DATA_OPTIONS | _CUBE_OPTIONS, aloud)
+    return add_options(_DATA_OPTIONS | _CUBE_OPTIONS, aloud)

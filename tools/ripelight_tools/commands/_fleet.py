@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ripelight_tools.commands._data import FILE
+from ripelight_tools.commands._data import FILE, Command, add_options
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "username": {"help": "The login at the broker."},
@@ -35,10 +35,10 @@ listen_option = click.option(
 )
 
 
-def broker_options(*, required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def broker_options(*, required: bool = True) -> Callable[[Command], Command]:
     """Add the options, and give the command one argument `broker` in their place."""
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_settings(*, broker: str | None, **arguments: Any) -> None:
             import msgspec
@@ -52,15 +52,11 @@ def broker_options(*, required: bool = True) -> Callable[[Callable[..., None]], 
                 raise click.UsageError(str(error)) from error
             command(broker=settings, **arguments)
 
-        for name, option in reversed(_OPTIONS.items()):
-            variable = f"RIPELIGHT_{name.upper()}"
-            with_settings = click.option(f"--{name.replace('_', '-')}", envvar=variable, **option)(
-                with_settings
-            )
-        address = "mqtt://host:port, or mqtts://host:port for TLS."
-        variable_if_needed = "RIPELIGHT_BROKER" if required else None
-        return click.option(
-            "--broker", metavar="URL", required=required, envvar=variable_if_needed, help=address
-        )(with_settings)
+        options = {
+            name: option | {"envvar": f"RIPELIGHT_{name.upper()}"} for name, option in _OPTIONS.items()
+        }
+        address = {"metavar": "URL", "help": "mqtt://host:port, or mqtts://host:port for TLS."}
+        needed = {"required": True, "envvar": "RIPELIGHT_BROKER"} if required else {}
+        return add_options({"broker": address | needed} | options, with_settings)
 
     return decorate

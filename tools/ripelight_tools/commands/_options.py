@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from ripelight_tools.commands._data import FILE
+
 cluster_option = click.option(
     "--cluster",
     metavar="ADDRESS",
@@ -55,7 +57,7 @@ _OPTIONS = (
     click.option("--miss-rate", type=click.FloatRange(0, 0.5), help="What a screen may miss. Default: 0.05."),
     click.option(
         "--optics",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        type=FILE,
         help="Apple recipe: a sheet of the flesh's optical properties or sphere readings, to fine-tune on.",
     ),
     click.option(

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._data import ANY_FILE, DATA, data_options
 from ripelight_tools.commands._options import recipe_option, training_options
 from ripelight_tools.commands._outputs import check_outputs
 
@@ -16,7 +16,7 @@ from ripelight_tools.commands._outputs import check_outputs
 @click.option(
     "--learning-curve", is_flag=True, help="Also fit the recipe's method, or the best, to fewer fruit."
 )
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also save the table as CSV.")
+@click.option("--out", type=ANY_FILE, help="Also save the table as CSV.")
 @training_options
 @data_options
 def command(data: tuple[Path, ...], out: Path | None, target: tuple[str, ...], **options: Any) -> None:

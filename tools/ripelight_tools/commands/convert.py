@@ -1,17 +1,15 @@
-"""`ripelight convert`."""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._data import ANY_FILE, DATA, data_options
 from ripelight_tools.commands._outputs import check_outputs
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=DATA)
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of stdout.")
+@click.option("--out", type=ANY_FILE, help="A file, in place of stdout.")
 @click.option("--pixels", is_flag=True, help="Cubes: a row for each pixel, in place of each fruit.")
 @data_options
 def command(files: tuple[Path, ...], out: Path | None, pixels: bool, **options: Any) -> None:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from ripelight_tools.commands._data import DATA
+from ripelight_tools.commands._data import ANY_FILE, DATA
 from ripelight_tools.commands._office import home, outlines_option
 from ripelight_tools.commands._outputs import check_outputs
 
@@ -15,7 +15,7 @@ from ripelight_tools.commands._outputs import check_outputs
 @click.option("--block", metavar="COL", help="A sheet's column of blocks, if its title does not tell.")
 @click.option("--date", "day", metavar="COL", help="Its column of dates, likewise.")
 @outlines_option
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, which Excel opens.")
+@click.option("--out", type=ANY_FILE, help="A file, which Excel opens.")
 def command(
     source: Path | str,
     target: str,

@@ -1,5 +1,3 @@
-"""`ripelight inspect`."""
-
 from pathlib import Path
 from typing import Any
 

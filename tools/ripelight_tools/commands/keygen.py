@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from ripelight_tools.commands._data import ANY_FILE
+
 
 @click.command()
-@click.argument("key", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("key", type=ANY_FILE)
 def command(key: Path) -> None:
     """Make the key that signs deployments, and print the line for each device's [mqtt] section.
 

@@ -1,18 +1,16 @@
-"""`ripelight map`."""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ripelight_tools.commands._data import FILE, cube_options
+from ripelight_tools.commands._data import ANY_FILE, FILE, cube_options
 from ripelight_tools.commands._outputs import check_outputs
 
 
 @click.command()
 @click.argument("bundle", type=FILE)
 @click.argument("cube", type=FILE)
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The picture.")
+@click.option("--out", required=True, type=ANY_FILE, help="The picture.")
 @click.option("--temperature-c", type=click.FloatRange(-30, 70), help="The fruit's temperature in °C.")
 @cube_options
 def command(bundle: Path, cube: Path, out: Path, temperature_c: float | None, **options: Any) -> None:

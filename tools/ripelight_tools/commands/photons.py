@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from ripelight.commands._device import FOLDER
+from ripelight_tools.commands._data import ANY_FILE
 from ripelight_tools.commands._options import cluster_option, seed_option
 from ripelight_tools.training.cluster import on_cluster
 
@@ -43,11 +45,7 @@ def command() -> None:
 )
 @photons_option(1_000_000, "Photons to launch.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option(
-    "--profile",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write reflectance by radius to this CSV.",
-)
+@click.option("--profile", type=ANY_FILE, help="Write reflectance by radius to this CSV.")
 @click.option("--ring-mm", type=float, default=0.025, help="The profile's resolution.")
 @seed_option
 @jobs_option
@@ -66,7 +64,7 @@ def run(
     ripelight photons run --layer 1.38,2,100,0.9,0.03 --layer 1.38,0.5,20,0.9,inf --photons 1e6 --json
     """
     import json
-    from contextlib import ExitStack
+    from contextlib import nullcontext
 
     from tqdm import tqdm
 
@@ -79,9 +77,8 @@ def run(
     from ripelight_tools.photons import results
     from ripelight_tools.photons.transport import simulate
 
-    with ExitStack() as held:
-        scratch = profile and held.enter_context(replacing(profile))
-        bar = held.enter_context(tqdm(total=photons, unit="photon", unit_scale=True, delay=1, disable=None))
+    bar = tqdm(total=photons, unit="photon", unit_scale=True, delay=1, disable=None)
+    with bar, replacing(profile) if profile else nullcontext() as scratch:
         light = simulate(stack, photons, (seed,), ring_mm=ring_mm, jobs=jobs or -1, progress=bar.update)
         if scratch:
             results.write_profile(scratch, light, ring_mm)
@@ -92,12 +89,7 @@ def run(
 
 
 @command.command()
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="photon-grid",
-    help="The folder to fill.",
-)
+@click.option("--out", type=FOLDER, default="photon-grid", help="The folder to fill.")
 @photons_option(1_000_000, "Photons a case.")
 @click.option(
     "--pixels", type=click.IntRange(2, 280), default=200, help="A picture's side, in 0.1 mm pixels."
@@ -120,9 +112,7 @@ def grid(out: Path, photons: int, pixels: int, seed: int, jobs: int | None, clus
 
 
 @command.command()
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), default="apples", help="A new folder."
-)
+@click.option("--out", type=FOLDER, default="apples", help="A new folder.")
 @click.option("--count", type=click.IntRange(1, 10_000), default=118, help="How many apples.")
 @photons_option(40_000, "Photons in each of an apple's two runs.")
 @seed_option
@@ -140,13 +130,11 @@ def apples(out: Path, count: int, photons: int, seed: int, jobs: int | None) -> 
 
 
 @command.command()
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The networks, N.npz."
-)
+@click.option("--out", required=True, type=ANY_FILE, help="The networks, N.npz.")
 @click.option(
     "--grid",
     "folder",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="photon-grid",
     help="Where photon runs are kept. Those of `photons grid` are used, and missing ones are made.",
 )

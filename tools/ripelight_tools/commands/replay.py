@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from ripelight.commands._device import FOLDER, broker_option
-from ripelight_tools.commands._bundles import ANY_FILE
-from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._data import ANY_FILE, DATA, data_options
 from ripelight_tools.commands._options import fruit_option, temperature_option
 
 if TYPE_CHECKING:

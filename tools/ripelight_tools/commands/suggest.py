@@ -1,12 +1,10 @@
-"""`ripelight suggest`."""
-
 from pathlib import Path
 from typing import Any, cast
 
 import click
 
-from ripelight_tools.commands._bundles import ANY_FILE, target_option
-from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._bundles import target_option
+from ripelight_tools.commands._data import ANY_FILE, DATA, data_options
 from ripelight_tools.commands._options import fruit_option
 from ripelight_tools.commands._outputs import check_outputs
 

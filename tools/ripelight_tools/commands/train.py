@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._data import ANY_FILE, DATA, data_options
 from ripelight_tools.commands._options import recipe_option, training_options
 from ripelight_tools.commands._outputs import check_outputs
 
@@ -20,11 +20,7 @@ from ripelight_tools.commands._outputs import check_outputs
 @recipe_option
 @click.option("--row", metavar="NAME", help="The recipe's row to fit. Default: the paper's own method.")
 @click.option("--unit", multiple=True, help="Shown with each reading. One for each target, or TARGET=UNIT.")
-@click.option(
-    "--predictions",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Also save the report's out-of-fold predictions as CSV.",
-)
+@click.option("--predictions", type=ANY_FILE, help="Also save the report's out-of-fold predictions as CSV.")
 @training_options
 @data_options
 def command(

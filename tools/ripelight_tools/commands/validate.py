@@ -1,12 +1,10 @@
-"""`ripelight validate`."""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ripelight_tools.commands._bundles import ANY_FILE, bundle_argument, report_option, target_option
-from ripelight_tools.commands._data import DATA, data_options
+from ripelight_tools.commands._bundles import bundle_argument, report_option, target_option
+from ripelight_tools.commands._data import ANY_FILE, DATA, data_options
 from ripelight_tools.commands._options import fruit_option, temperature_option
 from ripelight_tools.commands._results import check_places, write
 

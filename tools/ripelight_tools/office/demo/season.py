@@ -84,13 +84,8 @@ def _drift(device: Instrument, week: float) -> float:
 def _visit(probe: Instrument, at: int, week: int, start: float) -> None:
     farm, rng = _FARMS[at], probe.rng
     wanted = Specification({"dry_matter": Limits(low=15)})
-    lot = probe.start(
-        start,
-        name=f"{farm.block}, week {week + 1}",
-        grower=farm.grower,
-        block=farm.block,
-        specification=wanted,
-    )
+    name = f"{farm.block}, week {week + 1}"
+    lot = probe.start(start, name=name, grower=farm.grower, block=farm.block, specification=wanted)
     mean = farm.dry_matter - farm.gain * (WEEKS - 1 - week)
     bias = rng.normal(0, _DRY_MATTER.day_bias) + 0.9 * _drift(probe, week)
     for number in range(30):
@@ -108,10 +103,8 @@ def _deliver(station: Instrument, at: int, week: int, start: float) -> None:
     lot = station.start(start, name=f"D-{week + 1}{at + 1:02}", grower=farm.grower, specification=wanted)
     mean, bias = rng.normal(farm.brix, 0.25), rng.normal(0, _BRIX.day_bias)
     for number in range(int(rng.integers(40, 70))):
-        true, grade = (
-            rng.normal(mean, 0.8),
-            min(int(rng.exponential(math.exp(11 - farm.brix) ** 0.4 * 0.7)), 3),
-        )
+        true = rng.normal(mean, 0.8)
+        grade = min(int(rng.exponential(math.exp(11 - farm.brix) ** 0.4 * 0.7)), 3)
         read = rng.normal(true + bias, _BRIX.noise)
         lane = ("premium" if read >= 11 else "sound", "sound", "juice", "reject")[grade]
         fruit = station.scan(lot, start + 3 * number, [_GRADES[grade], read], lane)
@@ -173,10 +166,8 @@ def write_season(location: str, outlines_file: Path | None = None, last_day: dat
             status = device.status(
                 now, online=not away, alarms=drifted * (device.name == DRIFTING), backlog=20 * away
             )
-            intake.store(
-                [Message(topic("ripelight", device.name, "status"), msgspec.json.encode(status))],
-                iso_time(now),
-            )
+            report = Message(topic("ripelight", device.name, "status"), msgspec.json.encode(status))
+            intake.store([report], iso_time(now))
         lot_figures.refresh(db)
     if outlines_file:
         outlines_file.write_bytes(outlines())
