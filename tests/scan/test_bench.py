@@ -1,9 +1,11 @@
 """The bench cycle, inside the whole daemon."""
 
+import errno
 import os
 import shutil
 from contextlib import contextmanager
 
+import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -51,6 +53,30 @@ class Bench:
 @pytest.fixture
 def bench(tmp_path):
     return Bench(tmp_path)
+
+
+def test_a_share_that_fails_just_after_a_cube_was_read_only_delays_it(bench, monkeypatch):
+    def fail_once(header):
+        monkeypatch.undo()
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    monkeypatch.setattr("ripelight.scan.bench.cycle.stamp", fail_once)
+    pears = bench.camera.save_tray("a", 2)
+    with bench.running():
+        assert bench.run(20) == [pear.fruit for pear in pears]
+        assert not bench.alarms
+
+
+def test_a_file_name_in_another_encoding_is_graded_and_can_be_shown(bench):
+    bench.camera.save_tray("a", 1)
+    for number, ending in enumerate([".hdr", ".raw"]):
+        gbk = os.fsdecode("梨".encode("gbk") + b"\xff")
+        shutil.copy(bench.folder / f"a{ending}", bench.folder / f"{gbk}{ending}")
+        (bench.folder / f"{gbk}-bad{ending}").write_text("ENVI" * number)
+    with bench.running():
+        assert len(set(bench.run(60))) == 2
+        assert "-bad" in bench.alarms["cube_unusable"]
+        assert msgspec.json.encode(bench.daemon.alarms.active())
 
 
 def test_each_fruit_is_graded_once_though_touched_or_restarted(bench):

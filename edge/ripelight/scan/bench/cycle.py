@@ -35,6 +35,11 @@ _RETRY_S = 5.0
 _PATIENCE_S = 30.0  # a camera may pause this long in the middle of a cube before that is a fault
 
 
+def _storable(text: str) -> str:
+    """A file's name need not be UTF-8. SQLite and JSON take no other, so its odd bytes are spelt out."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 class _Unfinished(InputError):
     """The camera may still be writing."""
 
@@ -108,23 +113,23 @@ class BenchCycle:
                 device.status.prompt = notice(Code.bench_waiting, folder=str(self._settings.folder))
                 return _LOOK_S
             entry = self._ready.popleft()
-            device.status.prompt = notice(Code.bench_reading, name=entry.header.name)
+            device.status.prompt = notice(Code.bench_reading, name=_storable(entry.header.name))
             self._work = entry, self._start(lambda: self._read(entry, cube_settings(device.grader.models)))
         entry, future = self._work
         if not future.done():
             return _LOOK_S
         self._work = None
-        if stamp(entry.header) == entry.stamp:  # else it changed as we read it, and comes round again
-            try:
+        try:
+            if stamp(entry.header) == entry.stamp:  # else it changed as we read it, and comes round again
                 if tray := future.result():
                     self._grade(tray)
                 entry.due, entry.fault = None, ""
-            except (InputError, OSError, MemoryError) as error:
-                waited = device.clock.monotonic() - entry.since
-                entry.due = device.clock.monotonic() + max(_RETRY_S, min(waited / 10, 60))
-                if not isinstance(error, _Unfinished) or waited >= _PATIENCE_S:
-                    memory = isinstance(error, MemoryError)
-                    entry.fault = f"{entry.header}: too little memory" if memory else str(error)
+        except (InputError, OSError, MemoryError) as error:
+            waited = device.clock.monotonic() - entry.since
+            entry.due = device.clock.monotonic() + max(_RETRY_S, min(waited / 10, 60))
+            if not isinstance(error, _Unfinished) or waited >= _PATIENCE_S:
+                memory = isinstance(error, MemoryError)
+                entry.fault = f"{entry.header}: too little memory" if memory else str(error)
         return 0.0
 
     def _look(self) -> None:
@@ -136,11 +141,11 @@ class BenchCycle:
             self._ready = deque(entry for entry in self._folder.look(began) if entry is not in_hand)
             alarms.clear(Code.cube_folder)
         except (InputError, OSError) as error:
-            alarms.set(notice(Code.cube_folder, cause=str(error)))
+            alarms.set(notice(Code.cube_folder, cause=_storable(str(error))))
         # A folder of many thousands must not keep the processor busy.
         self._rest_until = clock.monotonic() + 10 * (clock.monotonic() - began)
         if faults := [entry.fault for entry in self._folder.entries.values() if entry.fault]:
-            alarms.set(notice(Code.cube_unusable, count=len(faults), cause=faults[0]))
+            alarms.set(notice(Code.cube_unusable, count=len(faults), cause=_storable(faults[0])))
         else:
             alarms.clear(Code.cube_unusable)
 
@@ -168,7 +173,8 @@ class BenchCycle:
             raise _Unfinished(str(error)) from error
         if ends_blank(cube) and self._device.clock.monotonic() - entry.since < _PATIENCE_S - _RETRY_S:
             raise _Unfinished
-        name = entry.header.relative_to(self._settings.folder).with_name(cube_name(entry.header)).as_posix()
+        path = entry.header.relative_to(self._settings.folder).with_name(cube_name(entry.header))
+        name = _storable(path.as_posix())
         whole = identity(cube, name)
         with reading(self._data_dir) as db:
             if whole in self._recorded or has_source(db, whole):
