@@ -197,6 +197,27 @@ def test_retention_deletes_only_by_rule_and_spares_unsent_and_analysed_fruit(tmp
     assert stored(fill(tmp_path, [fruit()]))[-1].seq == 7
 
 
+@pytest.mark.parametrize(("lost", "first_seq"), [("= 3", 3), ("<= 3", 1)])
+def test_retention_passes_fruit_that_a_repair_lost(tmp_path, lost, first_seq):
+    with open_store(fill(tmp_path, [fruit()] * 4)) as store:
+        for table in ("outbox WHERE seq", "readings WHERE fruit", "scans WHERE fruit", "fruit WHERE number"):
+            store.call(lambda db, table=table: db.execute(f"DELETE FROM {table} {lost}").rowcount)
+    with open_store(tmp_path, sends="nothing", keep_fruit=1) as store:
+        store.flush()
+    assert ([r.seq for r in stored(tmp_path)], store.health().first_seq) == ([4], first_seq)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 31, 33, 257, 400])
+def test_a_batch_of_any_size_is_stored_without_its_padding(tmp_path, count):
+    with open_store(tmp_path) as store:
+        records = [fruit(float(number), scans=[made.scan(number)]) for number in range(count)]
+        added = store.call(lambda db: store._appender.append(records))
+    assert stored(tmp_path) == added
+    with reading(tmp_path) as db:
+        assert [queries.scans(db, r.fruit_id)[0].spectrum[0] for r in added] == list(range(count))
+        assert db.table("scans").count == db.table("fruit").count == count
+
+
 def test_a_backup_is_whole_while_fruit_arrive(tmp_path, cli):
     data, out, stop = tmp_path / "data", tmp_path / "copy.db", threading.Event()
     with open_store(data) as store:

@@ -18,7 +18,8 @@ def prune(db: Database, settings: StoreSettings, sends: Sends) -> None:
         unsent = db.execute(f"DELETE FROM outbox WHERE seq IN (SELECT seq {expired})", span).rowcount
         db.execute(
             "UPDATE store SET fruit_pruned = :last, backlog = backlog - :unsent, "
-            "first_seq = max(first_seq, (SELECT max(seq) + 1 FROM readings WHERE fruit = :last))",
+            "first_seq = (SELECT max(first_seq, coalesce(max(seq) + 1, 0)) FROM readings "
+            "WHERE fruit BETWEEN :first AND :last)",  # a repair may have lost some of them, or all
             {**span, "unsent": unsent},
         )
         db.execute(f"DELETE {expired}", span)
