@@ -7,7 +7,7 @@ a new cultivar shows first. Past any limit a reading is doubted. It is refused o
 grossly different, since a drifted instrument still gives useful values.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -150,7 +150,7 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.classes and scores is not None:
             admitted &= unwrapped(self.classes.admit(x, scores.argmax(axis=1)))
         columns = (parts.size, parts.level, parts.magnitude, distances.q, distances.shape, admitted)
-        table = [columns] if len(x) == 1 else np.transpose(columns).tolist()
+        table: list[Any] = [columns] if len(x) == 1 else np.transpose(columns).tolist()
         codes = []
         for row, (size, level, magnitude, q, forward, usual) in enumerate(table):
             if not size < np.inf:

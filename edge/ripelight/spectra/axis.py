@@ -24,13 +24,8 @@ def one_detector_each(wavelengths: Floats) -> Ints:
             continue
         first, second = rising[: seam + 1], rising[seam + 1 : end + 1]
         is_inside = second[0] < (first.min() + first[-1]) / 2 or second[-1] <= first[-1]
-        gaps = np.diff(
-            np.sort(
-                np.concatenate(
-                    [first[first >= second[0] - after[0]], second[second <= first[-1] + before[-1]]]
-                )
-            )
-        )
+        overlap = first[first >= second[0] - after[0]], second[second <= first[-1] + before[-1]]
+        gaps = np.diff(np.sort(np.concatenate(overlap)))  # two detectors' points interleave there
         if not is_inside and gaps.min() < 0.7 * min(before[-1], after[0]):
             kept[seam + 1 : end + 1] = second > first[-1]
     points = np.flatnonzero(kept)

@@ -19,13 +19,9 @@ class Old(NamedTuple):
 
 def read(db: Database) -> Old:
     """The ids come out the same on every copy of a card, so that a collector has each lot once."""
-    card = db.execute("SELECT coalesce((SELECT token FROM runs ORDER BY run), stream) FROM store").fetchone()[
-        0
-    ]
+    [(card,)] = db.execute("SELECT coalesce((SELECT token FROM runs ORDER BY run), stream) FROM store")
     old = Old([], {})
-    for number, name, started, closed, fruit, limits in db.execute(
-        "SELECT * FROM lots ORDER BY lot"
-    ).fetchall():
+    for number, name, started, closed, fruit, limits in db.execute("SELECT * FROM lots ORDER BY lot"):
         lot = Lot(
             id=hashlib.sha256(f"{card} {number} {started}".encode()).hexdigest()[:16],
             number=number,
@@ -59,9 +55,7 @@ def write(db: Database, old: Old) -> None:
     )
     for *held, time in spans.fetchall():
         changes.record(db, LotHeld(*held), time)
-    for series, value, time, details in db.execute(
-        "SELECT series, value, time, details FROM checks"
-    ).fetchall():
+    for series, value, time, details in db.execute("SELECT series, value, time, details FROM checks"):
         changes.record(db, Charted(series, value, msgspec.json.decode(details)), time)
 
 

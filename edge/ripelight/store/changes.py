@@ -39,18 +39,16 @@ def name_device(db: Database, device: str) -> None:
 
 def after(db: Database, number: int, limit: int) -> list[Entry]:
     """The next changes, in order."""
-    rows = db.execute(
-        "SELECT time, device, entry, change, digest FROM changes WHERE change > ? ORDER BY change LIMIT ?",
-        [number, limit],
-    )
-    return [Entry(time, device, _decode(entry), *name) for time, device, entry, *name in rows]
+    return _entries(db, "change > ? ORDER BY change LIMIT ?", number, limit)
 
 
 def about(db: Database, subject: str) -> list[Entry]:
     """What was done to the lot or the fruit with this id, oldest first."""
+    return _entries(db, "subject = ? AND subject != '' ORDER BY change", subject)
+
+
+def _entries(db: Database, condition: str, *parameters: object) -> list[Entry]:
     rows = db.execute(
-        "SELECT time, device, entry, change, digest FROM changes WHERE subject = ? AND subject != '' "
-        "ORDER BY change",
-        [subject],
+        f"SELECT time, device, entry, change, digest FROM changes WHERE {condition}", parameters
     )
     return [Entry(time, device, _decode(entry), *name) for time, device, entry, *name in rows]

@@ -12,14 +12,10 @@ from ripelight.store.sqlite import Database
 
 
 def add(db: Database, check: Check) -> None:
-    row = [
-        check.series,
-        float(check.value),
-        iso_time(check.time),
-        msgspec.json.encode(check.details).decode(),
-    ]
+    value, time = float(check.value), iso_time(check.time)
+    row = check.series, value, time, msgspec.json.encode(check.details).decode()
     db.execute("INSERT INTO checks (series, value, time, details) VALUES (?, ?, ?, ?)", row)
-    changes.record(db, Charted(check.series, float(check.value), check.details), iso_time(check.time))
+    changes.record(db, Charted(check.series, value, check.details), time)
 
 
 def history(db: Database, series: str, limit: int, *, earliest: bool = False) -> list[Check]:

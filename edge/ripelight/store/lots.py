@@ -2,10 +2,10 @@
 
 import secrets
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import islice
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -36,16 +36,16 @@ def _json(specification: Specification) -> str:
     return msgspec.json.encode(specification).decode()
 
 
-def _each(db: Database, condition: str, *parameters: object) -> Iterator[Lot]:
-    for row in db.execute(f"SELECT {_COLUMNS} FROM lots WHERE {condition} ORDER BY lot DESC", parameters):
-        fields = dict(zip(_FIELDS, row, strict=True))
-        fields["specification"] = _decode_specification(fields["specification"])
-        yield Lot(**fields)
+def _lot(row: Sequence[Any]) -> Lot:
+    fields = dict(zip(_FIELDS, row, strict=True))
+    fields["specification"] = _decode_specification(fields["specification"])
+    return Lot(**fields)
 
 
 def where(db: Database, condition: str = "merged_into = ''", *parameters: object) -> list[Lot]:
     """The newest first."""
-    return list(_each(db, condition, *parameters))
+    rows = db.execute(f"SELECT {_COLUMNS} FROM lots WHERE {condition} ORDER BY lot DESC", parameters)
+    return [_lot(row) for row in rows]
 
 
 def current(db: Database) -> Lot | None:
@@ -96,12 +96,11 @@ def search(
     *,
     verdict: str = "",
     product: str = "",
-    grower: str = "",
     before: int | None = None,
     limit: int = 20,
 ) -> list[Lot]:
     """A page of lots, the newest first. For the next page, `before` is the number of this one's last."""
-    exact = {"lot < ?": before, "product = ?": product, "grower = ?": grower}
+    exact = {"lot < ?": before, "product = ?": product}
     given: dict[str, object] = {"merged_into = ?": ""} | {sql: value for sql, value in exact.items() if value}
     if verdict:
         live = figures.outcome(db, lot) if (lot := current(db)) else ""  # one of a few fixed words

@@ -74,7 +74,7 @@ class Store:
         self._repair_alarm: Notice | None = None
         self._fault: Notice | None = None
         self.lost = 0  # fruit that could not be stored
-        self._letters: list[Path] = []
+        self._taken_in: list[Path] = []  # files of the inbox, to be removed after the commit
         if not folder.exists():
             check_not_full(next(filter(Path.exists, folder.absolute().parents)), folder)
         (folder / inbox.INBOX).mkdir(parents=True, exist_ok=True)
@@ -219,7 +219,7 @@ class Store:
 
     def _commit(self, work: list[FruitRecord | _Job]) -> None:
         stored: list[StoredReading] = []
-        results, self._letters = [], []
+        results, self._taken_in = [], []
         with self._db.atomic():
             for is_job, items in itertools.groupby(work, lambda item: isinstance(item, _Job)):
                 group: list[Any] = list(items)
@@ -229,7 +229,7 @@ class Store:
                     stored += self._appender.append(group)
             health = self._read_health()
         self._health = health
-        for path in self._letters:
+        for path in self._taken_in:
             with suppress(OSError):  # the commit stands, and taking a file in twice does no harm
                 path.unlink()
         for listener in tuple(self.listeners) if stored else ():
@@ -241,7 +241,7 @@ class Store:
             future.set_result(result)
 
     def _upkeep(self, db: Database) -> None:
-        self._letters = inbox.take_in(db, self.folder)
+        self._taken_in = inbox.take_in(db, self.folder)
         retention.prune(db, self._settings, self._sends)
         self._watch_disk()
 
@@ -266,7 +266,7 @@ class Store:
             "(SELECT coalesce(max(change), 0) FROM lab_changes), "
             "(SELECT coalesce(max(change), 0) FROM changes) FROM store"
         ).fetchone()
-        return StoreHealth(*row, self._disk.free_mb, self._disk.hours_left)
+        return StoreHealth(*[*row, self._disk.free_mb, self._disk.hours_left])
 
     def _replace(self, old: Notice | None, new: Notice | None) -> Notice | None:
         if old and (new is None or new.code != old.code):

@@ -37,12 +37,12 @@ class BufferedClient(paho.Client):
         del self.unread[:bufsize]
         return data
 
-    def _sock_send(self, buf: bytes) -> int:
+    def _sock_send(self, buf: bytes | bytearray) -> int:
         """The last packet never waits here, so `want_write` stays true until all of them have gone."""
         if self.want_write() and len(self._unsent) < _BUFFER_BYTES:
             self._unsent += buf
             return len(buf)
-        while (sent := super()._sock_send(bytes(self._unsent + buf))) <= len(self._unsent):
+        while (sent := super()._sock_send(self._unsent + buf)) <= len(self._unsent):
             del self._unsent[:sent]
         sent -= len(self._unsent)
         self._unsent.clear()

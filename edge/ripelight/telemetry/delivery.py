@@ -290,12 +290,12 @@ class Delivery:
             return None
         return Spectra(
             quantity=usable[0].setup.quantity,
-            wavelengths=pack(usable[0].setup.wavelengths, WAVELENGTHS) or b"",
+            wavelengths=bytes(pack(usable[0].setup.wavelengths, WAVELENGTHS) or b""),
             scans=[
                 Scan(
-                    values=pack(s.spectrum) or b"",
+                    values=bytes(pack(s.spectrum) or b""),
                     integration_ms=s.setup.integration_ms,
-                    colour=pack(s.colour),
+                    colour=bytes(pack(s.colour) or b"") or None,
                 )
                 for s in usable
             ],
