@@ -266,7 +266,8 @@ class Store:
             "(SELECT coalesce(max(change), 0) FROM lab_changes), "
             "(SELECT coalesce(max(change), 0) FROM changes) FROM store"
         ).fetchone()
-        return StoreHealth(*[*row, self._disk.free_mb, self._disk.hours_left])
+        row += self._disk.free_mb, self._disk.hours_left
+        return StoreHealth(*row)
 
     def _replace(self, old: Notice | None, new: Notice | None) -> Notice | None:
         if old and (new is None or new.code != old.code):
