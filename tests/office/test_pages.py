@@ -249,3 +249,10 @@ def test_a_command_does_not_give_a_large_lots_old_figures(season, cli, monkeypat
         db.rows("UPDATE lots SET changed = changed + 1 WHERE name = 'D-101'")
     first = table(cli("lots", "--db", season, "--lot", "D-101").stdout)[0]
     assert (first["figure"], first["value"]) == ("fruit", "0")
+
+
+def test_a_collector_finds_ids_and_numbers_in_any_letter_case(office, season):
+    visitor = office(season)
+    one, two, *_ = visitor.table("lot", "fruit", id=(lot := visitor.lots(product="Pomelo")[0]["id"]))
+    sheet = f"fruit,brix\n{one['fruit_id'].swapcase()},10\n{two['fruit'].lower()},10\n"
+    assert visitor.upload("laboratory", "a.csv", sheet, lot=lot)["said"] == "Stored values for 2 fruit."

@@ -28,13 +28,12 @@ from ripelight_tools.errors import Translatable
 from ripelight_tools.fleet import lot_figures
 from ripelight_tools.fleet.database import opened
 from ripelight_tools.fleet.posting import deliver
-from ripelight_tools.fleet.tables import FleetDatabase
+from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
 _LOT = ("lot", "lotname", "lotno", "lotid", "lotnumber", "批次", "批号")
 _DEVICE = re.compile(r"(device|probe|station|设备|仪器)(id|name|no|编号|名称)?")
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _MOST_TARGETS = 500  # each becomes a column of every export
-_NAMES_A_QUERY = 5000
 
 
 class Problem(NamedTuple):
@@ -222,10 +221,11 @@ def into_device(sheet: Sheet, place: Path, scope: Scope) -> Joined:
 def into_collector(sheet: Sheet, location: str, scope: Scope) -> Joined:
     with opened(location, write=True) as db:
         # An unnamed fruit goes by the end of its id.
-        named = db.rows("SELECT DISTINCT fruit FROM readings WHERE fruit_id NOT LIKE ? || fruit", ["%-"])
+        query = "SELECT DISTINCT fruit FROM readings WHERE fruit_id NOT LIKE ? || fruit"
+        given = [row[0] for row in db.rows(query, ["%-"])]
         targets = [row[0] for row in db.rows("SELECT DISTINCT target FROM lab ORDER BY 1")]
         stored = Stored(
-            [row[0] for row in named], partial(_collected, db), True, lot_figures.calibrations(db), targets
+            given, partial(_collected, db, set(given)), True, lot_figures.calibrations(db), targets
         )
         joined = join(sheet, stored, scope)
         with db.transaction():
@@ -235,19 +235,23 @@ def into_collector(sheet: Sheet, location: str, scope: Scope) -> Joined:
     return joined
 
 
-def _collected(db: FleetDatabase, names: Sequence[str]) -> dict[str, list[Candidate]]:
+def _collected(db: FleetDatabase, given: set[str], names: Sequence[str]) -> dict[str, list[Candidate]]:
+    """Only the ids have an index, so the readings are searched only for what can be a fruit's name."""
+    ids = {
+        name: re.sub(r"^(\w+)-f(?=\d+$)", lambda m: f"{m[1].lower()}-F", name, flags=re.I) for name in names
+    }
+    wanted = {
+        "fruit_id": {*names, *ids.values()},
+        "fruit": {name for name in names if name in given or re.fullmatch(r"F\d+", name)},
+    }
     called: dict[str, dict[str, Candidate]] = defaultdict(dict)
-    for start in range(0, len(names), _NAMES_A_QUERY):
-        some = names[start : start + _NAMES_A_QUERY]
-        marks = ", ".join(["lower(?)"] * len(some))
-        for name, *candidate in db.rows(
-            "SELECT fruit, fruit_id, lot, time, "
+    for column, keys in wanted.items():
+        query = (
+            f"SELECT {column}, fruit_id, lot, time, "
             f"count(scan) + count(*) FILTER (WHERE {lab.SOUND_TRY}) = 0 "
-            "OR count(*) FILTER (WHERE void OR cause != '') > 0, device "
-            "FROM readings LEFT JOIN scans USING (device, id) "
-            f"WHERE lower(fruit) IN ({marks}) OR lower(fruit_id) IN ({marks}) GROUP BY 1, 2, 3, 4, 6",
-            [*some, *some],
-        ):
-            for key in (name, candidate[0]):
-                called[key.lower()][candidate[0]] = Candidate(*candidate)
-    return {name: list(called[name.lower()].values()) for name in names}
+            "OR count(*) FILTER (WHERE void OR cause != '') > 0, device FROM readings "
+            f"LEFT JOIN scans USING (device, id) WHERE {column} IN ({{}}) GROUP BY 1, 2, 3, 4, 6"
+        )
+        for key, *candidate in in_chunks(db, query, keys):
+            called[key][candidate[0]] = Candidate(*candidate)
+    return {name: list((called[name] or called[ids[name]]).values()) for name in names}

@@ -11,7 +11,7 @@ from ripelight.store.records import LabValue
 
 Row = Sequence[Any]
 
-_CHUNK = 1000
+_CHUNK = 5000
 
 
 class FleetDatabase(ABC):
