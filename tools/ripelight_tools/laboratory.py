@@ -237,9 +237,8 @@ def into_collector(sheet: Sheet, location: str, scope: Scope) -> Joined:
 
 def _collected(db: FleetDatabase, given: set[str], names: Sequence[str]) -> dict[str, list[Candidate]]:
     """Only the ids have an index, so the readings are searched only for what can be a fruit's name."""
-    ids = {
-        name: re.sub(r"^(\w+)-f(?=\d+$)", lambda m: f"{m[1].lower()}-F", name, flags=re.I) for name in names
-    }
+    # An id may be typed in any letter case.
+    ids = {name: re.sub(r"-f(?=\d+$)", "-F", name.lower()) if "-" in name else name for name in names}
     wanted = {
         "fruit_id": {*names, *ids.values()},
         "fruit": {name for name in names if name in given or re.fullmatch(r"F\d+", name)},

@@ -1,13 +1,13 @@
 """A minimum and a share, as people type them."""
 
-from ripelight.errors import InputError
 from ripelight_tools.data.numbers import could_be_either, number
+from ripelight_tools.errors import Translatable
 
 
 def read_least(text: str) -> float:
     value = number(bare := text.strip().rstrip("%％ "))
     if value is None or ("," in bare and could_be_either(bare)):
-        raise InputError(f"the minimum is {text!r}; give a plain number, such as 15.5")
+        raise Translatable("the minimum is {text!r}; give a plain number, such as 15.5", text=text)
     return value
 
 
@@ -17,5 +17,5 @@ def read_share(text: str) -> float:
     if value is not None and (value > 1 or bare != text.strip()):
         value /= 100
     if value is None or not 0 < value < 1:
-        raise InputError(f"the share is {text!r}; give one above 0 and below 100%, such as 0.9")
+        raise Translatable("the share is {text!r}; give one above 0 and below 100%, such as 0.9", text=text)
     return value

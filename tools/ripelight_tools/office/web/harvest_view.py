@@ -98,12 +98,9 @@ def _goal(ask: Asking, measure: Measure, samples: Sequence[Sample]) -> Goal:
     least, share = usual.of(measure.target).low, 0.5 if usual.basis == "mean" else usual.share
     try:
         least = read_least(ask["min"]) if ask["min"].strip() else least
-    except InputError:
-        return Goal(None, share, ask.words.t("The minimum must be a plain number, such as 15.5."))
-    try:
         return Goal(least, read_share(ask["share"]) if ask["share"].strip() else share)
-    except InputError:
-        return Goal(None, share, ask.words.t("The share must lie between 0 and 100%."))
+    except InputError as error:
+        return Goal(None, share, ask.words.explain(error))
 
 
 def _drifting(ask: Asking, block: Block) -> list[str]:
