@@ -218,6 +218,14 @@ def test_a_batch_of_any_size_is_stored_without_its_padding(tmp_path, count):
         assert db.table("scans").count == db.table("fruit").count == count
 
 
+def test_a_caller_that_waits_is_not_kept_while_a_batch_gathers(tmp_path, monkeypatch):
+    monkeypatch.setattr("ripelight.store.writer._GATHER_S", 3600)
+    with open_store(tmp_path) as store:
+        store.call(lambda db: store.add(fruit()))  # a fruit comes during a commit
+        store.flush()
+        assert store.health().fruit == 1
+
+
 def test_a_backup_is_whole_while_fruit_arrive(tmp_path, cli):
     data, out, stop = tmp_path / "data", tmp_path / "copy.db", threading.Event()
     with open_store(data) as store:

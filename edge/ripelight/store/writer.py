@@ -69,6 +69,7 @@ class Store:
         self._queue: queue.SimpleQueue[FruitRecord | _Job | None] = queue.SimpleQueue()
         self._room = threading.Condition()
         self._closing = threading.Event()
+        self._awaited = threading.Event()  # somebody waits for what is queued, so no batch may gather
         self._disk = disk.DiskWatch(settings)
         self._disk_alarm: Notice | None = None
         self._repair_alarm: Notice | None = None
@@ -99,6 +100,7 @@ class Store:
         """Commit what is queued, and let go of the folder."""
         self._closing.set()
         self._queue.put(None)
+        self._awaited.set()
         self._thread.join()
         self._opened.close()
 
@@ -121,6 +123,7 @@ class Store:
     def call(self, job: Callable[[Database], T]) -> T:
         """Submit a job and wait for it, unless the disk fails: then it stays queued, and this raises."""
         future = self.submit(job)
+        self._awaited.set()
         with self._room:
             self._room.wait_for(lambda: future.done() or self._fault)
         if (fault := self._fault) and not future.done():
@@ -152,6 +155,7 @@ class Store:
     def _work(self) -> None:
         upkeep = time.monotonic()
         while True:
+            self._awaited.clear()
             try:
                 batch = [self._queue.get(timeout=max(upkeep - time.monotonic(), 0))]
             except queue.Empty:
@@ -170,7 +174,7 @@ class Store:
                 return
             del batch, work  # their spectra need not wait with us
             if not self._queue.empty():  # fruit come faster than commits: let a batch gather
-                self._closing.wait(began + _GATHER_S - time.monotonic())
+                self._awaited.wait(began + _GATHER_S - time.monotonic())
 
     def _notify(self) -> None:
         with self._room:
