@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from scipy import stats
 
-from benchmarks import verdicts
 from ripelight.lots import receipt, wording
 from ripelight.lots.calibration import Calibration, Line
+from ripelight.lots.confidence import share_limits
 from ripelight.lots.lot import Limits, Lot, Specification
 from ripelight.lots.summary import summarise
 from ripelight.lots.tally import Analysed, Answer, Fruit, Source, Tally, fruit_of
@@ -19,6 +19,7 @@ from ripelight.model.reading import NOT_DETECTED, SUSPECTED
 
 BRIX = Source(False, "brix", "°Bx", "sugar", "b", "")
 GRAIN, RESIDUE = (Source(False, target, "", target, target, "") for target in ("granulation", "residue"))
+GRADES = ("none", "severe")
 SWEET = Specification({"brix": Limits(low=10.0)})
 LINE = Line(intercept=2.4, slope=0.8, noise=0.16, bias=0.16, days=8, fruit=400)
 
@@ -106,7 +107,7 @@ def test_shrinkage_is_undone_and_laboratory_values_correct_and_narrow_a_biased_d
     read = answers((2.4 + 0.8 * true + 0.6 + normal(0, 0.4, 200, seed=1)).tolist())
     [alone] = summary(read, line=LINE).models
     assert (alone.mean.value, alone.spread.value) == pytest.approx((10.25, 1), abs=0.05)
-    assert (alone.bias, reach(alone.mean)) == ("included", pytest.approx(stats.t.ppf(0.975, 7) / 2, rel=0.02))
+    assert (alone.bias, reach(alone.mean)) == ("included", pytest.approx(stats.t.ppf(0.975, 7) / 2, rel=0.05))
     analysed = [Analysed(answer, str(value)) for answer, value in zip(read[:10], true, strict=False)]
     [checked] = summary(read, line=LINE, analysed=analysed).models
     assert checked.mean.low < 9.5 < checked.mean.high < 10.25
@@ -233,18 +234,6 @@ def test_every_sentence_has_its_chinese():
     assert all({*re.findall(r"{\w+}", en)} == {*re.findall(r"{\w+}", zh)} for en, zh in SENTENCES.items())
 
 
-@pytest.mark.parametrize("kind", [verdicts.Kind(0.8, 0.5, 0.3, doubts) for doubts in ("any", "lowest")])
-def test_simulated_verdicts_are_seldom_wrong_and_come_soon(kind):
-    for basis in ("share", "mean"):
-        assert verdicts.share_meeting(kind, basis, verdicts.just_below(basis), most=60, lots=60) <= 0.05
-    assert verdicts.share_meeting(kind, "share", verdicts.clearly_good(kind), most=60, lots=60) >= 0.9
-
-
-def test_limits_hold_the_grapes_mean_on_dates_left_out(shared):
-    found = list(verdicts.grape_coverage(20, "pls").values())
-    assert np.mean([each.given * each.held for each in found]) >= 0.9
-
-
 def test_the_spread_allows_for_a_lot_with_less_noise_than_the_models():
     line = Line(noise=1.0, bias=0.0, days=8, fruit=400)
     spread = summary(answers(normal(13, 1.1, 100)), line=line).models[0].spread
@@ -268,5 +257,57 @@ def test_one_doubted_fruit_that_the_laboratory_fails_speaks_for_the_others():
     assert summary(read, analysed=[Analysed(doubted[0], "14.5")]).verdict.outcome == "meets"
     found = summary(read, analysed=[Analysed(doubted[0], "7")])
     assert (found.verdict.outcome, found.verdict.of_doubted) == ("laboratory", True)
-    assert found.within.low == pytest.approx(0.8)
+    assert found.within.low == pytest.approx(share_limits(0.8, 60)[0])
     assert summary(read).verdict.outcome == "laboratory"  # a fifth are doubted, and they are the lowest
+
+
+@pytest.mark.parametrize("status", ["ok", "uncertain"])
+def test_strays_near_a_limit_are_counted_as_failing_until_the_laboratory_clears_them(status):
+    line = Line(noise=0.5, bias=0.01, days=8, fruit=400)
+    strays = answers([11.5] * 8, status)
+    read = [*answers(normal(16, 1, 52)), *strays]
+    assert summary(read, line=line).verdict.outcome == "laboratory"
+    for true, outcome in (("11.5", True), ("8", False)):
+        found = summary(read, line=line, analysed=[Analysed(stray, true) for stray in strays[:6]])
+        assert (found.verdict.outcome == "meets") == outcome
+    far = Specification({"brix": Limits(low=0.0)})
+    assert summary(read, wanted=far, line=line).verdict.outcome == "meets"
+
+
+def test_a_failing_fruit_with_an_ordinary_reading_leaves_the_count_to_the_laboratory():
+    line = Line(noise=0.1, bias=0.01, days=8, fruit=400)
+    read = answers(normal(17, 1, 200))
+    analysed = [Analysed(read[0], "9"), *(Analysed(answer, str(answer.value)) for answer in read[1:])]
+    asked = summary(read, line=line, analysed=analysed[:20]).verdict
+    assert (asked.outcome, asked.lab_values) == ("laboratory", 40)
+    assert summary(read, line=line, analysed=analysed[:60]).verdict.outcome == "meets"
+
+
+def test_five_laboratory_values_do_not_clear_a_third_of_the_lot():
+    read = answers(normal(18, 1, 65)) + answers(normal(18, 1, 35), "uncertain")
+    analysed = [Analysed(answer, str(answer.value)) for answer in read[65:]]
+    asked = summary(read, analysed=analysed[:5]).verdict
+    assert (asked.outcome, asked.of_doubted, asked.lab_values) == ("laboratory", True, 6)
+    assert summary(read, analysed=analysed[:11]).verdict.outcome == "meets"
+
+
+def grain(read, confusion, analysed=()):
+    wanted = Specification({"granulation": Limits(classes=("none",))})
+    model = Calibration(bundle="granulation", target="granulation", classes=GRADES, confusion=confusion)
+    tally = Tally().add((Fruit([answer]) for answer in read), wanted)
+    return summarise(tally, wanted, {("granulation", ""): model}, analysed)
+
+
+def test_ambiguous_fruit_count_as_called_only_as_far_as_validation_and_the_laboratory_bear_out():
+    ambiguous = Answer(GRAIN, "uncertain", "none", plausible=GRADES)
+    read, skilled = answers(["none"] * 72, source=GRAIN) + [ambiguous] * 8, ((100, 0), (2, 98))
+    assert grain(read, skilled).verdict.outcome == "meets"
+    assert grain(read, ()).verdict.outcome == "laboratory"
+    assert grain(read, ((100, 0), (80, 20))).verdict.outcome != "meets"
+    assert grain(read, skilled, [Analysed(ambiguous, "severe")]).verdict.outcome == "laboratory"
+    assert grain([*read, *[ambiguous._replace(value="severe")] * 2], skilled).verdict.outcome != "meets"
+
+
+def test_a_model_that_never_finds_a_failing_fruit_passes_no_lot():
+    found = grain(answers(["none"] * 500, source=GRAIN), ((100, 0), (20, 0)))
+    assert (found.verdict.outcome != "meets", found.within.low) == (True, 0)

@@ -5,13 +5,12 @@ import statistics
 from collections.abc import Sequence
 
 from ripelight.lots.calibration import Calibration, Line
-from ripelight.lots.confidence import OneLook
+from ripelight.lots.confidence import MANY, OneLook
 from ripelight.lots.sample import Pair
 
 _NOISE_FREEDOM = 8  # how many of the day's own fruit the bundle's noise is worth
-_FEWEST_PAIRS = 3  # to tell the noise, where the bundle does not
+FEWEST_PAIRS = 3  # to tell a variance
 _RANGE_IN_SPREADS = 5  # a calibration's range is about this many standard deviations of its fruit
-_MANY = 1000
 
 
 class Bias:
@@ -19,8 +18,8 @@ class Bias:
 
     def __init__(self, calibration: Calibration | None, pairs: Sequence[Pair], mean_reading: float) -> None:
         known = calibration and calibration.line
-        self._line = line = known or Line(noise=0, fruit=_MANY)
-        self.slope, self.noise, self.fruit = line.slope, line.noise / line.slope**2, line.fruit
+        self.line = line = known or Line(noise=0, fruit=MANY)
+        self.noise = line.noise / line.slope**2
         self.offset = 0.0
 
         # The line itself was fitted to a limited number of fruit.
@@ -29,10 +28,12 @@ class Bias:
         self.slope_error = math.sqrt(self.noise / line.fruit) / spread  # relative
         away = self.true(mean_reading) - (low + high) / 2 if spread < math.inf else 0.0
         self._fitting = self.noise / line.fruit + (away * self.slope_error) ** 2
+        if line.days > 1:  # and to few days, whose biases pass for shrinkage
+            self._fitting += (self.true(mean_reading) - mean_reading) ** 2 / (line.days - 1)
         self._expected = None if line.bias is None else line.bias / line.slope**2 + self._fitting
 
         errors = [self.true(pair.reading) - pair.true for pair in pairs]
-        self._pairs = len(errors) if known or len(errors) >= _FEWEST_PAIRS else 0
+        self._pairs = len(errors) if known or len(errors) >= FEWEST_PAIRS else 0
         self._scatter, self._freedom = self.noise, _NOISE_FREEDOM if known else 0
         if self._pairs:
             found = statistics.fmean(errors)
@@ -52,7 +53,7 @@ class Bias:
         return self._pairs > 0
 
     def true(self, reading: float) -> float:
-        return (reading - self._line.intercept) / self.slope - self.offset
+        return (reading - self.line.intercept) / self.line.slope - self.offset
 
     def _trust(self, pairs: int) -> float:
         """The weight of the laboratory's mean difference against no difference."""
@@ -62,9 +63,9 @@ class Bias:
 
     def reach(self, looks: OneLook, more_pairs: int = 0) -> float:
         """How wrong the corrected readings may all be together."""
-        days = max(self._line.days - 1, 1)
+        days = max(self.line.days - 1, 1)
         if not self.known:
-            return looks.lasting(_MANY) * math.sqrt(self._fitting)
+            return looks.lasting() * math.sqrt(self._fitting)
         if not (pairs := self._pairs + more_pairs):
             return looks.lasting(days) * math.sqrt(self._expected or 0)
         trust = self._trust(pairs)

@@ -1,5 +1,6 @@
 """What a lot's figures need to know of a model. It is stored, so they outlast the model."""
 
+import math
 from typing import Self
 
 import msgspec
@@ -17,11 +18,13 @@ class Line(msgspec.Struct, frozen=True, kw_only=True):
     slope: float = 1.0
     noise: float  # a variance
     bias: float | None = None  # its variance between days; None if that is unknown
+    correlation: float = 0.0  # of the noise with the true values of one day
     days: int = 0
     fruit: int
 
     def __post_init__(self) -> None:
-        if self.slope < _LEAST_SLOPE or self.noise < 0 or (self.bias or 0) < 0 or self.fruit < 1:
+        least = min(self.slope - _LEAST_SLOPE, self.noise, self.bias or 0, 1 - abs(self.correlation))
+        if least < 0 or self.fruit < 1:
             raise ValueError("this is not the error of a usable model")
 
 
@@ -56,12 +59,23 @@ def _line(model: Model) -> Line | None:
     if not (errors := model.bundle.validation.errors):
         return None
     if errors.slope < _LEAST_SLOPE:
-        return Line(noise=errors.within, bias=errors.between, days=errors.days, fruit=errors.fruit)
+        # Readings are left as they are, so the shrinkage is part of their noise.
+        correlation = (
+            -math.sqrt(1 - errors.residual / errors.within) if errors.within > errors.residual else 0.0
+        )
+        return Line(
+            noise=errors.within,
+            bias=errors.between,
+            correlation=correlation,
+            days=errors.days,
+            fruit=errors.fruit,
+        )
     return Line(
         intercept=errors.intercept,
         slope=errors.slope,
         noise=errors.residual,
         bias=errors.residual_between,
+        correlation=errors.correlation,
         days=errors.days,
         fruit=errors.fruit,
     )

@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 TAIL = 0.025
 Z = NormalDist().inv_cdf(1 - TAIL)
+MANY = 1000  # degrees of freedom, of an error whose size is taken as known
 _MOST = 10**10  # fruit; a mean near zero can ask for any number
 _LARGE = 200  # degrees of freedom past which the expansions are good to four digits
 
@@ -91,7 +92,7 @@ def normal_below(z: float) -> float:
 class OneLook:
     """95% limits, as a lot's figures show them."""
 
-    def lasting(self, freedom: int) -> float:
+    def lasting(self, freedom: int = MANY) -> float:
         """In standard errors, the reach of an error that more fruit do not lessen."""
         return student_t(freedom)
 
@@ -122,7 +123,7 @@ class EveryLook(OneLook):
         ratio = count / self._SHARPEST
         return math.sqrt((1 + 1 / ratio) * (math.log1p(ratio) - 2 * math.log(2 * self._RISK)))
 
-    def lasting(self, freedom: int) -> float:
+    def lasting(self, freedom: int = MANY) -> float:
         return student_t(freedom, self._LASTING_TAIL)
 
     def mean(self, count: float) -> float:

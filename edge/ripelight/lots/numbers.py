@@ -1,7 +1,6 @@
 """What readings of a number say of the lot's true values. docs/lots.md outlines the method."""
 
 import math
-import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -10,16 +9,13 @@ from ripelight.lots.calibration import Calibration
 from ripelight.lots.confidence import ONE_LOOK, OneLook, normal_below, solve
 from ripelight.lots.estimate import NO_FURTHER, Estimate, Further, passing_all
 from ripelight.lots.lot import Limits
-from ripelight.lots.sample import Point, Sample
+from ripelight.lots.sample import Pair, Point, Sample
+from ripelight.lots.spread import Spread
+from ripelight.lots.strays import Strays
 from ripelight.lots.tally import Source
 
 Calibrations = Mapping[tuple[str, str], Calibration]  # by bundle and instrument
 
-_LEAST_TRUE = (
-    0.25  # of the readings' variance: the noise was measured on other fruit, and may be smaller here
-)
-_NOISE_VARIES = 0.5  # between lots, as a part of itself: in a lot of one kind of fruit it is often far less
-_FEWEST_PAIRS = 3  # to tell a spread
 _DOUBT_REACH = 2.0  # how wrong doubted readings may be together, in their distance from the others
 _REFUSED_REACH = 1.0  # how far the mean of refused fruit may lie from the others', in standard deviations
 _TAIL_REACH = 0.6  # how much further out doubted fruit at one end may lie, as a part of their distance
@@ -40,30 +36,28 @@ class Numbers:
             by_source[point.source].append(point)
         self.points = by_source.pop(None, [])  # on the laboratory's scale
         weight = sum(point.weight for point in sample.points)
-        analysed: list[tuple[float, float]] = []  # readings on that scale, with their laboratory values
-        self._doubted_errors: list[float] = []
+        self._pairs: list[Pair] = []  # with their readings on that scale
         self.biases: list[tuple[float, Bias]] = []  # each with its share of the fruit
         for source, points in by_source.items():
             assert source
             pairs = [pair for pair in sample.pairs if pair.source == source]
-            bias = Bias(calibrations.get((source.bundle, source.instrument)), pairs, _mean(points))
+            trusted = [pair for pair in pairs if not pair.doubted]
+            bias = Bias(calibrations.get((source.bundle, source.instrument)), trusted, _mean(points))
             self.biases.append((sum(point.weight for point in points) / weight, bias))
-            analysed += [(bias.true(pair.reading), pair.true) for pair in pairs]
-            self._doubted_errors += [
-                bias.true(pair.reading) - pair.true for pair in sample.doubted_pairs if pair.source == source
-            ]
+            self._pairs += [pair._replace(reading=bias.true(pair.reading)) for pair in pairs]
             self.points += [
-                Point(bias.true(float(value)), n, source, doubted, (), scatter / bias.slope**2, narrow)
+                Point(bias.true(float(value)), n, source, doubted, (), scatter / bias.line.slope**2, narrow)
                 for value, n, _, doubted, _, scatter, narrow in points
             ]
         self.centre = _mean(self.points)
         squares = math.fsum(p.weight * ((float(p.value) - self.centre) ** 2 + p.scatter) for p in self.points)
         self._seen = (
             max(squares, 0) / weight * sample.size / max(sample.size - 1, 0.5)
-        )  # their variance, with noise
-        self._noise = sum(share * bias.noise for share, bias in self.biases)
-        self._unseen = self._missed_variance(analysed)
-        self._variance = max(self._seen - self._noise + self._unseen, _LEAST_TRUE * self._seen)
+        )  # variance, with noise
+        self._spread = Spread(self._seen, self.biases, [pair for pair in self._pairs if not pair.doubted])
+        self._narrow = [point for point in self.points if point.narrow]
+        ends = (1, -1) if self._narrow else ()
+        self._strays = {side: Strays(self._narrow, self._pairs, self._spread.noise, side) for side in ends}
         self._counted: dict[tuple[float, int, float], float | None] = {}
 
         # Doubted fruit are often the extreme ones, so they stay in, and widen the limits.
@@ -74,18 +68,6 @@ class Numbers:
             _DOUBT_REACH * sample.doubted * math.sqrt(self._seen + self._gap**2),
             _REFUSED_REACH * sample.refused * math.sqrt(self._seen),
         )
-
-    def _missed_variance(self, analysed: Sequence[tuple[float, float]]) -> float:
-        """How much more the laboratory's fruit differ than their readings told, less what may be chance."""
-        if len(analysed) < _FEWEST_PAIRS:
-            return 0.0
-        read, true = (statistics.variance(each) for each in zip(*analysed, strict=True))
-        if (missed := true - read + self._noise) <= 0:
-            return 0.0
-        noise = self._noise or statistics.variance(one - other for one, other in analysed)  # an old bundle's
-        chance = noise * (4 * self._seen - 2 * min(noise, self._seen)) / (len(analysed) - 1)
-        expected = max(_NOISE_VARIES * self._noise, missed / 2) ** 2
-        return float(missed * expected / (expected + chance))
 
     def tail_reach(self, side: int) -> float:
         """Doubted fruit at the end of the lot where a limit lies decide its share, however few they are."""
@@ -118,22 +100,9 @@ class Numbers:
     def spread(self) -> Estimate | None:
         if self.sample.size < 1.5:
             return None
-        limits = () if self.sample.withheld else self._spread_limits(ONE_LOOK, NO_FURTHER)
-        return Estimate(math.sqrt(self._variance), *limits)
-
-    def _spread_limits(self, looks: OneLook, further: Further) -> tuple[float, float]:
-        smaller, larger = looks.variance(self.sample.size + further.fruit)
-        errors = (
-            share
-            * math.hypot(
-                b.noise * math.sqrt(2 / b.fruit + _NOISE_VARIES**2), 2 * b.slope_error * self._variance
-            )
-            for share, b in self.biases
-        )
-        lasting = looks.lasting(1000) * math.hypot(sum(errors), self._unseen / 2)
-        below, above = (math.hypot(self._seen * (factor - 1), lasting) for factor in (smaller, larger))
-        unfloored = self._seen - self._noise + self._unseen
-        return math.sqrt(max(unfloored - below, 0)), math.sqrt(self._variance + above)
+        hidden = sum(strays.hidden_variance for strays in self._strays.values())
+        limits = () if self.sample.withheld else self._spread.limits(ONE_LOOK, self.sample.size, hidden)
+        return Estimate(math.sqrt(self._spread.variance), *limits)
 
     def within(self, limits: Limits, looks: OneLook = ONE_LOOK, further: Further = NO_FURTHER) -> Estimate:
         """The share of the lot whose true value is within the limits."""
@@ -145,53 +114,36 @@ class Numbers:
     def _count(self, limit: float, side: int, shift: float = 0.0) -> float | None:
         """The share on one side of a limit, with the readings drawn in to the true values' spread."""
         if (key := (limit, side, shift)) not in self._counted:
-            stretch = math.sqrt(self._seen / self._variance) if self._variance else 1.0
+            stretch = math.sqrt(self._seen / self._spread.variance) if self._spread.variance else 1.0
             at = limit + side * shift + (limit + side * shift - self.centre) * (stretch - 1)
             at -= side * 1e-9 * abs(at)  # a limit includes its end, whatever the rounding of a sum
-            narrow = [point for point in self.points if point.narrow]
-            passing = sum(p.weight for p in narrow if side * (float(p.value) - at) >= 0)
-            self._counted[key] = passing / sum(point.weight for point in narrow) if narrow else None
+            passing = sum(p.weight for p in self._narrow if side * (float(p.value) - at) >= 0)
+            self._counted[key] = passing / sum(p.weight for p in self._narrow) if self._narrow else None
         return self._counted[key]
-
-    def _if_all_as_wrong(self, limit: float, side: int) -> float:
-        """The share left if each doubted fruit is as wrong as the worst that the laboratory has found.
-
-        Until it has seen one, many of them at the limit's end may be of a kind that the model cannot read.
-        """
-        if not self._doubted_errors and self.sample.doubted > _MOST_AT_AN_END and self.tail_reach(side):
-            return 1 - self.sample.doubted
-        if (worst := max((side * error for error in self._doubted_errors), default=0.0)) <= 0:
-            return 1.0
-        failing = sum(
-            p.weight
-            for p in self.points
-            if (p.doubted or not p.source) and side * (float(p.value) - limit) < worst * p.doubted
-        )
-        return 1 - failing / sum(point.weight for point in self.points)
 
     def _passing(self, limit: float, side: int, looks: OneLook, further: Further) -> Estimate:
         """Limits come from the normal curve, which needs far fewer fruit, unless the count belies it."""
-        room, spread, count = side * (self.centre - limit), math.sqrt(self._variance), self.sample.size
+        room, spread = side * (self.centre - limit), math.sqrt(self._spread.variance)
         curve = normal_below(room / spread) if spread else float(room >= 0)
         value = curve if (counted := self._count(limit, side)) is None else counted
         if self.sample.withheld:
             return Estimate(value)
         hidden = 0.0 if further.lab_values else self.tail_reach(side)
-        if not spread or abs(value - curve) > _MISFIT * math.sqrt(curve * (1 - curve) / count):
-            lasting, count = self.lasting_reach(looks, further), count + further.fruit
-            worst, best = (
-                self._count(limit, side, shift) for shift in (math.hypot(lasting, hidden), -lasting)
-            )
-            low, high = (
-                looks.share(worst or 0.0, count)[0],
-                looks.share(1.0 if best is None else best, count)[1],
-            )
+        count = self.sample.size + further.fruit
+        if not spread or abs(value - curve) > _MISFIT * math.sqrt(curve * (1 - curve) / self.sample.size):
+            lasting = self.lasting_reach(looks, further)
+            worst, best = (self._count(limit, side, by) for by in (math.hypot(lasting, hidden), -lasting))
+            low = looks.share(worst or 0.0, count)[0]
+            high = looks.share(1.0 if best is None else best, count)[1]
         else:
-            reach, spreads = self._reach(looks, further), self._spread_limits(looks, further)
+            reach, spreads = self._reach(looks, further), self._spread.limits(looks, count)
             low = normal_below(_surely_clear(room, spread, math.hypot(reach, hidden), *spreads))
             high = 1 - normal_below(_surely_clear(-room, spread, reach, *spreads))
-        if not further.lab_values:
-            low = min(low, self._if_all_as_wrong(limit, side))
+        if hidden and self.sample.doubted > _MOST_AT_AN_END and not any(pair.doubted for pair in self._pairs):
+            low = min(low, 1 - self.sample.doubted)  # so many may be of a kind that the model cannot read
+        if strays := self._strays.get(side):
+            shift = self.bias_reach(looks, further.lab_values)
+            low = min(low, strays.least_passing(limit, value, shift, count, looks, further))
         return Estimate(value, min(low, value), max(high, value))
 
 

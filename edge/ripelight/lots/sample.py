@@ -24,20 +24,29 @@ class Point(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """A number as it was read, and as the laboratory found it."""
+
     source: Source
     reading: float
     true: float
+    doubted: bool
+
+    @property
+    def error(self) -> float:
+        return self.reading - self.true
 
 
 class Sample(NamedTuple):
     points: list[Point]
-    pairs: list[Pair]  # of numbers that were not in doubt
-    doubted_pairs: list[Pair]  # of those that were
+    pairs: list[Pair]
+    miscalled: bool  # the laboratory found another class in a doubted fruit
     size: float  # the number of fruit that it is worth
     doubted: float  # shares of all fruit, less those that the laboratory has settled
     refused: float
     unsure: int  # how many those are
     lab_values: int
+    stand_ins: int  # laboratory values that stand for other doubted or refused fruit too
+    stood_for: float  # the share of the lot that they stand for
     # Where only more stand-ins would add to `size`, how many of them add one; or else 0.
     stand_ins_a_fruit: float
 
@@ -71,7 +80,7 @@ def sample_of(
     """`classes` is None for a number."""
     left = Tally(readings={source: dict(bins) for source, bins in readings.items()})
     pairs: list[Pair] = []
-    doubted_pairs: list[Pair] = []
+    miscalled = False
     exact: list[float | str] = []
     stand_ins: list[float | str] = []
     for answer, text in analysed:
@@ -79,13 +88,12 @@ def sample_of(
         if place not in left.readings.get(answer.source, {}) or (true := _true_value(text, classes)) is None:
             continue
         number = answer.value if isinstance(answer.value, float) else 0.0
-        if answer.status == "ok" and isinstance(true, float):
-            pairs.append(Pair(answer.source, number, true))
-        else:
+        miscalled |= answer.status == "uncertain" and isinstance(true, str) and true != answer.value
+        if isinstance(true, float) and answer.status != "refused":
+            pairs.append(Pair(answer.source, number, true, answer.status == "uncertain"))
+        if answer.status != "ok" or isinstance(true, str):  # other pairs correct the readings instead
             left.add_sums(answer.source, place, (-1, -number, -number * number))
             (exact if answer.status == "ok" else stand_ins).append(true)
-            if answer.status == "uncertain" and isinstance(true, float):
-                doubted_pairs.append(Pair(answer.source, number, true))
 
     counts = dict.fromkeys(("ok", "uncertain", "refused"), 0)
     points = [Point(value, 1) for value in exact]
@@ -101,17 +109,19 @@ def sample_of(
         counts["uncertain"] = counts["refused"] = 0
     points += [Point(value, each) for value in stand_ins]
     weight = singly + len(stand_ins) * each
-    stood_for = len(stand_ins) * each**2
-    size = weight and weight**2 / (singly + stood_for)  # Kish's effective size
+    squares = len(stand_ins) * each**2
+    size = weight and weight**2 / (singly + squares)  # Kish's effective size
     everything = weight + counts["refused"] or 1
     return Sample(
         points=points,
         pairs=pairs,
-        doubted_pairs=doubted_pairs,
+        miscalled=miscalled,
         size=size,
         doubted=counts["uncertain"] / everything,
         refused=counts["refused"] / everything,
         unsure=counts["uncertain"] + counts["refused"],
-        lab_values=len(pairs) + len(exact) + len(stand_ins),
-        stand_ins_a_fruit=len(stand_ins) / size if each > 1 and stood_for > singly else 0.0,
+        lab_values=sum(not pair.doubted for pair in pairs) + len(exact) + len(stand_ins),
+        stand_ins=len(stand_ins) if each > 1 else 0,
+        stood_for=len(stand_ins) * each / weight if each > 1 else 0.0,
+        stand_ins_a_fruit=len(stand_ins) / size if each > 1 and squares > singly else 0.0,
     )

@@ -54,6 +54,14 @@ class Judge:
         # The normal curve knows nothing of a few fruit of another kind, unless one has been met.
         to_see = min(math.ceil(math.log(0.05) / math.log(self._wanted)), _ENOUGH_TO_SEE)
         self._fewest_to_meet = max(FEWEST, to_see if self._shares else 0)
+        # Such fruit may all be among the doubted, so the laboratory must see its part of that number.
+        self._stand_ins_short = max(
+            (
+                math.ceil(min(to_see, r.sample.size) * r.sample.stood_for) - r.sample.stand_ins
+                for r, _ in self._shares
+            ),
+            default=0,
+        )
 
     def within(self) -> Estimate:
         """The share of the lot that is within all the limits."""
@@ -68,7 +76,7 @@ class Judge:
         wanted = [(r.mean(EVERY_LOOK, further), limits.low, limits.high) for r, limits in self._means]
         if self._shares:
             wanted.append((self._passing(self._shares, EVERY_LOOK, further), self._wanted, None))
-        meets = count >= self._fewest_to_meet
+        meets = count >= self._fewest_to_meet and self._stand_ins_short <= 0
         for found, low, high in wanted:
             least, most = -math.inf if low is None else low, math.inf if high is None else high
             if found.low is None or found.high is None:
@@ -97,6 +105,8 @@ class Judge:
             return Verdict(outcome="more_fruit", more_fruit=math.ceil(self._fewest_to_meet - self._count))
         if self._too_unsure:
             return Verdict(outcome="laboratory", lab_values=min(unsure, FEWEST), of_doubted=True)
+        if self._stand_ins_short > 0:
+            return Verdict(outcome="laboratory", lab_values=self._stand_ins_short, of_doubted=True)
         most = max(_MOST_MORE, round(self._count))
         if self.settled(Further(most)):
             return Verdict(outcome="more_fruit", more_fruit=_least(lambda n: self.settled(Further(n)), most))

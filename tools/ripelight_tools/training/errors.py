@@ -26,13 +26,23 @@ def _variances(errors: Floats, day: Ints | None) -> tuple[float, float | None]:
     return within, max(0.0, float(np.average(biases**2 - within / sizes, weights=weights / weights.max())))
 
 
+def _correlation(residuals: Floats, measured: Floats, day: Ints | None) -> float:
+    """Within days. Over all fruit, the line leaves none."""
+    if day is None:
+        return 0.0
+    own = np.unique(day, return_inverse=True)[1]
+    one, other = (values - day_biases(values, day)[own] for values in (residuals, measured))
+    return float(np.clip(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) or 1), -1, 1))
+
+
 def split_errors(measured: Floats, predicted: Floats, day: Ints | None = None) -> Errors:
     """From one value a fruit."""
     centred = measured - measured.mean()
     slope = float(centred @ predicted / (centred @ centred or 1))
     intercept = float(predicted.mean() - slope * measured.mean())
     within, between = _variances(predicted - measured, day)
-    residual, residual_between = _variances(predicted - intercept - slope * measured, day)
+    residuals = predicted - intercept - slope * measured
+    residual, residual_between = _variances(residuals, day)
     return Errors(
         fruit=len(measured),
         days=0 if day is None else len(np.unique(day)),
@@ -42,6 +52,7 @@ def split_errors(measured: Floats, predicted: Floats, day: Ints | None = None) -
         intercept=intercept,
         residual=residual,
         residual_between=residual_between,
+        correlation=_correlation(residuals, measured, day),
     )
 
 
