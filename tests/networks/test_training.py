@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ripelight.model.predictors import blend
+from ripelight.errors import InputError
+from ripelight.model.predictors import Linear, blend
 from ripelight_tools.methods.networks import architectures, compact, gadf
 from ripelight_tools.methods.networks.backend import keras, start
 from ripelight_tools.methods.networks.loop import shuffled, train_network
 from ripelight_tools.methods.networks.parameters import Cnn, GadfCnn, ImageCnn, PomeloCnn
+from ripelight_tools.methods.networks.quantize import graphs
 from ripelight_tools.methods.networks.whitening import POINTS, choose_input
 from ripelight_tools.training.figures import of_scores
 from ripelight_tools.training.rules import MOST_MARGIN
@@ -86,6 +88,48 @@ def test_classes_are_learnt_and_the_seed_settles_the_bytes(method, brief, capfd)
     assert first.flatbuffer == again.flatbuffer != other.flatbuffer
     assert merit(fits[0].members, mixtures(90, seed=1, classes=True)).accuracy > 0.95
     assert "tensorflow" not in "".join(capfd.readouterr()).lower()
+
+
+def assert_int8_follows_float(network, span):
+    rows = np.random.default_rng(0).normal(size=(30, network.input_shape[1]))
+    forms = graphs(network, rows, span, stretch=False)
+    assert_int8_on_xnnpack(forms["int8"])
+    exact = forms["float"].run(rows)
+    assert forms["int8"].run(rows) == pytest.approx(exact, abs=0.05 * max(np.abs(exact).max(), 1))
+
+
+def silence(layer):
+    layer.bias.assign(np.full(layer.bias.shape, -50))
+
+
+@pytest.mark.parametrize("silent", ["convolution", "dense layer", "linear path"])
+def test_a_cnn_with_a_part_that_training_silenced_runs_in_int8(silent):
+    start(0)
+    curved = architectures.convolutions(24, 1)
+    first, _, hidden, last = (layer for layer in curved.layers if layer.weights)
+    hidden.bias.assign(np.ones(16))
+    last.set_weights([np.full((16, 1), 0.03), np.zeros(1)])
+    if silent != "linear path":
+        silence(first if silent == "convolution" else hidden)
+    straight = Linear(np.full((24, 1), 1e-6 if silent == "linear path" else 0.1), np.array([0.4]))
+    assert_int8_follows_float(architectures.with_linear_path(curved, straight), (-4, 4))
+
+
+def test_a_branched_network_with_silent_layers_runs_in_int8():
+    start(0)
+    network = architectures.compact_multiscale_cnn(8, 3)
+    for layer in network.layers:
+        if isinstance(layer, keras.layers.Conv2D):
+            silence(layer)
+    network.layers[-2].bias.assign(np.linspace(-1, 2, 32))
+    network.layers[-1].bias.assign([1, -1, 0.5])
+    assert_int8_follows_float(network, None)
+
+
+@pytest.mark.parametrize("method", [GadfCnn(), PomeloCnn()])
+def test_too_few_wavelengths_for_a_network_are_refused(method):
+    with pytest.raises(InputError, match="wavelengths or more, and is given 3"):
+        method(mixtures(points=3), 0)
 
 
 def test_cnn_is_sound_on_a_dozen_rows(brief):

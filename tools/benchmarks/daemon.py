@@ -107,7 +107,6 @@ def save_compact(folder: Path) -> Path:
 def save_published(compact: Path, folder: Path) -> tuple[Path, Path]:
     """The compact bundle with the paper's network put in, and that network. Untrained, it is as slow."""
     from ripelight_tools.methods.networks.architectures import pomelo_cnn
-    from ripelight_tools.methods.networks.quantize import int8_graph
 
     bundle = Model.load(compact).bundle
     rows = bundle.checks.rows

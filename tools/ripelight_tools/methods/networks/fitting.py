@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ripelight.errors import InputError
 from ripelight.model.predictors import Member, Network
 from ripelight.spectra.arrays import Floats
 from ripelight.spectra.steps import Step, apply_steps
@@ -17,6 +18,12 @@ from ripelight_tools.methods.tuning import target_scaling
 # Of the target's range, beyond each end. A clipped output then lies past the rule's trusted range.
 HEADROOM = 0.3
 EXAMPLES = 200  # rows that calibration sees, at most
+
+
+def check_points(samples: Samples, fewest: int) -> None:
+    """A recipe's selection may leave fewer than a network's windows span."""
+    if (points := samples.spectra.shape[1]) < fewest:
+        raise InputError(f"this network needs {fewest} wavelengths or more, and is given {points}")
 
 
 def targets_and_loss(samples: Samples, smoothing: float = 0) -> tuple[Floats, keras.Loss]:

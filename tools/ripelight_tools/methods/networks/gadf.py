@@ -10,19 +10,21 @@ from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.networks.architectures import compact_multiscale_cnn
 from ripelight_tools.methods.networks.backend import start
-from ripelight_tools.methods.networks.fitting import network_fit, targets_and_loss
+from ripelight_tools.methods.networks.fitting import check_points, network_fit, targets_and_loss
 from ripelight_tools.methods.networks.loop import Batch, annealed, shuffled, step_count, train_network
 
 SIDE = 32
+WINDOW = 5
 BATCH = 32
 FEWEST_STEPS = 1000
 NOISE = 0.015  # of each point's deviation
 
 
 def fit_gadf_cnn(samples: Samples, seed: int, field: Field) -> Fit:
+    check_points(samples, WINDOW)
     # An image keeps only a row's shape. Of a raw spectrum that is the same for every fruit; of a
     # standardised slope, it is how this fruit differs from the others.
-    slope: list[Step] = [Bin(4 * SIDE), SavitzkyGolay(5, 2, 1), Bin(SIDE)]
+    slope: list[Step] = [Bin(4 * SIDE), SavitzkyGolay(WINDOW, 2, 1), Bin(SIDE)]
     steps, x = samples.treat(slope)
     scale, image = Scale.standardising(x), Gramian(field)
     x = scale.apply(x)

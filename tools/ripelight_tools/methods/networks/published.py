@@ -10,7 +10,7 @@ from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.networks import architectures
 from ripelight_tools.methods.networks.backend import keras, start
-from ripelight_tools.methods.networks.fitting import network_fit, targets_and_loss
+from ripelight_tools.methods.networks.fitting import check_points, network_fit, targets_and_loss
 from ripelight_tools.methods.networks.loop import shuffled, train_network
 
 IMAGE_NETWORKS = {
@@ -21,6 +21,7 @@ IMAGE_NETWORKS = {
 
 
 def fit_pomelo_cnn(samples: Samples, seed: int, epochs: int) -> Fit:
+    check_points(samples, 4)  # it halves them twice
     # One factor for all wavelengths keeps the spectrum raw, and brings counts within reach of int8.
     mean = samples.spectra.mean(axis=0)
     steps, x = samples.treat([Scale(mean, np.full(len(mean), 1 / (samples.spectra - mean).std()))])

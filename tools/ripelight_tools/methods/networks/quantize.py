@@ -1,9 +1,9 @@
 """From a Keras network to TFLite graphs: full int8, int8 with wider ranges, and float."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from ai_edge_litert.schema_py_generated import Model, TensorType
 from joblib.externals.loky import get_reusable_executor
 
 from ripelight.model.tflite import Tflite
@@ -14,59 +14,57 @@ from ripelight_tools.methods.networks.backend import hushed, keras, tf
 FLOAT = "float"
 # Every int8 tensor clips at the range that calibration saw, so the examples are moved out from their mean.
 STRETCHES = {INT8: 1.5, "int8 with wider ranges": 3.0}
+FINEST_STEP = 2**-13  # of a layer's values, which are about 1 in size
+
+Span = tuple[float, float]
 
 
-def _converter(network: keras.Model) -> Any:
-    # One row at a time, as the device runs it: fixed shapes leave no operator that XNNPACK cannot take.
-    row = tf.TensorSpec((1, *network.input_shape[1:]), tf.float32)
-    graph = tf.function(lambda x: network(x, training=False), autograph=False).get_concrete_function(row)
-    return tf.lite.TFLiteConverter.from_concrete_functions([graph])
-
-
-def _under_tensorflow(convert: Callable[..., Tflite], *arguments: Any) -> Tflite:
-    """The converter reads only TensorFlow's graphs, and a process has one Keras back end."""
-    worker = get_reusable_executor(1, env={"KERAS_BACKEND": "tensorflow"})
-    graph: Tflite = worker.submit(convert, *arguments).result()
-    return graph
-
-
-@hushed()
-def float_graph(network: keras.Model) -> Tflite:
-    if keras.backend.backend() != "tensorflow":
-        return _under_tensorflow(float_graph, network)
-    return Tflite(_converter(network).convert())
-
-
-@hushed()
-def int8_graph(network: keras.Model, examples: Floats, span: tuple[float, float] | None = None) -> Tflite:
+def _int8_graph(traced: Any, examples: Floats, span: Span | None) -> Tflite:
     """Int8 from input to output. Its ranges are the examples', but the output's is `span` if given."""
-    if keras.backend.backend() != "tensorflow":
-        return _under_tensorflow(int8_graph, network, examples, span)
-    converter = _converter(network)
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([traced])
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     converter.inference_input_type = converter.inference_output_type = tf.int8
-    rows = examples.astype(np.float32).reshape(len(examples), 1, *network.input_shape[1:])
-    converter.representative_dataset = lambda: ([row] for row in rows)
-    flatbuffer = converter.convert()
-    return Tflite(_with_output_span(flatbuffer, *span) if span else flatbuffer)
-
-
-def _with_output_span(flatbuffer: bytes, low: float, high: float) -> bytes:
-    """The last operator works in int32 and only then rounds to its output's scale, so that is free."""
-    from ai_edge_litert.schema_py_generated import Model
-
-    edited = bytearray(flatbuffer)
-    graph = Model.GetRootAs(edited).Subgraphs(0)
+    converter.representative_dataset = lambda: ([row[None]] for row in examples.astype(np.float32))
+    flatbuffer = bytearray(converter.convert())
+    model = Model.GetRootAs(flatbuffer)  # its arrays are views of the bytes
+    graph = model.Subgraphs(0)
     output = graph.Tensors(graph.Outputs(0)).Quantization()
+    if span:
+        _set_range(output, *span)
+    _coarsen(model, max(FINEST_STEP, output.Scale(0) / 512))
+    return Tflite(bytes(flatbuffer))
+
+
+def _set_range(output: Any, low: float, high: float) -> None:
+    """The last operator works in int32 and only then rounds to its output's scale, so that is free."""
     low, high = min(low, 0), max(high, 0)  # zero must be one of the steps
     step = (high - low) / 254  # one is spare, for the rounding of the zero point
     output.ScaleAsNumpy()[0] = step
     output.ZeroPointAsNumpy()[0] = np.ceil(-low / step) - 128
-    return bytes(edited)
 
 
-def _reaching(span: tuple[float, float], network: keras.Model, examples: Floats) -> Floats:
+def _coarsen(model: Any, finest: float) -> None:
+    """Give no layer's values a finer step than this.
+
+    A layer that training has silenced gets a range of almost nothing. XNNPACK then refuses the whole graph,
+    as it cannot multiply a step by 256, nor add values whose step is under 1/1024 of their sum's.
+    """
+    graph, factors = model.Subgraphs(0), dict[int, float]()
+    for operator in map(graph.Operators, range(graph.OperatorsLength())):
+        given, *others = operator.InputsAsNumpy().tolist()
+        bias = graph.Tensors(others[1]) if len(others) == 2 and others[1] >= 0 else None
+        if given in factors and bias and bias.Type() == TensorType.INT32:
+            # A bias's step is the input's times the weights'.
+            bias.Quantization().ScaleAsNumpy()[:] *= factors[given]
+            values = model.Buffers(bias.Buffer()).DataAsNumpy().view(np.int32)
+            values[:] = np.rint(values / factors[given])
+        step = graph.Tensors(operator.Outputs(0)).Quantization().ScaleAsNumpy()
+        if step[0] < finest:
+            factors[operator.Outputs(0)], step[0] = finest / step[0], finest
+
+
+def _reaching(span: Span, network: keras.Model, examples: Floats) -> Floats:
     """The examples, moved the way that rows change with the output until they would give the span's ends.
 
     Without them an inner tensor could clip first, and leave a wrong value inside the trusted range.
@@ -83,15 +81,25 @@ def _reaching(span: tuple[float, float], network: keras.Model, examples: Floats)
     return np.vstack([examples + move * direction for move in moves])
 
 
+@hushed()
 def graphs(
-    network: keras.Model, examples: Floats, span: tuple[float, float] | None = None, *, stretch: bool
+    network: keras.Model, examples: Floats, span: Span | None = None, *, stretch: bool
 ) -> dict[str, Tflite]:
     """Each form by name, in the order that validation tries them. Bounded images need no `stretch`."""
-    if not stretch:
-        return {INT8: int8_graph(network, examples, span), FLOAT: float_graph(network)}
-    middle = examples.mean(axis=0)
-    seen = np.vstack([examples, _reaching(span, network, examples)]) if span else examples
-    return {
-        form: int8_graph(network, np.vstack([seen, middle + factor * (examples - middle)]), span)
-        for form, factor in STRETCHES.items()
-    } | {FLOAT: float_graph(network)}
+    if keras.backend.backend() != "tensorflow":
+        # The converter reads only TensorFlow's graphs, and a process has one Keras back end.
+        worker = get_reusable_executor(1, env={"KERAS_BACKEND": "tensorflow"})
+        return dict(worker.submit(graphs, network, examples, span, stretch=stretch).result())
+    calibrations = {INT8: examples}
+    if stretch:
+        middle = examples.mean(axis=0)
+        seen = np.vstack([examples, _reaching(span, network, examples)]) if span else examples
+        calibrations = {
+            form: np.vstack([seen, middle + factor * (examples - middle)])
+            for form, factor in STRETCHES.items()
+        }
+    # One row at a time, as the device runs it: fixed shapes leave no operator that XNNPACK cannot take.
+    row = tf.TensorSpec((1, examples.shape[1]))
+    traced = tf.function(lambda x: network(x, training=False), autograph=False).get_concrete_function(row)
+    forms = {form: _int8_graph(traced, rows, span) for form, rows in calibrations.items()}
+    return forms | {FLOAT: Tflite(tf.lite.TFLiteConverter.from_concrete_functions([traced]).convert())}
