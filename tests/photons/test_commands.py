@@ -106,3 +106,14 @@ def test_a_search_on_a_cluster_gives_the_same_bundle(cli, cluster, tmp_path):
     remote = search("--cluster", cluster.scheduler_address)
     assert cluster.scheduler.n_tasks >= 1
     assert remote == search()
+
+
+def test_a_workers_threads_do_not_share_a_network(cli, cluster, tmp_path, monkeypatch):
+    def figures(*more):
+        return cli(
+            "train", data, "--target", "y", "--method", "cnn", "--out", tmp_path / "m.rlm", *more
+        ).stdout
+
+    monkeypatch.setattr("ripelight_tools.methods.networks.compact.FEWEST_STEPS", 50)
+    data = save(tmp_path / "d.csv", mixtures(fruit=24, points=12))
+    assert figures("--cluster", cluster.scheduler_address) == figures()

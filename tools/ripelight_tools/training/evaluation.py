@@ -4,9 +4,10 @@ A method is cross-validated as a whole, so that the error accounts for every cho
 """
 
 import random
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from math import nan
 from time import perf_counter
@@ -34,6 +35,7 @@ from ripelight_tools.training.temperature import fit_at_all_temperatures
 
 RMSE_COST = 1.05  # the most that quantizing may cost
 ACCURACY_COST = 0.01
+_one_by_one = threading.Lock()  # a cluster's worker runs fits in threads, however few jobs are asked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,7 +149,7 @@ def _fit_fold(
     method: Method, samples: Samples, mask: Bools, seed: int, share: float
 ) -> dict[str, Floats] | Fit:
     """Each form's scores for the rows left out; or, with none left out, the fit itself."""
-    with one_thread():
+    with nullcontext() if method.threads else _one_by_one, one_thread():
         part = samples if mask.all() else samples.take(mask)
         part = part.take(some_fruit(part, share, seed)) if share < 1 else part
         fit = fit_at_all_temperatures(method, part, seed)
