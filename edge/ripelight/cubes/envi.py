@@ -38,6 +38,7 @@ _MAX_PLANE, _MAX_BANDS = 200_000_000, 100_000
 # In ms, as Specim, Headwall, Resonon and others write it.
 _EXPOSURES = ("tint", "exposure (ms)", "shutter", "integration time (ms)", "exposure time (ms)")
 _EXPOSURES_IN_ANY_UNIT = ("integration time", "exposure time", "exposure", "integration")
+_DURATION = re.compile(r"(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?)\s*(?:ms)?", re.IGNORECASE)
 _BLOCK_VALUES = 2_000_000
 
 
@@ -76,12 +77,12 @@ class Cube:
 
     @property
     def integration_ms(self) -> float | None:
-        return next(filter(None, map(self.number, _EXPOSURES)), None)
+        return next(filter(None, map(self._duration, _EXPOSURES)), None)
 
     @property
     def exposure(self) -> float | None:
         """In the camera's own unit, which is enough to compare two of its cubes."""
-        return self.integration_ms or next(filter(None, map(self.number, _EXPOSURES_IN_ANY_UNIT)), None)
+        return self.integration_ms or next(filter(None, map(self._duration, _EXPOSURES_IN_ANY_UNIT)), None)
 
     @property
     def simulated(self) -> bool:
@@ -92,6 +93,10 @@ class Cube:
             return float(self.fields[name])
         except (KeyError, ValueError):
             return None
+
+    def _duration(self, name: str) -> float | None:
+        found = _DURATION.fullmatch(self.fields.get(name, ""))
+        return float(found[1].replace(",", ".")) if found else None
 
     def pixels(self) -> NDArray[Any]:
         """A new memory map, as (lines, samples, bands). Pages read stay resident until it is dropped."""

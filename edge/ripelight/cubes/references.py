@@ -103,11 +103,7 @@ class Corrected:
     def _match_exposure(self, white: _Reference) -> None:
         """A white is often exposed for less, so that it does not clip. It then needs a dark of its own."""
         own, its = self.cube.exposure, white.cube.exposure
-        beside = (
-            self.cube.header
-            if white.cube.header.parent == self.cube.header.parent
-            else white.cube.header.with_name(self.cube.header.name)
-        )
+        beside = white.cube.header.with_name(self.cube.header.name)  # as if the cube lay by its white
         if path := _beside(beside, "whitedark") or _beside(beside, "darkwhite"):
             self._white_dark = _Reference(path, self.cube)
         if not (own and its and abs(own / its - 1) > 0.01):
