@@ -16,7 +16,6 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 
-import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.daemon_timing import cpu_s, peak_mb
@@ -107,12 +106,13 @@ def save_compact(folder: Path) -> Path:
 def save_published(compact: Path, folder: Path) -> tuple[Path, Path]:
     """The compact bundle with the paper's network put in, and that network. Untrained, it is as slow."""
     from ripelight_tools.methods.networks.architectures import pomelo_cnn
+    from ripelight_tools.methods.networks.quantize import graphs
 
     bundle = Model.load(compact).bundle
     rows = bundle.checks.rows
     network = pomelo_cnn(rows.shape[1], len(bundle.classes))
     network.layers[-1].bias.assign([20, 0, 0])  # sure of one class, as a trained one is of most fruit
-    graph = int8_graph(network, Snv().apply(rows).astype(np.float32))
+    graph = graphs(network, Snv().apply(rows), stretch=False)["int8"]
     members = [Member([Snv()], Network(graph))]
     checks = replace(bundle.checks, scores=blend(members, rows))
     (folder / "published.rlm").write_bytes(pack(replace(bundle, members=members, checks=checks)))
