@@ -113,6 +113,8 @@ def test_refusals_name_the_cause(harvest, lines, options, cause):
         ("Fruit,Brix,,Firmness\n,Side A,Side B,N", ["Fruit", "Brix Side A", "Brix Side B", "Firmness"]),
         ("Fruit,Firmness,Brix,\n,N,top,base", ["Fruit", "Firmness", "Brix top", "Brix base"]),
         ("Fruit,Results,,\n,Brix,Acid,Firmness", ["Fruit", "Brix", "Acid", "Firmness"]),
+        ("Report\nBlock,Date,Brix,\n,,Mean,SD", ["Block", "Date", "Brix Mean", "Brix SD"]),
+        ("Date,2026-05-01\n,Brix,Acid,Firmness", ["column 1", "Brix", "Acid", "Firmness"]),
         ("果号,糖度,酸度,硬度\nfruit,brix,acid,firmness", ["果号", "糖度", "酸度", "硬度"]),
         ("Block,Top,Middle,Base\nname,brix,brix,brix", ["Block", "Top", "Middle", "Base"]),
     ],
@@ -121,3 +123,10 @@ def test_a_header_may_have_two_rows(tmp_path, header, names):
     (path := tmp_path / "a.csv").write_text(f"{header}\nF1,10,11,30\nF2,9,8,31\nF3,7,6,32\n", "utf-8")
     sheet = read_sheet(path)
     assert (list(sheet.columns), len(sheet)) == (names, 3)
+
+
+def test_a_target_may_be_in_chinese_and_dates_may_not_be_columns(tmp_path, cli):
+    (path := tmp_path / "a.csv").write_text("地块,日期,干物质\nA,2026-05-01,12\n", "utf-8")
+    assert "A,1,12.0" in cli("harvest", path, "--target", "dry matter", "--min", 15).stdout
+    path.write_text("Block,2026-05-01,2026-05-08\nA,10,11\n")
+    assert "dates are columns" in cli("harvest", path, "--target", "brix", "--min", 15, status=2).stderr

@@ -1,7 +1,7 @@
 """One target's visits from a database, for `harvest`."""
 
 from ripelight.errors import InputError, unknown_name
-from ripelight.model.target_names import target_key
+from ripelight.lots.lab_values import meaning
 from ripelight_tools.office.harvest.blocks import blocks
 from ripelight_tools.office.harvest.stored import by_lot_names
 from ripelight_tools.office.harvest.visit import Visit
@@ -16,7 +16,7 @@ def stored_visits(source: Source, target: str) -> tuple[dict[str, list[Visit]], 
     if not samples:
         raise InputError(f"{source.name}: no lot with a block has a number yet")
     known = {sample.measure.target for sample in samples}
-    wanted = {name for name in known if target_key(name) == target_key(target)}
+    wanted = {name for name in known if meaning(name) == meaning(target)}
     if not (own := [sample for sample in samples if sample.measure.target in wanted]):
         raise InputError(f"{source.name}: {unknown_name('target', target, sorted(known))}")
     real = [sample for sample in own if not sample.measure.simulated]

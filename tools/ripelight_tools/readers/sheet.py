@@ -39,6 +39,13 @@ def _are_names(cells: list[str]) -> bool:
     return bool(is_title) and all(number(cell) is None for cell in cells)
 
 
+def _are_halves(upper: list[str], lower: list[str] | None) -> bool:
+    """Whether two rows are one header, with the first name in a cell that is merged downwards."""
+    titles = [cell for cell in upper if re.search(r"[^\W\d]", cell) and not cell.endswith(":")]
+    is_plain = 1 < len(titles) == sum(map(bool, upper)) and any(_are_names([title]) for title in titles)
+    return is_plain and lower is not None and is_units(lower)
+
+
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     """One name a column. "Brix" over "Side A" and "Side B" gives "Brix Side A" and "Brix Side B"."""
     groups: list[tuple[str, list[str]]] = []
@@ -66,13 +73,12 @@ def _read(grid: Grid) -> Sheet | None:
     # The header is as wide as the body, and is no "key: value" line above it.
     wide = [row for row, cells in rows.items() if len(cells) >= usual and filled[row] >= max(usual - 1, 1)]
     header = next((row for row in wide if not rows[row][0].endswith(":")), wide[0])
+    # Where cells are merged, neither of a header's two rows may be that wide.
+    header = next((row for row in rows if row < header and _are_halves(rows[row], rows.get(row + 1))), header)
     names = rows[header]
     body = [row for row in rows if row > header and rows[row] != names]
     if body and (is_units(rows[body[0]]) or _are_names(rows[body[0]])):
         names = _joined(names, rows[body.pop(0)])
-    elif not names[0] and _are_names(above := rows.get(header - 1, [""])) and not above[0].endswith(":"):
-        # The name in a cell that is merged downwards stands a row higher.
-        names = _joined(above, names)
     while body and SUMMARY.fullmatch(fold(rows[body[-1]][0])):
         del body[-1]
     room = max(grid.rows[header].count(grid.separator) + 1, len(names))

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from ripelight.errors import InputError, unknown_name
-from ripelight.model.target_names import target_key
+from ripelight.lots.lab_values import meaning
 from ripelight.spectra.arrays import Bools, Floats
 from ripelight_tools.data.columns import DAY, column_key, find_id_column, fold, origin_kind, origins
 from ripelight_tools.data.dataset import Sheet
@@ -72,14 +72,18 @@ def _visit(day: date, scans: list[list[float]]) -> Visit:
 
 def _values(sheet: Sheet, target: str, warnings: list[str]) -> Floats:
     """NaN for a row that does not count."""
-    spellings = target_key(target), target_key(f"{target}_reading")  # the second is of `export --fruit`
-    alike = (name for key in spellings for name in sheet.columns if target_key(name) == key)
+    spellings = meaning(target), meaning(f"{target}_reading")  # the second is of `export --fruit`
+    alike = (name for key in spellings for name in sheet.columns if meaning(name) == key)
     targets = sheet.columns.get(sheet.find("target") or "", []) if sheet.find("value") else []
-    if any(own := [target_key(cell) == target_key(target) for cell in targets]):  # as `export` writes it
+    if any(own := [meaning(cell) == meaning(target) for cell in targets]):  # as `export` writes it
         cells = [cell if wanted else "" for cell, wanted in zip(sheet.column("value"), own, strict=True)]
         values = Sheet(source=sheet.source, columns={target: cells}, places=sheet.places).numbers(target)
     elif column := sheet.find(target) or next(alike, None):
         values = sheet.numbers(column)
+    elif sum(bool(re.search(r"\d[-/.年]\d\d?[-/.月]\d", name)) for name in sheet.columns) > 1:
+        raise InputError(
+            f"{sheet.source}: the dates are columns; give each visit a row, with its date and {target}"
+        )
     else:
         raise InputError(f"{sheet.source}: {unknown_name('column', target, sheet.columns)}")
     values[_marked(sheet, "void")] = np.nan
