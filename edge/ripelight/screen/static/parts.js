@@ -62,7 +62,7 @@ export function fruitRow({ readings, lab, number }) {
     name: first.fruit.replace(/^.{3,}(.{12})$/su, "…$1"),
     about: joined(first.lot, Object.keys(lab).length > 0 && t("laboratory")),
     result: joined(first.void && t("Voided"), headline),
-    detail: joined(values, code && gist(code)),
+    detail: joined(code && gist(code), values), // a phone cuts off the end
     time: moment(first.time),
     simulated: isSimulated(readings),
   });
