@@ -2,11 +2,17 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 
+from ripelight_tools.methods.method import Method
+from ripelight_tools.methods.pls import PlainPls
+from ripelight_tools.methods.tuning import inner_masks
 from ripelight_tools.photons.grid import CASES, RUNS
+from ripelight_tools.training.cluster import on_cluster
+from ripelight_tools.training.evaluation import cross_validate
 from tests.support.mixtures import mixtures, save
 
 
@@ -108,12 +114,15 @@ def test_a_search_on_a_cluster_gives_the_same_bundle(cli, cluster, tmp_path):
     assert remote == search()
 
 
-def test_a_workers_threads_do_not_share_a_network(cli, cluster, tmp_path, monkeypatch):
-    def figures(*more):
-        return cli(
-            "train", data, "--target", "y", "--method", "cnn", "--out", tmp_path / "m.rlm", *more
-        ).stdout
+def test_a_workers_threads_take_turns_at_a_method_that_shares_state(cluster, tmp_path):
+    def fit(samples, seed):
+        (tmp_path / "busy").mkdir()  # fails while another fit has it
+        time.sleep(0.1)
+        (tmp_path / "busy").rmdir()
+        return PlainPls()(samples, seed)
 
-    monkeypatch.setattr("ripelight_tools.methods.networks.compact.FEWEST_STEPS", 50)
-    data = save(tmp_path / "d.csv", mixtures(fruit=24, points=12))
-    assert figures("--cluster", cluster.scheduler_address) == figures()
+    samples, method = mixtures(), Method("network", fit, threads=False)
+    with on_cluster(cluster.scheduler_address):
+        _, scores = cross_validate(method, samples, inner_masks(samples, 0), 0)
+    assert cluster.scheduler.n_tasks >= 1
+    assert np.isfinite(scores[""]).all()

@@ -173,12 +173,12 @@ def test_an_esri_header_says_the_same(tmp_path):
     assert np.array_equal(cube.wavelengths, NM)
 
 
-@pytest.mark.parametrize("own_dark", [True, False])
-def test_a_white_at_another_exposure_is_scaled(tmp_path, own_dark):
+@pytest.mark.parametrize(("own_dark", "tint"), [(True, "5"), (False, "5.0"), (False, "5,0"), (False, "5 ms")])
+def test_a_white_at_another_exposure_is_scaled(tmp_path, own_dark, tint):
     light, dark = WHITE - 100, 0 * WHITE + 100
     cube = save(tmp_path / "a.hdr", SCENE * light + dark, tint="20")
     save(tmp_path / "DARKREF_a.hdr", dark, tint="20")
-    save(tmp_path / "WHITEREF_a.hdr", light / 4 + dark - 30 * own_dark, tint="5")
+    save(tmp_path / "WHITEREF_a.hdr", light / 4 + dark - 30 * own_dark, tint=tint)
     if own_dark:
         save(tmp_path / "WHITEDARKREF_a.hdr", dark - 30, tint="5")
     assert fruit_of(cube)[0].spectra[0] == pytest.approx(SCENE[FRUIT[0]].mean(axis=0), rel=1e-5)
