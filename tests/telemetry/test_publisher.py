@@ -203,6 +203,19 @@ def test_a_batch_larger_than_the_sockets_buffers_arrives_whole_and_in_order(brok
         assert [message.payload for message in link.take()] == sent
 
 
+def test_a_poll_takes_a_bounded_share_of_a_flood_and_the_next_does_not_wait(broker):
+    settings = MqttSettings(broker=broker.url)
+    with Connection(settings) as sender, Connection(settings) as link:
+        link.answer(link._client.subscribe("flood", qos=0)[1])
+        for _ in range(500):
+            assert sender.deliver("flood", b"fruit") is None
+        shares = []
+        while sum(shares) < 500 and link.poll(60):
+            shares.append(len(link.take()))
+    assert sum(shares) == 500
+    assert max(shares) <= 100
+
+
 def test_a_reading_goes_the_same_fresh_from_the_store_as_read_back(tmp_path, broker):
     with Subscriber(broker) as subscriber, linked(tmp_path / "d", MqttSettings(broker=broker.url)) as device:
         device.store.call(lambda db: lots.start(db, "Row 4", NOON))

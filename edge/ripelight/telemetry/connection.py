@@ -26,6 +26,7 @@ from ripelight.telemetry.settings import BrokerSettings
 KEEPALIVE_S = 30
 ANSWER_S = 20.0
 _WINDOW = 100
+_READS_A_POLL = 100  # or a fast sender would keep `poll` from returning
 _LARGEST_PACKET = 2**28
 _SESSION_S = 7 * 24 * 3600
 _QUOTA_S, _QUOTA_PAUSE_S = 5.0, 0.2  # how long one message waits out a limit on the rate
@@ -264,18 +265,18 @@ class Connection:
             raise self._failure()
         writing = selectors.EVENT_WRITE if client.want_write() else 0
         self._selector.modify(self._socket, selectors.EVENT_READ | writing)
-        events = self._selector.select(seconds)
+        unread = bool(client.unread)
+        events = self._selector.select(0 if unread else seconds)
         ready = sum(mask for key, mask in events if key.fileobj is self._socket)
         if self._wake_reader and any(key.fileobj is self._wake_reader for key, _ in events):
             self._wake_reader.recv(4096)
-        if ready & selectors.EVENT_READ:
-            client.loop_read()
-            while client.unread and client.socket():
-                client.loop_read()
+        for _ in range(_READS_A_POLL if ready & selectors.EVENT_READ or unread else 0):
+            if client.loop_read() or not client.unread:
+                break
         if client.want_write():
             client.loop_write()
         client.loop_misc()
-        return bool(ready)
+        return bool(ready) or unread
 
     def _await(self, condition: Callable[[], bool]) -> None:
         """On a slow link an answer may queue behind other traffic, so only silence counts."""
