@@ -311,3 +311,19 @@ def test_ambiguous_fruit_count_as_called_only_as_far_as_validation_and_the_labor
 def test_a_model_that_never_finds_a_failing_fruit_passes_no_lot():
     found = grain(answers(["none"] * 500, source=GRAIN), ((100, 0), (20, 0)))
     assert (found.verdict.outcome != "meets", found.within.low) == (True, 0)
+
+
+def test_a_model_that_tells_only_days_apart_decides_nothing_without_the_laboratory():
+    line = Line(noise=0.2, bias=0.01, days=17, fruit=200, blind=True)
+    for mean, outcome in ((17, "meets"), (3, "does_not_meet")):
+        read = answers(normal(mean, 1, 60))
+        asked = summary(read, line=line).verdict
+        assert (asked.outcome, asked.lab_values, asked.of_doubted) == ("laboratory", 5, False)
+        analysed = [Analysed(answer, str(answer.value)) for answer in read[:5]]
+        assert summary(read, line=line, analysed=analysed).verdict.outcome == outcome
+
+
+def test_noise_that_a_lot_does_not_show_may_be_shared_by_its_fruit():
+    line = Line(noise=1.0, bias=0.0, days=8, fruit=400)
+    alike, varied = (summary(answers(normal(13, spread, 400)), line=line).models[0] for spread in (0.2, 1.7))
+    assert reach(alike.mean) > 2 > 0.3 > reach(varied.mean)

@@ -27,15 +27,8 @@ def test_training_records_that_a_model_reads_one_day_more_flatly_than_a_season()
     random, day = np.random.default_rng(0), np.arange(2000) // 50
     means, own = random.normal(12, 3, 40)[day], random.normal(0, 1, 2000)
     errors = split_errors(means + own, means + 0.4 * own + random.normal(0, 0.3, 2000), day)
-    line = Line(
-        intercept=errors.intercept,
-        slope=errors.slope,
-        noise=errors.residual,
-        bias=errors.residual_between,
-        correlation=errors.correlation,
-        days=errors.days,
-        fruit=errors.fruit,
-    )
+    line = Line.of(errors)
+    assert (errors.day_slope, line.blind) == (pytest.approx(0.4, abs=0.03), True)
     lot = verdicts.simulated(Kind(flat=0.4), 12, 500, random)
     found = verdicts.coverage(lot._replace(calibration=Calibration(bundle="b", target="", line=line)), 0, 20)
     assert (found.spread_ratio, found.spread_held) == pytest.approx((1, 1), abs=0.1)

@@ -9,6 +9,8 @@ from ripelight.lots.confidence import MANY, OneLook
 from ripelight.lots.sample import Pair
 
 _NOISE_FREEDOM = 8  # how many of the day's own fruit the bundle's noise is worth
+# Validation measured the noise over whole days. Much of it lies between kinds of fruit, and a lot has one.
+MOST_NOISE = 0.4  # of the variance of a lot's readings
 FEWEST_PAIRS = 3  # to tell a variance
 _RANGE_IN_SPREADS = 5  # a calibration's range is about this many standard deviations of its fruit
 
@@ -16,7 +18,10 @@ _RANGE_IN_SPREADS = 5  # a calibration's range is about this many standard devia
 class Bias:
     """Everything is on the laboratory's scale, with the model's shrinkage undone."""
 
-    def __init__(self, calibration: Calibration | None, pairs: Sequence[Pair], mean_reading: float) -> None:
+    def __init__(
+        self, calibration: Calibration | None, pairs: Sequence[Pair], mean: float, variance: float
+    ) -> None:
+        """`mean` and `variance` are those of the lot's readings."""
         known = calibration and calibration.line
         self.line = line = known or Line(noise=0, fruit=MANY)
         self.noise = line.noise / line.slope**2
@@ -26,11 +31,15 @@ class Bias:
         low, high = (calibration and calibration.trusted) or (-math.inf, math.inf)
         spread = (high - low) / _RANGE_IN_SPREADS or math.inf
         self.slope_error = math.sqrt(self.noise / line.fruit) / spread  # relative
-        away = self.true(mean_reading) - (low + high) / 2 if spread < math.inf else 0.0
-        self._fitting = self.noise / line.fruit + (away * self.slope_error) ** 2
+        away = self.true(mean) - (low + high) / 2 if spread < math.inf else 0.0
+        self._shared = self.noise / line.fruit + (away * self.slope_error) ** 2
         if line.days > 1:  # and to few days, whose biases pass for shrinkage
-            self._fitting += (self.true(mean_reading) - mean_reading) ** 2 / (line.days - 1)
-        self._expected = None if line.bias is None else line.bias / line.slope**2 + self._fitting
+            self._shared += (self.true(mean) - mean) ** 2 / (line.days - 1)
+        # Noise that this lot's readings are too alike to hold is an error of them all.
+        self._shared += max(line.noise - MOST_NOISE * variance, 0) / line.slope**2
+        if line.blind and spread < math.inf:
+            self._shared += spread**2
+        self._expected = None if line.bias is None else line.bias / line.slope**2 + self._shared
 
         errors = [self.true(pair.reading) - pair.true for pair in pairs]
         self._pairs = len(errors) if known or len(errors) >= FEWEST_PAIRS else 0
@@ -52,6 +61,11 @@ class Bias:
     def measured(self) -> bool:
         return self._pairs > 0
 
+    @property
+    def blind(self) -> bool:
+        """Whether the model needs more laboratory values before anything is decided on its word."""
+        return self.line.blind and self._pairs < FEWEST_PAIRS
+
     def true(self, reading: float) -> float:
         return (reading - self.line.intercept) / self.line.slope - self.offset
 
@@ -65,7 +79,7 @@ class Bias:
         """How wrong the corrected readings may all be together."""
         days = max(self.line.days - 1, 1)
         if not self.known:
-            return looks.lasting() * math.sqrt(self._fitting)
+            return looks.lasting() * math.sqrt(self._shared)
         if not (pairs := self._pairs + more_pairs):
             return looks.lasting(days) * math.sqrt(self._expected or 0)
         trust = self._trust(pairs)

@@ -5,10 +5,12 @@ from typing import Self
 
 import msgspec
 
+from ripelight.model.bundle import Errors
 from ripelight.model.decision import Interval
 from ripelight.model.runtime import Model
 
 _LEAST_SLOPE = 0.25  # undoing more shrinkage than this would only enlarge noise
+_LEAST_IN_A_DAY = 0.5  # of the slope over all days
 
 
 class Line(msgspec.Struct, frozen=True, kw_only=True):
@@ -19,6 +21,7 @@ class Line(msgspec.Struct, frozen=True, kw_only=True):
     noise: float  # a variance
     bias: float | None = None  # its variance between days; None if that is unknown
     correlation: float = 0.0  # of the noise with the true values of one day
+    blind: bool = False  # it hardly tells one day's fruit apart, so it may go by how a day's fruit look
     days: int = 0
     fruit: int
 
@@ -26,6 +29,29 @@ class Line(msgspec.Struct, frozen=True, kw_only=True):
         least = min(self.slope - _LEAST_SLOPE, self.noise, self.bias or 0, 1 - abs(self.correlation))
         if least < 0 or self.fruit < 1:
             raise ValueError("this is not the error of a usable model")
+
+    @classmethod
+    def of(cls, errors: Errors) -> Self:
+        if errors.slope < _LEAST_SLOPE:  # readings stay as they are, so the shrinkage is part of their noise
+            shrinkage = max(1 - errors.residual / (errors.within or 1), 0)
+            return cls(
+                noise=errors.within,
+                bias=errors.between,
+                correlation=-math.sqrt(shrinkage),
+                blind=True,
+                days=errors.days,
+                fruit=errors.fruit,
+            )
+        return cls(
+            intercept=errors.intercept,
+            slope=errors.slope,
+            noise=errors.residual,
+            bias=errors.residual_between,
+            correlation=errors.correlation,
+            blind=errors.day_slope is not None and errors.day_slope < _LEAST_IN_A_DAY * errors.slope,
+            days=errors.days,
+            fruit=errors.fruit,
+        )
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
@@ -51,31 +77,5 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
             screen=bundle.screen,
             trusted=bundle.rule.trusted if isinstance(bundle.rule, Interval) else None,
             confusion=tuple(map(tuple, bundle.validation.confusion)),
-            line=_line(model),
+            line=Line.of(bundle.validation.errors) if bundle.validation.errors else None,
         )
-
-
-def _line(model: Model) -> Line | None:
-    if not (errors := model.bundle.validation.errors):
-        return None
-    if errors.slope < _LEAST_SLOPE:
-        # Readings are left as they are, so the shrinkage is part of their noise.
-        correlation = (
-            -math.sqrt(1 - errors.residual / errors.within) if errors.within > errors.residual else 0.0
-        )
-        return Line(
-            noise=errors.within,
-            bias=errors.between,
-            correlation=correlation,
-            days=errors.days,
-            fruit=errors.fruit,
-        )
-    return Line(
-        intercept=errors.intercept,
-        slope=errors.slope,
-        noise=errors.residual,
-        bias=errors.residual_between,
-        correlation=errors.correlation,
-        days=errors.days,
-        fruit=errors.fruit,
-    )

@@ -28,6 +28,12 @@ def _mean(points: Sequence[Point]) -> float:
     return math.fsum([p.weight * float(p.value) for p in points]) / sum([p.weight for p in points])
 
 
+def _variance(points: Sequence[Point]) -> float:
+    mean = _mean(points)
+    squares = math.fsum([p.weight * ((float(p.value) - mean) ** 2 + p.scatter) for p in points])
+    return max(squares, 0) / sum([p.weight for p in points])
+
+
 class Numbers:
     def __init__(self, sample: Sample, calibrations: Calibrations) -> None:
         self.sample = sample
@@ -42,7 +48,8 @@ class Numbers:
             assert source
             pairs = [pair for pair in sample.pairs if pair.source == source]
             trusted = [pair for pair in pairs if not pair.doubted]
-            bias = Bias(calibrations.get((source.bundle, source.instrument)), trusted, _mean(points))
+            calibration = calibrations.get((source.bundle, source.instrument))
+            bias = Bias(calibration, trusted, _mean(points), _variance(points))
             self.biases.append((sum(point.weight for point in points) / weight, bias))
             self._pairs += [pair._replace(reading=bias.true(pair.reading)) for pair in pairs]
             self.points += [
@@ -50,10 +57,7 @@ class Numbers:
                 for value, n, _, doubted, _, scatter, narrow in points
             ]
         self.centre = _mean(self.points)
-        squares = math.fsum(p.weight * ((float(p.value) - self.centre) ** 2 + p.scatter) for p in self.points)
-        self._seen = (
-            max(squares, 0) / weight * sample.size / max(sample.size - 1, 0.5)
-        )  # variance, with noise
+        self._seen = _variance(self.points) * sample.size / max(sample.size - 1, 0.5)  # with the noise
         self._spread = Spread(self._seen, self.biases, [pair for pair in self._pairs if not pair.doubted])
         self._narrow = [point for point in self.points if point.narrow]
         ends = (1, -1) if self._narrow else ()

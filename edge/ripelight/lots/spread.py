@@ -4,12 +4,10 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from ripelight.lots.bias import FEWEST_PAIRS, Bias
+from ripelight.lots.bias import FEWEST_PAIRS, MOST_NOISE, Bias
 from ripelight.lots.confidence import OneLook
 from ripelight.lots.sample import Pair
 
-# The noise was measured over whole days. Much of it lies between kinds of fruit, so a lot may have far less.
-_LEAST_TRUE = 0.6  # of the readings' variance
 _NOISE_VARIES = 0.5  # between lots, as a part of itself
 _CORRELATION_VARIES = 0.35  # between lots, as a standard deviation: each is read more flatly or more steeply
 
@@ -30,8 +28,9 @@ class Spread:
         self.seen, self.noise = seen, sum(share * bias.noise for share, bias in biases)
         hidden = sum(share * _hidden(bias) for share, bias in biases)
         signal = seen - self.noise + hidden**2
-        self.variance = (math.sqrt(max(signal, _LEAST_TRUE * seen)) + hidden) ** 2
-        self._floored = max(_LEAST_TRUE * seen - signal, 0)
+        unfloored = (math.sqrt(max(signal, 0)) + hidden) ** 2 + min(signal, 0)
+        self.variance = max(unfloored, hidden**2, (1 - MOST_NOISE) * seen)
+        self._floored = self.variance - unfloored
         self._error = sum(share * self._model_error(bias) for share, bias in biases)  # of the variance
         if len(pairs) >= FEWEST_PAIRS:
             self._correct(pairs)

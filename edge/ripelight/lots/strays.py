@@ -11,7 +11,7 @@ from ripelight.lots.estimate import Further
 from ripelight.lots.sample import Pair, Point
 
 _APART = 2.8  # standard deviations from the bulk, past which a fruit is a stray
-_GROSS = 3.0  # standard deviations of the noise, past which an error is no chance
+_GROSS, _LARGE = 3.0, 2.0  # errors, in standard deviations of the noise
 _DOUBTED_REACH = 2.0  # how much further out a doubted stray may lie, in its distance from the bulk
 _MEDIAN_DEVIATIONS = 1.4826  # in a standard deviation
 
@@ -34,7 +34,7 @@ class Strays:
     def __init__(self, points: Sequence[Point], pairs: Sequence[Pair], noise: float, side: int) -> None:
         if not noise:  # an old bundle does not record it
             noise = pvariance([pair.error for pair in pairs if not pair.doubted] or [0.0])
-        self._side, self._gross = side, _GROSS * noise**0.5
+        self._side, self._large, gross = side, _LARGE * noise**0.5, _GROSS * noise**0.5
         self._middle = middle = _median([(float(point.value), point.weight) for point in points])
         # Many doubted fruit at this end would widen the bulk until it hid them.
         bulk = [p for p in points if not p.doubted or side * (float(p.value) - middle) >= 0]
@@ -47,9 +47,9 @@ class Strays:
         weight = sum(point.weight for point in points)
         for point in points:
             # One gross error in a doubted fruit speaks for all the others.
-            errors = [worst_doubted] if point.doubted and worst_doubted > self._gross else []
+            errors = [worst_doubted] if point.doubted and worst_doubted > gross else []
             if (distance := side * (middle - (value := float(point.value)))) > edge:
-                unknown = max(self._gross, _DOUBTED_REACH * distance * point.doubted) / (1 + len(found))
+                unknown = max(gross, _DOUBTED_REACH * distance * point.doubted) / (1 + len(found))
                 errors.append(max(found, default=0.0) + unknown if point.source else 0.0)
             if errors:
                 self._strays.append(_Stray(value, value - side * max(errors), point.weight / weight))
@@ -77,9 +77,10 @@ class Strays:
         hidden = sum(s.share for s in self._strays if room(s.read) >= 0 and room(s.furthest) < shift)
         if hidden and not further.lab_values:
             least = looks.share(max(passing - hidden, 0), count)[0]
-        # Failing fruit whose readings gave no sign of it can be counted by the laboratory alone.
-        gross = [pair for pair in self._plain if self._side * pair.error > self._gross]
-        if missed := sum(room(pair.true) < 0 <= room(pair.reading) for pair in gross):
+        if failed := [pair for pair in self._plain if room(pair.true) < 0]:
             analysed = len(self._plain) + further.lab_values
-            least = min(least, looks.share(1 - missed / analysed, analysed)[0])
+            least = min(least, 1 - len(failed) / analysed)
+            # Failing fruit whose readings gave no sign of it can be counted by the laboratory alone.
+            if missed := sum(room(p.reading) >= 0 and self._side * p.error > self._large for p in failed):
+                least = min(least, looks.share(1 - missed / analysed, analysed)[0])
         return least

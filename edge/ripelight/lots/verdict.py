@@ -51,6 +51,7 @@ class Judge:
         self._shares = [test for test in tests if test not in self._means]
         self._count = min(test.readings.sample.size for test in tests)
         self._too_unsure = any(test.readings.sample.too_unsure for test in tests)
+        self._blind = any(bias.blind for r, _ in tests if isinstance(r, Numbers) for _, bias in r.biases)
         # The normal curve knows nothing of a few fruit of another kind, unless one has been met.
         to_see = min(math.ceil(math.log(0.05) / math.log(self._wanted)), _ENOUGH_TO_SEE)
         self._fewest_to_meet = max(FEWEST, to_see if self._shares else 0)
@@ -72,6 +73,8 @@ class Judge:
 
     def settled(self, further: Further = NO_FURTHER) -> Outcome | None:
         if (count := self._count + further.fruit) < FEWEST or self._too_unsure:
+            return None
+        if self._blind and not further.lab_values:
             return None
         wanted = [(r.mean(EVERY_LOOK, further), limits.low, limits.high) for r, limits in self._means]
         if self._shares:
@@ -111,8 +114,10 @@ class Judge:
         if self.settled(Further(most)):
             return Verdict(outcome="more_fruit", more_fruit=_least(lambda n: self.settled(Further(n)), most))
         numbers = [r for r, _ in self._tests if isinstance(r, Numbers)]
-        of_doubted = unsure > 0 and all(
-            max(r.doubt_reach, r.tail_reach(1), r.tail_reach(-1)) > r.bias_reach() for r in numbers
+        of_doubted = (
+            unsure > 0
+            and not self._blind
+            and all(max(r.doubt_reach, r.tail_reach(1), r.tail_reach(-1)) > r.bias_reach() for r in numbers)
         )
         for values in [min(unsure, FEWEST)] if of_doubted else _LAB_VALUES:
             if self.settled(Further(most, values)):
@@ -120,7 +125,9 @@ class Judge:
                 return Verdict(
                     outcome="laboratory", lab_values=values, more_fruit=more, of_doubted=of_doubted
                 )
-        if any(r.lasting_reach() > 2 * r.seen_spread / math.sqrt(r.sample.size) for r in numbers):
+        if self._blind or any(
+            r.lasting_reach() > 2 * r.seen_spread / math.sqrt(r.sample.size) for r in numbers
+        ):
             return Verdict(outcome="laboratory", lab_values=values, of_doubted=of_doubted, close=True)
         return Verdict(outcome="more_fruit", more_fruit=most, close=True)
 

@@ -68,9 +68,8 @@ class Errors(_Part, frozen=True, kw_only=True):
     intercept: float
     residual: float  # as `within` and `between`, but about that line
     residual_between: float | None
-    correlation: float = (
-        0.0  # of residuals with true values in one day; below 0 if it reads a day more flatly
-    )
+    correlation: float = 0.0  # of those residuals with the true values of one day
+    day_slope: float | None = None  # the slope among the fruit of one day
 
 
 class Validation(_Part, frozen=True, kw_only=True):

@@ -26,13 +26,18 @@ def _variances(errors: Floats, day: Ints | None) -> tuple[float, float | None]:
     return within, max(0.0, float(np.average(biases**2 - within / sizes, weights=weights / weights.max())))
 
 
-def _correlation(residuals: Floats, measured: Floats, day: Ints | None) -> float:
-    """Within days. Over all fruit, the line leaves none."""
+def _within_days(
+    residuals: Floats, measured: Floats, slope: float, day: Ints | None
+) -> tuple[float, float | None]:
+    """The residuals' correlation with the true values, and the slope. A model may tell days apart only."""
     if day is None:
-        return 0.0
+        return 0.0, None
     own = np.unique(day, return_inverse=True)[1]
-    one, other = (values - day_biases(values, day)[own] for values in (residuals, measured))
-    return float(np.clip(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) or 1), -1, 1))
+    left, true = (values - day_biases(values, day)[own] for values in (residuals, measured))
+    if np.allclose(true / (measured.std() or 1), 0):  # each day has one laboratory value
+        return 0.0, None
+    correlation = left @ true / (np.linalg.norm(left) * np.linalg.norm(true) or 1)
+    return float(np.clip(correlation, -1, 1)), slope + float(left @ true / (true @ true))
 
 
 def split_errors(measured: Floats, predicted: Floats, day: Ints | None = None) -> Errors:
@@ -43,6 +48,7 @@ def split_errors(measured: Floats, predicted: Floats, day: Ints | None = None) -
     within, between = _variances(predicted - measured, day)
     residuals = predicted - intercept - slope * measured
     residual, residual_between = _variances(residuals, day)
+    correlation, day_slope = _within_days(residuals, measured, slope, day)
     return Errors(
         fruit=len(measured),
         days=0 if day is None else len(np.unique(day)),
@@ -52,7 +58,8 @@ def split_errors(measured: Floats, predicted: Floats, day: Ints | None = None) -
         intercept=intercept,
         residual=residual,
         residual_between=residual_between,
-        correlation=_correlation(residuals, measured, day),
+        correlation=correlation,
+        day_slope=day_slope,
     )
 
 
