@@ -18,7 +18,8 @@ MANY_POINTS = 12  # enough for the spacing of the labels to say something
 _FEWEST_CHANNELS = 6  # where only their order says that numbers are wavelengths
 LONGEST_NM = 3400  # no Vis-NIR instrument goes further, and every FT-NIR axis in cm-1 does
 
-_INVERSES = (1e7, 1e4, 1239.84)  # between nm or µm and cm-1, and nm and eV
+_FACTORS = (1e-3, 1e3, 10)  # between nm and µm, and from nm to Å
+_INVERSES = (1e7, 1e4, 1239.84, 299_792.458)  # between nm or µm and cm-1, and nm and eV or THz
 
 _BARE = re.compile(r"\d{1,9}([.,]\d+)?")
 _LABEL = re.compile(r"(|[^\d]*[^\d\s]\s*?|.*[_:= ])(\d+(?:[.,]\d+)*(?:e[-+]?\d+)?)(\D*|.*cm\W*1\W*)")
@@ -26,9 +27,11 @@ _NUMBERED = re.compile(r"(ch|chan|channel|px|pix|pixel|index|idx|var|feature|poi
 _BAND = re.compile(r"(wl|w|band|nm|lambda|wave|wavelength|波段)[\W_]*")
 _WAVENUMBER = re.compile(r"wave_? ?n|wellenzahl|cm\W{0,3}1(?!\d)|1/cm|波数")
 _NOT_LIGHT = re.compile(r"hertz|\bev\b")
-_WIDTHS = re.compile(r"fwhm|band ?width")
+_WIDTHS = re.compile(r"fwhm|band ?width|resolution")
+_OF_BANDS = re.compile(r"(bad|good).?bands?|bbl|nominal|index|band|channel")
 _PIXEL = re.compile(r"pixel|像素|像元")
 _WAVELENGTH = re.compile(r"(?<!\d)(\d{3,4}(?:[.,]\d+)?)(?!\d)( ?nm)?")
+_RANGE = re.compile(r"(?<![\d.])(\d{3,4}) ?[-–] ?(\d{3,4})(?= ?nm)")
 IN_NM = re.compile(r"(?<![a-z])nm(?![a-z])|nanomet")
 AXIS_NAME = re.compile(
     r"wave|wellen|longueur|longitud de|comprimento de|lunghezza|golfl|długość fali|våglängd|длина волны|"
@@ -55,8 +58,8 @@ class Axis:
     @cached_property
     def in_other_units(self) -> Floats:
         with np.errstate(all="ignore"):
-            return np.array(
-                [self.values / 1e3, self.values * 1e3, *(k / (self.values + 1e-12) for k in _INVERSES)]
+            return np.vstack(
+                [np.outer(_FACTORS, self.values), np.outer(_INVERSES, 1 / (self.values + 1e-12))]
             )
 
     def passes(self) -> list["Axis"]:
@@ -165,7 +168,11 @@ def _channels(labels: Sequence[str], skip: Container[int]) -> list[Axis]:
     """Labels that each have a channel's own name beside the wavelength: A_410nm, F2 (445), blue_450."""
     found: dict[int, tuple[str, str]] = {}
     for position, label in enumerate(labels):
-        if position not in skip and len(label) < 60 and (matches := _WAVELENGTH.findall(fold(label))):
+        if (
+            position not in skip
+            and len(label) < 60
+            and (matches := _WAVELENGTH.findall(_RANGE.sub(_middle, fold(label))))
+        ):
             found[position] = max(matches[::-1], key=lambda match: bool(match[1]))
     in_nm = {position: text for position, (text, unit) in found.items() if unit}
     is_stated = len(in_nm) >= FEWEST_POINTS
@@ -176,6 +183,11 @@ def _channels(labels: Sequence[str], skip: Container[int]) -> list[Axis]:
     if len({labels[at].replace(text, "") for at, text in group.items()}) <= len(group) / 3:
         return []  # they share their wording, and so are series of their own
     return [each for each in axis.passes() if each.is_light]
+
+
+def _middle(span: re.Match[str]) -> str:
+    low, high = map(int, span.groups())
+    return f"{(low + high) / 2:g}" if low < high < 1.3 * low else span[0]
 
 
 def _series(affix: str, group: dict[int, str], trim: bool = True) -> Axis:
@@ -213,8 +225,10 @@ def _without_strays(at: Ints, values: Floats) -> slice:
 
 
 def is_twin(values: Floats, title: str, axis: Axis) -> bool:
-    """Whether a row or a column describes the same bands again: in other units, or by their widths."""
+    """Whether a row or a column describes the same bands again: in other units, or by widths or flags."""
     if _WIDTHS.match(fold(title)):
+        return True
+    if _OF_BANDS.fullmatch(fold(title)) and (np.all(values[1:] >= values[:-1]) or set(values) <= {0, 1}):
         return True
     if len(values) != len(axis.values) or len(values) < MANY_POINTS:
         return False

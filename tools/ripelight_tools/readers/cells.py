@@ -12,6 +12,11 @@ from ripelight.spectra.arrays import Floats
 from ripelight_tools.data.numbers import NO_NUMBER, Mark, numbers
 
 
+def is_missing(cell: str) -> bool:
+    """Whether a label says that there is no wavelength."""
+    return (text := cell.strip().casefold()) in NO_NUMBER or text in ("inf", "infinity")
+
+
 class Split(NamedTuple):
     values: Floats  # a row for each; NaN where a cell is empty, and infinity where it is no number
     cells: dict[int, Sequence[str]]  # the other columns, by position

@@ -1,7 +1,10 @@
 """Instruments save the dark, the reference and the raw sample beside their result, in any order."""
 
 import re
-from itertools import permutations
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import filterfalse, permutations
+from string import digits, punctuation
 
 import numpy as np
 
@@ -9,21 +12,37 @@ from ripelight.spectra.arrays import Floats
 from ripelight_tools.data.columns import fold
 from ripelight_tools.readers.axis import MANY_POINTS
 from ripelight_tools.readers.conditions import quantities_in
+from ripelight_tools.readers.grid import spread
 
+ROLE = "role"  # the column that tells a file's dark and reference from its sample
 _REFERENCE = re.compile(
-    r"dark|r[eé]f(eren[cz]e?|érence|erencia)?|(white|dark)ref\w*|white|wr|blank|background|bkg|bg|baseline|panel|"
-    r"spectralon|dunkel|weiss|blanco?|noir|oscuro|riferimento|暗电流|暗?背景|暗(光谱)?|白?参[考比](光谱)?|白板"
+    r"dark|drk|r[eé]f(eren[cz]e?|[eé]r[eê]nc[ei]a?)?|(white|dark|weiss|dunkel)ref\w*|white|wr|blank|background|"
+    r"bkg|bg|baseline|panel|tile|spectralon|teflon|ptfe|baso|incident|dunkel|weiss|blanco?|noir|oscuro|"
+    r"riferimento|リファレンス|暗电流|暗?背景|暗(光谱)?|白?参[考比](光谱|能量)?|白板"
 )
-_ANY_REFERENCE = re.compile(r"dark|ref|white|blank|backg|dunkel|spectralon|暗|参|白板|背景")
-_RAW = re.compile(r"sample|scope|raw|target|tgt|probe|[eé]chantillon|muestra|campione|样品(光谱)?|样本|目标")
+_RAW = re.compile(
+    r"sample|scope|raw|target|tgt|meas(ured|urement)?|probe|[eé]chantillon|muestra|amostra|campione|サンプル|"
+    r"样品(光谱|能量)?|样本|目标|原始(光谱)?"
+)
+_SPREAD = re.compile(r"sd|sem|std|std?dev|deviation|var(iance)?|err(or)?|uncertainty|noise|snr|标准差")
 # Words that say what an instrument's column holds, and nothing of what was measured.
 _PLAIN = re.compile(
     r"signal|spe[ck]tr\w+|counts?|intensit\w+|data|values?|norm\w*|dn|(ir)?rad(iance)?|energy|current|corr\w*|"
     r"standard|scan|avg|average|mean|adc|强度|能量"
 )
+_WHEN = re.compile(r"\d+|[rt]|start|end|before|after|first|last")  # as in "WR end" and "Baseline 100%T"
+_SURE = re.compile(
+    r"r[eé]f|spectralon|参|白板|暗电流|背景"
+)  # of the references' words, those that name no fruit
+_COLOURS = {"white", "dark", "blanco", "noir", "weiss"}
 _STAGE = re.compile(r"dark|\bref\b|reference|white|\braw\b|target|radiance|counts|intensity|\bdn\b|%")
 _RESULT = re.compile(r"processed|corrected|calibrated|result")
-_FORM = re.compile(rf"raw|intensity|counts|rad|radiance|sample|signal|spectrum|{_RESULT.pattern}")
+_LESS_DARK = re.compile(r"(dark|background|baseline)\W?(subtracted|corrected)", re.IGNORECASE)
+_FORM = re.compile(
+    rf"{_RAW.pattern}|{_RESULT.pattern}|intensity|rad|radiance|signal|spectrum|copy|"
+    r"moc|snv|msc|smooth(ed)?|normali[sz]ed|resampled|(\w+ )?derivative"
+)
+_ONLY_LETTERS = str.maketrans(dict.fromkeys(digits + punctuation, " "))
 _MOST_CHANNELS = 6
 
 
@@ -50,23 +69,76 @@ def names_form(title: str) -> bool:
     return bool(quantities_in(title) or _FORM.fullmatch(fold(title)) or is_reference(title))
 
 
-def reference_rows(names: list[str]) -> list[int]:
-    """The few rows of a table that are named as darks and whites. Many whites are a kind of fruit."""
-    if not _ANY_REFERENCE.search("\n".join(names).casefold()):
-        return []
-    found = {name for name in set(names) if is_reference(name)}
-    rows = [row for row, name in enumerate(names) if name in found]
-    is_colour = len(found) == 1 and fold(min(found)) in ("white", "dark", "blanco", "noir", "weiss")
-    return rows if len(rows) <= len(names) / (10 if is_colour else 2) else []
+def is_stage(title: str) -> bool:
+    """Whether a column's title may be that of a step on the way to a result, or of a result."""
+    return bool(_STAGE.search(fold(title)) or quantities_in(title))
+
+
+def _reference_kind(name: str) -> str:
+    """The words of a reference's name without its number or its time, or "" for another name."""
+    first, *more = _words(name) or [""]
+    kind = " ".join([first, *filterfalse(_WHEN.fullmatch, more)])
+    return kind if is_reference(kind) else ""
+
+
+def references(names: Sequence[str], spectra: Floats) -> tuple[list[int], list[int]]:
+    """The scans that are darks and whites by their names, and those that are only named like them.
+
+    An untreated fruit may well be called "blank", and a variety WR, so the spectra must bear the name out.
+    """
+    # A look at the words alone spares one at each of a long table's names.
+    if not any(map(_REFERENCE.fullmatch, set("\n".join(names).casefold().translate(_ONLY_LETTERS).split()))):
+        return [], []
+    kinds = {name: _reference_kind(name) for name in set(names)}
+    groups: dict[str, list[int]] = defaultdict(list)
+    for row, name in enumerate(names):
+        groups[kinds[name]].append(row)
+    fruit, found, alike = groups.pop("", []), list[int](), list[int]()
+    for kind, rows in groups.items() if fruit else ():
+        if len(rows) > (max(1, len(names) / 10) if kind in _COLOURS else len(fruit)):
+            continue  # many whites are a kind of fruit
+        is_sure = _SURE.search(kind) and all(is_reference(names[row]) for row in rows)
+        (found if is_sure or stand_apart(spectra[rows], spectra[spread(fruit, 1000)]) else alike).extend(rows)
+    return sorted(found), sorted(alike)
+
+
+def stand_apart(scans: Floats, fruit: Floats) -> bool:
+    """Whether all the scans are unlike the fruit, as darks and whites are: flat, or far from their level."""
+    if not (known := np.isfinite(scans).all(axis=0) & np.isfinite(fruit).all(axis=0)).any():
+        return True
+    scans, usual = scans[:, known], np.median(fruit[:, known], axis=0)
+    is_far = np.abs(scans - usual).mean(axis=1) > 0.6 * np.abs(fruit[:, known]).mean()
+    return bool(np.all(is_far | (scans.std(axis=1) < 0.2 * usual.std())))
+
+
+def references_by_role(columns: dict[str, list[str]], spectra: Floats) -> list[int]:
+    """The rows that a column of "sample", "white" and "dark" calls references."""
+    for name, cells in columns.items():
+        if _RAW.fullmatch(fold(cells[0])) or is_reference(cells[0]):
+            others = {cell for cell in set(cells) if not _RAW.fullmatch(fold(cell))}
+            if 0 < len(others) < len(set(cells)) and all(map(is_reference, others)):
+                marked = np.array([cell in others for cell in cells])
+                if name == ROLE or stand_apart(spectra[marked], spectra[~marked][:1000]):
+                    return np.flatnonzero(marked).tolist()
+    return []
 
 
 def spare_by_title(titles: dict[int, str], has_initials: bool = False) -> set[int]:
     """The scans that are steps on the way to a result. Jaz has the initials W, D, R, S and P."""
+    titles = {row: _LESS_DARK.sub("corrected", title) for row, title in titles.items()}
+    if not any("#2" in title for title in titles.values()):  # B&W Tek numbers even a lone scan
+        titles = {row: title.replace("#1", "") for row, title in titles.items()}
     words = {row: _words(title) for row, title in titles.items()}
     own = {
         row: tuple(word for word in found if not (_role(word) or _PLAIN.fullmatch(word)))
         for row, found in words.items()
     }
+    spreads = {row for row in titles if any(map(_SPREAD.fullmatch, own[row]))}
+    others = {(), *(own[row] for row in titles.keys() - spreads)}
+    spreads = {row for row in spreads if tuple(filterfalse(_SPREAD.fullmatch, own[row])) in others}
+    if len(spreads) >= len(titles) / 2 and len(spreads) < len(titles):  # among many, "SD" may be an orchard
+        rest = {row: title for row, title in titles.items() if row not in spreads}
+        return spreads | spare_by_title(rest, has_initials)
     references = {row for row in titles if any(map(_REFERENCE.fullmatch, words[row]))}
     references -= {
         row for row in references if set(quantities_in(titles[row])) - {"counts"} and "/" in titles[row]
@@ -82,6 +154,8 @@ def spare_by_title(titles: dict[int, str], has_initials: bool = False) -> set[in
         spare | raw
     ):
         spare |= raw
+    elif len({titles[row] for row in raw}) == len(raw) > 1 and spare:  # one target, in several units
+        spare |= raw - {max(raw)}
     counts = {row for row, title in titles.items() if "[counts]" in title}
     if len(titles) - len(counts) == 1:  # AvaSoft, in any language
         spare = counts
@@ -93,6 +167,16 @@ def spare_by_title(titles: dict[int, str], has_initials: bool = False) -> set[in
         if len({kinds[row] for row in results}) == len(results):  # one scan, in several units
             spare |= set(results[1:])
     return spare if len(spare) < len(titles) else set()
+
+
+def light_source(titles: list[str], scans: Floats) -> int | None:
+    """Of a "Sample" and a brighter column, be it called "Lamp" or "I0", the second."""
+    if len(titles) == 2:
+        dim, bright = np.argsort(np.nansum(scans, axis=1)).tolist()
+        is_target = _RAW.fullmatch(fold(titles[dim])) or fold(titles[bright]) == "i0"
+        if is_target and not _role(fold(titles[bright])) and np.mean(0.8 * scans[bright] > scans[dim]) > 0.8:
+            return int(bright)
+    return None
 
 
 def result_by_arithmetic(scans: Floats) -> tuple[int, str, set[int]] | None:
@@ -107,7 +191,7 @@ def result_by_arithmetic(scans: Floats) -> tuple[int, str, set[int]] | None:
     # If t / r is q, then t / q is r too. The ratio is the one that stays near 1 or 100, and comes last.
     for result in reversed(rows):
         values = scans[result]
-        level, spread = np.median(np.abs(values)), np.subtract(*np.percentile(values, [90, 10]))
+        level, span = np.median(np.abs(values)), np.subtract(*np.percentile(values, [90, 10]))
         for target, reference, dark in permutations([row for row in range(len(scans)) if row != result], 3):
             is_repeat = np.median(np.abs(scans[target] - values)) < 0.01 * level
             if len(rows) in (target, reference) or level > 150 or is_repeat:
@@ -116,7 +200,7 @@ def result_by_arithmetic(scans: Floats) -> tuple[int, str, set[int]] | None:
                 ratio = (scans[target] - scans[dark]) / (scans[reference] - scans[dark])
                 forms = {"reflectance": ratio, "reflectance%": 100 * ratio, "absorbance": -np.log10(ratio)}
                 for quantity, form in forms.items():
-                    is_near = np.abs(form - values) < min(0.004 * level, 0.02 * spread)
+                    is_near = np.abs(form - values) < min(0.004 * level, 0.02 * span)
                     if is_near.mean() > 0.7 and (level < 4 or "%" in quantity):
                         return result, quantity, {target, reference, dark} - {len(rows)}
     return None

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,37 +13,47 @@ from ripelight_tools.data.columns import fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import listed
 from ripelight_tools.data.stated import stated_cells
-from ripelight_tools.readers.channels import is_reference, names_form
+from ripelight_tools.readers.channels import is_reference, names_form, stand_apart
 from ripelight_tools.readers.conditions import quantities_in
 
-_ENDING = re.compile(r"(.*[^-_ .(])[-_ .(]+([^\W\d_]{1,16})\)?")
-_BEGINNING = re.compile(r"([^\W\d_]{1,16})[-_ ]+(.+)")
+
+class _File(NamedTuple):
+    label: Path
+    data: Dataset
+    tag: str  # the words of its name that may say which form of the scan it holds
+    is_form: bool  # whether they surely do
+
+    @property
+    def is_reference(self) -> bool:
+        return any(map(is_reference, self.tag.split()))
+
+    @property
+    def kind(self) -> str:
+        return stated_cells(self.data, "quantity")[0].rstrip("%") or "".join(quantities_in(self.tag)[:1])
 
 
 def one_file_each(
     parts: dict[Path, Dataset], stem: Callable[[Path], str], quantity: Quantity | None
 ) -> tuple[dict[Path, Dataset], list[str]]:
     """Without the files that hold another's scan again, and a warning of those."""
-    groups: dict[tuple[str, str], list[tuple[Path, str]]] = defaultdict(list)
-    for label in parts:
-        folder, _, name = stem(label).rpartition("/")
-        base, tag = _without_tag(name)
-        groups[folder, base].append((label, tag))
+    groups: dict[str, list[_File]] = defaultdict(list)
+    for label, data in parts.items():
+        base, tag, is_form = _without_tag(stem(label), label.suffix[1:])
+        groups[base].append(_File(label, data, tag, is_form))
 
-    def rank(file: tuple[Path, str]) -> tuple[bool, ...]:
-        label, tag = file
-        kind = _kind(parts[label], tag)
-        is_asked = bool(quantity) and kind == str(quantity).rstrip("%")
-        return not is_asked, kind in ("", "counts"), is_reference(tag), bool(tag)
+    def rank(file: _File) -> tuple[bool, ...]:
+        is_asked = bool(quantity) and file.kind == str(quantity).rstrip("%")
+        is_counts = file.kind == "counts" or file.data.spectra[0].max() > 200
+        return not is_asked, file.is_reference, file.kind in ("", "counts"), bool(file.tag), is_counts
 
     copies = []
     for files in groups.values():
-        kept: list[tuple[Path, str]] = []
-        for label, tag in sorted(files, key=rank):
-            if any(_is_copy(parts[label], tag, parts[other], its_tag) for other, its_tag in kept[:10]):
-                copies.append(label)
+        kept: list[_File] = []
+        for file in sorted(files, key=rank) if len(files) > 1 else ():
+            if any(_is_copy(file, other) for other in kept[:10]):
+                copies.append(file.label)
             else:
-                kept.append((label, tag))
+                kept.append(file)
     names = listed((label.as_posix() for label in copies), 3)
     warning = (
         f"Left out {names}: each holds another file's scan in another form. --quantity chooses the form."
@@ -51,30 +62,37 @@ def one_file_each(
     return {label: data for label, data in parts.items() if label not in left}, [warning] * bool(copies)
 
 
-def _without_tag(name: str) -> tuple[str, str]:
-    """A file's name less the word that may say which form of the scan it holds, and that word."""
-    if (found := _BEGINNING.fullmatch(name)) and names_form(found[1]):
-        return found[2], fold(found[1])
-    found = _ENDING.fullmatch(name)
-    return (found[1], fold(found[2])) if found else (name, "")
+def _without_tag(stem: str, suffix: str) -> tuple[str, str, bool]:
+    """A file's path less the words that may say which form it holds; those; and whether they surely do."""
+    *folders, name = fold(stem).split("/")
+    words = re.split(r"[-_ .()]+", name)
+    forms = [word for word in [*folders, *words, fold(suffix)] if word.isalpha() and names_form(word)]
+    folders = [folder for folder in folders if folder not in (*forms, fold(suffix))]
+    words = [word for word in words if word and word not in forms]
+    tag, is_form = " ".join(forms), True
+    if len(words) > 1 and words[-1].isalpha() and len(words[-1]) <= (1 if forms else 3):
+        tag, is_form = f"{tag} {words.pop()}".strip(), False
+    return "/".join([*folders, " ".join(words)]), tag, is_form
 
 
-def _kind(data: Dataset, tag: str) -> str:
-    return stated_cells(data, "quantity")[0].rstrip("%") or "".join(quantities_in(tag)[:1])
-
-
-def _is_copy(one: Dataset, tag: str, other: Dataset, its_tag: str) -> bool:
-    """Names alone do not tell: pear_a and pear_r may be two sides, and pear.0 and pear.1 two scans."""
-    if len(one) != len(other):
+def _is_copy(one: _File, other: _File) -> bool:
+    """Names alone do not always tell: pear_a and pear_r may be two sides, and pear.0 and pear.1 two scans."""
+    if len(one.data) != len(other.data):
         return False
-    kinds = _kind(one, tag), _kind(other, its_tag)
-    if kinds[0] != kinds[1] and (all(kinds) or not (tag and its_tag) or len(tag + its_tag) == 2):
+    tag, its_tag = one.tag, other.tag
+    if one.kind != other.kind and (
+        (one.kind and other.kind) or not (tag and its_tag) or len(tag + its_tag) == 2
+    ):
         return True
-    if tag != its_tag and all(names_form(each) for each in (tag, its_tag) if each):
-        return not (is_reference(tag) and is_reference(its_tag))
-    if one.spectra.shape != other.spectra.shape or (len(tag) > 1 and not names_form(tag)):
+    if one.is_reference and one.data.spectra.shape == other.data.spectra.shape:  # or a white peach
+        return not other.is_reference and ("ref" in tag or stand_apart(one.data.spectra, other.data.spectra))
+    if one.is_form and other.is_form:
+        suffixes = {file.label.suffix.lower() for file in (one, other)}
+        if tag != its_tag or (len(suffixes) == 2 and all(suffix[1:].isalpha() for suffix in suffixes)):
+            return not (one.is_reference and other.is_reference)
+    if one.data.spectra.shape != other.data.spectra.shape or (len(tag) > 1 and not one.is_form):
         return False
-    ours, theirs = one.spectra[0], other.spectra[0]
+    ours, theirs = one.data.spectra[0], other.data.spectra[0]
     with np.errstate(all="ignore"):
         forms = [
             100 * theirs,

@@ -32,11 +32,14 @@ _INTEGRATION = re.compile(
 _MILLISECONDS = {"usec": 1e-3, "us": 1e-3, "μs": 1e-3, "msec": 1.0, "ms": 1.0, "sec": 1e3, "s": 1e3}
 _RAW = re.compile(r"Reference Spectrum Present: No|Online ?NIR", re.I)
 _PIXELS = re.compile(r"Number of Pixels in [\w ]*: (\d+)")
+_VALUE_UNITS = re.compile(r"^\W*(?:y[-_ ]?(?:axis)? ?(?:units?|mode)|photometric mode)\b(.*)", re.I | re.M)
 _AXIS_MODE = re.compile(r"XAxis mode:\W*(.*)")
 _RAMAN_AXIS = re.compile(r"raman.?(shift|verschiebung)|(mode|type|technique|axis|units?|experiment)\W+raman")
+_RAMAN_TITLE = re.compile(r"[^:=\\/]*raman spe[ck]tr(um|a)")
 _SWITCHED_OFF = re.compile(r"\W(false|no|off|0|none|disabled)\W*$")
 _WAVELENGTHS = re.compile(r"(?<![a-z])nm(?![a-z])|wave_? ?l|wellenl|波长")
 _MODE = re.compile(r".*(mode|modus|modo|type|typ|tipo|kind|measurement|technique|quantity|units?|模式|类型)")
+_OTHER_FORM = re.compile(r"interactance|fluorescence|(ir)?radiance|intensity|raw|scope")
 _INITIALS = {"r": "reflectance", "t": "transmittance", "a": "absorbance"}
 _YES = {"true", "yes", "1", "wahr", "vrai"}
 
@@ -65,6 +68,8 @@ def axis_title(preamble: str, labels: str) -> str:
 def with_conditions(data: Dataset, preamble: str, title: str) -> Dataset:
     """With what a table's own columns, its preamble and the title of its values say."""
     stated = from_preamble(preamble)
+    if not quantities_in(title) and (units := _VALUE_UNITS.search(preamble)):
+        title = units[1]
     if quantity := named_quantity(title, data.spectra):
         stated["quantity"] = quantity
     if (pixels := _PIXELS.search(preamble)) and int(pixels[1]) > (points := data.spectra.shape[1]):
@@ -80,10 +85,10 @@ def is_raman(preamble: str, title: str) -> bool:
     said = [
         line for line in fold(preamble).splitlines() if "raman" in line and not _SWITCHED_OFF.search(line)
     ]
-    in_wavenumbers = re.search(r"wave_? ?n|cm\W{0,3}1|1/cm|shift", title)
-    return any(
-        in_wavenumbers or _RAMAN_AXIS.search(line) or re.search("raman spe[ck]", line) for line in said
-    )
+    if any(map(_RAMAN_AXIS.search, said)):
+        return True
+    is_hinted = re.search(r"wave_? ?n|cm\W{0,3}1|1/cm|shift", title) or any(map(_RAMAN_TITLE.match, said))
+    return bool(said and is_hinted) and not set(quantities_in(preamble)) - {"counts"}
 
 
 def quantities_in(title: str) -> list[str]:
@@ -108,16 +113,17 @@ def with_modes(data: Dataset) -> Dataset:
         return data
     for name, cells in data.columns.items():
         is_mode = bool(_MODE.fullmatch(column_key(name)))
-        if not (is_mode or quantities_in(cells[0])):
+        if not (is_mode or quantities_in(cells[0]) or _OTHER_FORM.fullmatch(fold(cells[0]))):
             continue
         titles = {cell: _INITIALS.get(fold(cell), cell) if is_mode else cell for cell in set(cells)}
         kinds = {cell: found[0] for cell, title in titles.items() if len(found := quantities_in(title)) == 1}
+        others = {cell: cell for cell in titles.keys() - kinds.keys() if _OTHER_FORM.fullmatch(fold(cell))}
         # A is a variety's type as well, and a fruit's name may hold any word.
-        is_plain = is_mode and (len(kinds) == len(titles) > 1 or any(len(cell) > 1 for cell in kinds))
-        if not (is_plain or (len(kinds) == len(titles) and len(set(kinds.values())) > 1)):
+        is_all = len(kinds | others) == len(titles) and len({*kinds.values(), *others}) > 1
+        if not (kinds and (is_all or (is_mode and any(len(cell) > 1 for cell in kinds)))):
             continue
-        rows = np.array([kinds.get(cell, "") for cell in cells])
-        stated = {"": ""}
+        rows = np.array([kinds.get(cell) or others.get(cell, "") for cell in cells])
+        stated = {"": ""} | others
         for kind in set(kinds.values()):
             scaled = named_quantity(kind, data.spectra[np.flatnonzero(rows == kind)[:100]])
             stated[kind] = (
@@ -160,12 +166,18 @@ def settle(
         raise mixed("simulated", origins, "simulated and real scans never mix")
 
     meanings = _spelled(data, "quantity", get_args(Quantity))
+    if any(meanings.values()):  # beside reflectance, interactance is another quantity, if none of ours
+        meanings |= {cell: fold(cell) for cell in meanings if _OTHER_FORM.fullmatch(fold(cell))}
     quantities = set(meanings.values())
     known = quantities - {"", "unknown"}
     if len(known) > 1:
         asked = {each for each in known if quantity and each.rstrip("%") == quantity.rstrip("%")}
         if len(asked := asked & {quantity} or asked) != 1:
-            raise mixed("quantity", meanings, "one data set holds one quantity, so choose it with --quantity")
+            raise mixed(
+                "quantity",
+                meanings,
+                "one data set holds one quantity, so choose it with --quantity or --where",
+            )
         kept = data.take(np.array([meanings[cell] in asked for cell in stated_cells(data, "quantity")]))
         left = f"Left out {len(data) - len(kept)} scans that are not {min(asked)}."
         return settle(replace(kept, warnings=[*warnings, left]), None, instrument, integration_ms)

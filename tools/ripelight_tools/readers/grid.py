@@ -60,6 +60,10 @@ class Grid:
             cells.pop()
         return cells
 
+    def width(self, row: int) -> int:
+        """The cells of a row, up to the last that is not empty."""
+        return self.rows[row].rstrip(f"{self.separator} ").count(self.separator) + 1
+
     def place(self, row: int, column: int | None = None) -> str:
         if self.is_pivoted:
             return f"the scan from line {self.lines[row]}"

@@ -8,6 +8,7 @@ from enum import IntEnum, auto
 from itertools import pairwise
 
 from ripelight_tools.data.columns import fold, labels_rows
+from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import (
     AXIS_NAME,
     FEWEST_POINTS,
@@ -15,11 +16,12 @@ from ripelight_tools.readers.axis import (
     MANY_POINTS,
     Axis,
     find_axis,
+    is_twin,
     names_axis,
 )
 from ripelight_tools.readers.choices import Direction
 from ripelight_tools.readers.conditions import is_raman
-from ripelight_tools.readers.grid import Grid
+from ripelight_tools.readers.grid import Grid, spread
 
 _LONGEST_PREAMBLE = 500  # rows
 _UNIT = re.compile(r"[(\[](nm|μm|cm\W{0,3}1)[)\]]")
@@ -80,7 +82,8 @@ def top_of_block(grid: Grid, first: int) -> int:
     width, room, top = len(grid.cells(first)), grid.rows[first].count(grid.separator) + 1, first
     for row in range(first - 1, -1, -1):
         cells = grid.cells(row)
-        is_setting = cells and cells[0].endswith(":") and not AXIS_NAME.match(fold(cells[0]))
+        key = "".join(cells[:1])
+        is_setting = key.endswith(":") and cells.count(key) == 1 and not AXIS_NAME.match(fold(key))
         is_unit = top == first and len(cells) == 1 and _UNIT.fullmatch(fold(cells[0]))
         if not is_unit and (not 1 < len(cells) <= room or (is_setting and (top < first or width == 2))):
             break
@@ -109,6 +112,8 @@ def _rows_of_labels(grid: Grid) -> Iterator[Layout]:
         if len(passes := axis.passes()) > 1:  # blocks side by side
             axis = replace(passes[0], others=tuple(passes[1:]))
         if axis.is_light and (axis.regular or axis.says_nm or axis.names_bands):
+            if _yields_to_next(grid, row, axis):
+                continue
             is_series = axis.names_bands or axis.says_nm or (axis.even and not axis.consecutive)
             yield Layout(max(least, _Rank.SERIES if is_series else _Rank.COUNT), axis, row)
             return
@@ -126,6 +131,20 @@ def _rows_of_labels(grid: Grid) -> Iterator[Layout]:
         numeric_rows += not axis.affix and (found or len(axis.at) >= MANY_POINTS or row > 50)
         if numeric_rows > 2:
             return
+
+
+def _yields_to_next(grid: Grid, row: int, axis: Axis) -> bool:
+    """Whether the row below gives the same bands in nm, and this one in another unit."""
+    if row + 1 == len(grid.rows) or axis.at[0] == 0:
+        return False
+    above, below = grid.cells(row), grid.cells(row + 1)
+    if above[0] and not _says_nm(above[0]) and below and _says_nm(below[0]) and (other := find_axis(below)):
+        return other.is_light and is_twin(axis.values, "", other)
+    return False
+
+
+def _says_nm(title: str) -> bool:
+    return bool(IN_NM.search(fold(title))) or "wavel" in fold(title)
 
 
 def _is_announced(grid: Grid, row: int, axis: Axis) -> bool:
@@ -162,7 +181,7 @@ def _columns_of_labels(grid: Grid, is_told: bool) -> Iterator[Layout]:
         first = int(axis.at[0])
         names = [label for label in labels[top_of_block(grid, first) : first] if label]
         if rank := _column_rank(grid, axis, names) or (is_told and _Rank.BARE_COLUMN):
-            in_nm = any(IN_NM.search(fold(name)) or "wavel" in fold(name) for name in names[-2:])
+            in_nm = any(map(_says_nm, names[-2:]))
             yield Layout(rank, axis, column, in_nm=in_nm, passes=tuple(passes))
 
 
@@ -185,8 +204,17 @@ def _column_rank(grid: Grid, axis: Axis, names: list[str]) -> _Rank | None:
 
 
 def _labels(grid: Grid, column: int, start: int, count: int) -> list[str]:
-    split = (row.split(grid.separator, column + 1) for row in grid.rows[start : start + count])
-    return [cells[column].strip() if len(cells) > max(column, 1) else "" for cells in split]
+    rows = grid.rows[start : start + count]
+    split = [row.split(grid.separator, column + 1) for row in rows]
+    labels = [cells[column].strip() if len(cells) > max(column, 1) else "" for cells in split]
+    # Among rows that start with a number, a narrow one that starts with a word is a setting: "Gain,4".
+    worded = [at for at, cells in enumerate(split) if cells[0][:1].isalpha()] if column else []
+    if 0 < len(worded) < 0.7 * len(rows):
+        usual = max(map(grid.width, spread(range(start, start + len(rows)), 20)))
+        for at in worded:
+            if grid.width(start + at) < usual and number(labels[at]) is not None:
+                labels[at] = ""
+    return labels
 
 
 def _worth_a_look(sample: list[str]) -> bool:

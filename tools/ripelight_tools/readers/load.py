@@ -24,14 +24,13 @@ from ripelight_tools.data.columns import find_id_column
 from ripelight_tools.data.dataset import Column, Dataset
 from ripelight_tools.data.names import natural_key
 from ripelight_tools.progress import progress, say
-from ripelight_tools.readers.channels import reference_rows
+from ripelight_tools.readers.channels import ROLE, references, references_by_role
 from ripelight_tools.readers.choices import Choice, Choices, Direction
 from ripelight_tools.readers.companions import one_file_each
 from ripelight_tools.readers.conditions import settle, with_columns
 from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_columns
 from ripelight_tools.readers.formats import read_file
 from ripelight_tools.readers.grid import WORKBOOKS, NoSpectra
-from ripelight_tools.readers.jcamp import ROLE
 from ripelight_tools.readers.memory import read_array, read_frame
 from ripelight_tools.readers.merge import merge
 from ripelight_tools.readers.rows import FRAME
@@ -304,13 +303,20 @@ def _labelled(data: Dataset, label: Path, several: bool) -> Dataset:
 
 def _fruit_only(data: Dataset) -> Dataset:
     keep = np.ones(len(data), bool)
-    keep[[row for row, role in enumerate(data.columns.get(ROLE, [])) if role in ("dark", "reference")]] = (
-        False
-    )
     notes, warnings = list(data.notes), list(data.warnings)
-    if data.id_column and (references := reference_rows(data.columns[data.id_column])):
-        keep[references] = False
-        warnings.append(f"Left out {data.some_places(np.array(references))}: a dark or a white, by its name.")
+    if marked := references_by_role(data.columns, data.spectra):
+        keep[marked] = False
+        said = notes if ROLE in data.columns else warnings
+        said.append(f"Left out {data.some_places(np.array(marked))}: marked as a dark or a white.")
+    named, alike = references(data.columns.get(data.id_column or "", []), data.spectra)
+    if named:
+        keep[named] = False
+        warnings.append(f"Left out {data.some_places(np.array(named))}: a dark or a white, by its name.")
+    if alike:
+        warnings.append(
+            f"Kept {data.some_places(np.array(alike))}: named like a reference, but it looks like the fruit. "
+            "If it is one, give --exclude."
+        )
     for row, cell in enumerate(data.columns.get(SATURATED, [])):
         if cell.lower() == "true":
             keep[row] = False
@@ -327,9 +333,8 @@ def _fruit_only(data: Dataset) -> Dataset:
             keep[rows] = fruit_frames(data.spectra[rows], min(full_scale, clipping_level(data.spectra[rows])))
             if not keep[rows].any():
                 warnings.append(f"Left out fruit {fruit}: each of its frames is saturated.")
-        notes.append(
-            f"{np.sum(~keep)} of {len(data)} frames were left out as saturated or at the fruit's edge."
-        )
+        left_out = f"{np.sum(~keep)} of {len(data)} frames were left out as saturated or at the fruit's edge."
+        notes += [left_out] * (not keep.all())
     if not keep.any():
         raise InputError(f"{data.source}: every scan is a reference or is saturated")
-    return data if keep.all() else replace(data.take(keep), notes=notes, warnings=warnings)
+    return replace(data if keep.all() else data.take(keep), notes=notes, warnings=warnings)

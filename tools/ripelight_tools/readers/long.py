@@ -33,7 +33,7 @@ class _Points(NamedTuple):
 
 
 def is_narrow(grid: Grid) -> bool:
-    return all(row.rstrip(grid.separator).count(grid.separator) < _WIDEST for row in spread(grid.rows, 20))
+    return all(grid.width(row) <= _WIDEST for row in spread(range(len(grid.rows)), 20))
 
 
 def read_long(grid: Grid, part: Choice) -> Dataset | None:

@@ -13,7 +13,8 @@ from ripelight.errors import InputError
 from ripelight_tools.data.columns import distinct_names, fold, labels_rows
 from ripelight_tools.data.dataset import Dataset, as_cells
 from ripelight_tools.data.numbers import clean_columns
-from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, MANY_POINTS, Axis, in_nanometres
+from ripelight_tools.readers.axis import AXIS_NAME, FEWEST_POINTS, MANY_POINTS, Axis, find_axis, in_nanometres
+from ripelight_tools.readers.channels import spare_by_title
 from ripelight_tools.readers.choices import Choices
 from ripelight_tools.readers.conditions import with_conditions
 from ripelight_tools.readers.grid import NoSpectra
@@ -29,7 +30,14 @@ def read_matlab(path: Path, choices: Choices) -> Dataset:
     axes = {
         name: axis for name, values in numeric.items() if values.ndim == 1 and (axis := _axis(name, values))
     }
-    lengths = {len(axis.at) for axis in axes.values()}
+    # The Unscrambler and SAISIR keep the wavelengths as labels, perhaps beside those of other columns.
+    axes = axes or {
+        name: axis
+        for name, values in variables.items()
+        if values.dtype.kind == "U" and values.ndim == 1 and (axis := find_axis(as_cells(values)))
+        if axis.is_light and axis.even and not labels_rows(name.rpartition(".")[2])
+    }
+    lengths = {len(variables[name]) for name in axes}
     matrices = {name: values for name, values in numeric.items() if values.ndim == 2} or {
         name: values[None]
         for name, values in numeric.items()
@@ -41,11 +49,17 @@ def read_matlab(path: Path, choices: Choices) -> Dataset:
     ]
     if not names:
         raise NoSpectra(f"{path}: no spectra: none of its variables is a matrix of numbers")
+    spare = spare_by_title(dict(enumerate(names)))
+    names = [name for _, name in sorted(enumerate(names), key=lambda each: each[0] in spare)]
     asked = choices.part.asked(list(matrices))
     chosen, warnings = (0, []) if asked is not None else choices.part.pick(names, str(path))
     name = names[chosen] if asked is None else list(matrices)[asked]
     others = {other: values for other, values in variables.items() if other != name and other not in axes}
-    spectra, title, axis = _oriented(path, name, matrices[name], axes, others, choices, warnings)
+    spectra, title, axis = _oriented(path, name, matrices[name], axes, variables, choices, warnings)
+    if axis and title:
+        labels = as_cells(variables[title])
+        others |= {labels[at]: spectra[:, at] for at in np.delete(np.arange(len(labels)), axis.at)}
+        spectra = spectra.take(axis.at, axis=1)
 
     wavelengths, note = in_nanometres(axis, title) if axis else (None, "No variable holds wavelengths.")
     data = read_array(spectra, wavelengths, f"{path}, {name}")
@@ -108,7 +122,7 @@ def _oriented(
     name: str,
     matrix: NDArray[Any],
     axes: dict[str, Axis],
-    others: Variables,
+    variables: Variables,
     choices: Choices,
     warnings: list[str],
 ) -> tuple[NDArray[Any], str, Axis | None]:
@@ -117,7 +131,7 @@ def _oriented(
     found = {}
     for way in [choices.scans_in] if choices.scans_in else ways:
         spectra = ways[way].astype(float)
-        if fits := [title for title, axis in axes.items() if len(axis.at) == spectra.shape[1]]:
+        if fits := [title for title in axes if len(variables[title]) == spectra.shape[1]]:
             title = max(fits, key=lambda title: (axes[title].is_light, bool(AXIS_NAME.search(fold(title)))))
             found[way] = (spectra, title, axes[title])
         elif not axes and (axis := _axis("", spectra[0])) and axis.even:
@@ -129,7 +143,9 @@ def _oriented(
         return found[named[0]]
     if found:
         return found.popitem()[1]
-    lengths = {len(values) for values in others.values() if values.ndim}
+    lengths = {
+        len(values) for other, values in variables.items() if values.ndim and other not in (name, *axes)
+    }
     told = [way for way in ways if len(ways[way]) in lengths]
     way = choices.scans_in or (told[0] if len(told) == 1 else "rows")
     if not choices.scans_in and len(told) != 1:

@@ -4,19 +4,18 @@ import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from difflib import SequenceMatcher
 from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight.spectra.arrays import Bools, Ints
+from ripelight.spectra.arrays import Bools, Floats
 from ripelight.spectra.axis import one_detector_each
 from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import listed
-from ripelight_tools.data.numbers import clean_columns, number, numbers
+from ripelight_tools.data.numbers import clean_columns, number
 from ripelight_tools.readers.axis import (
     AXIS_NAME,
     FEWEST_POINTS,
@@ -26,11 +25,12 @@ from ripelight_tools.readers.axis import (
     in_nanometres,
     is_axis,
     is_twin,
-    ranked,
 )
 from ripelight_tools.readers.cells import Split, Splitter
+from ripelight_tools.readers.channels import names_form
 from ripelight_tools.readers.conditions import quantities_in
 from ripelight_tools.readers.grid import Grid, Row, tidy
+from ripelight_tools.readers.header import read_header
 from ripelight_tools.readers.text import TextRows
 
 FRAME = "sorter_frame"  # the column that marks rows as a belt's frames
@@ -42,6 +42,9 @@ _COMPACT_FROM = 10_000_000  # values
 
 class NoScans(InputError):
     """A header has nothing under it."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(f"{source}: there are wavelengths, but no spectra with them")
 
 
 class Body(NamedTuple):
@@ -57,17 +60,19 @@ def read_rows(grid: Grid, header: int, axis: Axis, title: str, compact: bool = F
     scans = _Scans(grid, header, axis, compact)
     rest, next_header = scans.read()
     if not scans.lines:
-        raise NoScans(f"{grid.source}: there are wavelengths, but no spectra with them")
+        raise NoScans(grid.source)
     scans.drop_summaries()
     columns, corner, doubts = scans.columns()
     units = " ".join(set(scans.units[scans.at[0] : scans.at[-1] + 1]))
     wavelengths, note = in_nanometres(axis, f"{title} {units}")
     scans.spectra.resize((len(scans.lines), len(scans.at)), refcheck=False)
     spectra, word = scans.spectra, "line" if grid.columns_at is None else "column"
-    if (empty := scans.empty).any():
+    if (empty := scans.empty | _filled_in(spectra)).any():
         spectra, wavelengths = spectra[:, ~empty], None if wavelengths is None else wavelengths[~empty]
         bands = listed((f"{value:g}" for value in axis.values[empty]), 8)
         doubts.append(f"{grid.source}: left out {empty.sum()} bands that are empty in every scan: {bands}.")
+    if axis.is_index and axis.values[0] > axis.values[-1]:
+        spectra = np.ascontiguousarray(spectra[:, ::-1])
     data = Dataset(
         source=grid.source,
         spectra=spectra,
@@ -80,17 +85,20 @@ def read_rows(grid: Grid, header: int, axis: Axis, title: str, compact: bool = F
     return Body(ascending(data), corner, units, rest, next_header)
 
 
+def _filled_in(spectra: Floats) -> Bools:
+    """The bands in which every scan has one of the codes that programs write for no value."""
+    first = spectra[0]
+    found: Bools = (first == -999) | (first == -9999) | (abs(first) > 1e30)
+    found[found] = (spectra[:, found] == first[found]).all(axis=0)
+    return found & ~found.all()
+
+
 class _Scans:
     """Takes rows a batch at a time, and looks at each on its own only where some are not plain scans."""
 
     def __init__(self, grid: Grid, header: int, axis: Axis, compact: bool) -> None:
         self.grid, self.header, self.axis = grid, header, axis
-        labels = grid.cells(header) if header >= 0 else [""] * (int(axis.at[-1]) + 1)
-        shift = _shift(grid, header, labels, axis)
-        self.labels, self.at = [""] * shift + labels, (axis.at + shift).tolist()
-        _check_labels(grid, header, self.labels, axis.at + shift, axis, shift)
-        self.room = grid.rows[header].count(grid.separator) + 1 + shift if header >= 0 else None
-        spare = [position + shift for position in axis.repeats]
+        self.labels, self.at, spare, self.room, self.warnings = read_header(grid, header, axis)
         self.splitter = Splitter(grid.separator, grid.mark, self.at, spare)
         taken = {*self.at, *spare}
         self.cells = {at: list[str]() for at, label in enumerate(self.labels) if label and at not in taken}
@@ -108,7 +116,6 @@ class _Scans:
         self.titles: list[Row] = []  # rows of text since the last scan
         self.units: list[str] = []
         self.notes: list[str] = []
-        self.warnings: list[str] = []
 
     def read(self) -> tuple[Grid | None, int]:
         """Take every scan of the block. Gives the next block, if there is one, and the row of its axis."""
@@ -181,16 +188,19 @@ class _Scans:
             if _section(others):
                 self.titles.append((line, text))
                 return True
+            said = "".join(cells[self.at[0] : self.at[-1] + 1]).lower().replace("nan", "")
+            has_words = re.search(r"[^\W\d]", said)
+            if not has_words and re.search(r"\d", said) and np.isinf(values).mean() > 0.5:
+                raise self._fault(line, text, int(np.isinf(values).argmax()))  # numbers, but oddly written
             if all(number(cell) is None for cell in others.values()) or len(others) == 1:
-                said = "".join(cells[self.at[0] : self.at[-1] + 1]).lower().replace("nan", "")
-                if not self.lines and (re.search(r"[^\W\d]", said) or is_units(cells)):
+                if not self.lines and (has_words or is_units(cells)):
                     self.units = cells
                 elif not first.startswith(">>>"):
                     self.titles.append((line, text))
                 return True
         if self.titles and not self._follow_titles(others):
             return False
-        if not self.lines and known.mean() > 0.3 and known.sum() >= FEWEST_POINTS:
+        if not self.lines and known.sum() >= max(FEWEST_POINTS, min(0.3 * len(known), 2 * MANY_POINTS)):
             self.empty, self.first_row = np.isnan(values), text
         if np.any(known == self.empty) or np.isinf(values).any():
             if self.lines and SUMMARY.fullmatch(first):
@@ -217,7 +227,7 @@ class _Scans:
             not self.lines
             and len(values) >= MANY_POINTS
             and values[0] in (0, 1)
-            and set(np.diff(values)) == {1}
+            and np.array_equal(values, values[0] + np.arange(len(values)))
         )
         is_alone = self.header + 2 == len(self.grid.rows)
         return not is_alone and (counts or is_axis(values, title, self.axis))
@@ -230,11 +240,24 @@ class _Scans:
         if (found := _section(cells)) and scan.get(found[1], "") in ("0", "1", ""):
             self.section, self.counter = found
             del self.titles[-1]
-        elif self.lines and self.header >= 0 and self.grid.columns_at is None and quantities_in(text):
+        elif (
+            self.lines
+            and self.header >= 0
+            and self.grid.columns_at is None
+            and self._is_other_form(text, scan)
+        ):
             self.titles.append((line, self.grid.rows[self.header]))
             return False
         self._pass_titles()
         return True
+
+    def _is_other_form(self, title: str, scan: dict[int, str]) -> bool:
+        """A title such as "Raw" may be unripe fruit as well, unless the same names follow again."""
+        at, name = min(scan.items(), default=(0, ""))
+        starts_again = [cell.strip() for cell in self.cells.get(at, [])[:1]] == [name]
+        return bool(quantities_in(title)) or (
+            starts_again and names_form(title.strip(f"{self.grid.separator} "))
+        )
 
     def _rest(self, rows: Iterator[Row]) -> tuple[Grid, int]:
         """The next block: its titles and its axis, which is this block's if it has none of its own."""
@@ -289,15 +312,16 @@ class _Scans:
             frames = {FRAME: columns.pop(counter)} if counter else {}
             return {"Sample No.": self.sections} | frames | columns, "", doubts
         is_down = grid.columns_at is not None
-        corners = (
+        corners = [
             name
-            for name in names[:2]
+            for name in (names if is_down else names[:2])
             if AXIS_NAME.search(fold(name))
             or name == "column 1"
-            or (is_down and fold(name) == "x")
+            or (is_down and re.fullmatch(r"x|column \d+", fold(name)))
             or (name == names[0] and quantities_in(name))
-        )
-        corner = next(corners, "")
+        ]
+        # Of several rows of titles, it is the one that tells the scans apart.
+        corner = max(corners, key=lambda name: is_down and len(set(columns[name])), default="")
         return columns, corner, doubts
 
     def _warn(self, line: int, why: str) -> None:
@@ -343,47 +367,6 @@ def ascending(data: Dataset) -> Dataset:
     notes = [f"Where two detectors overlap, the first is kept: {lost} points were left out."] * bool(lost)
     spectra = data.spectra.take(order, axis=1)
     return replace(data, wavelengths=data.wavelengths[order], spectra=spectra, notes=[*data.notes, *notes])
-
-
-def _shift(grid: Grid, header: int, labels: list[str], axis: Axis) -> int:
-    """How many leading columns the header leaves out, as R and some time series do."""
-    if header < 0 or header + 1 >= len(grid.rows) or grid.columns_at is not None:
-        return 0
-    body = [grid.cells(row) for row in range(header + 1, min(header + 4, len(grid.rows)))]
-    extra = {len(cells) - len(labels) for cells in body}
-    if len(extra) > 1 or min(extra) <= 0:
-        return 0
-    counts = len(body) > 1 and all(cells[0] == str(count) for count, cells in enumerate(body, 1))
-    is_padded = grid.rows[header].endswith(grid.separator)
-    return min(extra) if (counts and not is_padded) or number(body[0][axis.at[0]]) is None else 0
-
-
-def _check_labels(grid: Grid, header: int, labels: list[str], at: Ints, axis: Axis, shift: int) -> None:
-    """A label that interrupts the axis where a wavelength is due was mistyped."""
-    steps = np.abs(np.diff(axis.values))
-    gaps = at[np.flatnonzero((np.diff(at) > 1) & (steps > 1.5 * ranked(steps, 0.5)))] + 1
-    for position in [*gaps.tolist(), *_mistyped_ends(grid, header, labels, at, axis)]:
-        if axis.regular and position - shift not in axis.repeats:
-            raise grid.error(
-                header, position - shift, f"{labels[position]!r} stands where a wavelength is due"
-            )
-
-
-def _mistyped_ends(grid: Grid, header: int, labels: list[str], at: Ints, axis: Axis) -> Iterator[int]:
-    """Columns beside the axis whose label is nearly the next wavelength, and which carry a scan on."""
-    if not (0 <= header < len(grid.rows) - 1 and axis.regular and axis.is_light):
-        return
-    scan = grid.cells(min(header + 2, len(grid.rows) - 1))  # a row of units may come first
-    for inward in (1, -1):
-        near, (end, second) = at[::inward][:6].tolist(), axis.values[::inward][:2]
-        if not 0 <= (beside := near[0] - inward) < len(labels) or max(beside, *near) >= len(scan):
-            continue
-        label, due = labels[beside].replace(",", "."), f"{2 * end - second:g}"
-        is_like = SequenceMatcher(None, re.sub(r"^\D{2,}|\D{2,}$", "", label), due).ratio() > 0.6
-        values = np.array(numbers([scan[each] for each in (beside, *near)], grid.mark or "."), float)
-        steps = np.abs(np.diff(values))
-        if is_like and steps[0] <= 5 * steps[1:].max():
-            yield beside
 
 
 def _name(position: int, *rows: list[str]) -> str:

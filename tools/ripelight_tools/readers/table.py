@@ -40,8 +40,9 @@ def read_table(grid: Grid, choices: Choices | None = None) -> Dataset:
         grid = grid.whole()
         found = find_layout(grid, choices.scans_in)
     markers = [row for row, text in enumerate(grid.rows) if text.startswith(">>>")]
-    if len(markers) > 1:  # Ocean's second marker ends the spectrum; a calibration may follow it
-        grid = grid.only(range(markers[1]))
+    starts = [row for row in markers if grid.rows[row] == grid.rows[markers[0]]]
+    if markers != starts:  # Ocean's other marker ends a spectrum; a calibration may follow the last
+        grid = grid.only(range(next((row for row in markers if row > starts[-1]), len(grid.rows))))
         found = find_layout(grid, choices.scans_in)
     is_one_pass = (
         found
@@ -106,13 +107,17 @@ def _blocks_across(grid: Grid, found: Layout, choices: Choices) -> Iterator[_Blo
 
 def _side_by_side(grid: Grid, header: int, axis: Axis, part: Choice) -> tuple[Axis, list[str]]:
     """One of the blocks of columns that have the same wavelengths."""
+    if not axis.others:
+        return axis, []
     blocks = [axis, *axis.others]
     above = grid.cells(header - 1) if header else []
     names = [
         each.affix or "".join(above[each.at[0] :][:1]) or f"from column {each.at[0] + 1}" for each in blocks
     ]
-    chosen, warnings = part.pick(names, grid.source) if axis.others else (0, [])
-    return replace(blocks.pop(chosen), others=tuple(blocks)), warnings
+    spare = spare_by_title(dict(enumerate(names)))
+    order = sorted(range(len(blocks)), key=lambda at: at in spare)
+    chosen, warnings = part.pick([names[at] for at in order], grid.source)
+    return replace(blocks.pop(order[chosen]), others=tuple(blocks)), warnings
 
 
 def _without_channels(data: Dataset, corner: str, part: Choice) -> Dataset:
