@@ -37,7 +37,9 @@ _MAX_HEADER_BYTES = 4_000_000
 _MAX_PLANE, _MAX_BANDS = 200_000_000, 100_000
 # In ms, as Specim, Headwall, Resonon and others write it.
 _EXPOSURES = ("tint", "exposure (ms)", "shutter", "integration time (ms)", "exposure time (ms)")
-_EXPOSURES_IN_ANY_UNIT = ("integration time", "exposure time", "exposure", "integration")
+_ANY_EXPOSURE = re.compile(
+    r"(?:exposure|integration)(?:[ _]?time)? ?(?:[(\[].{1,9}[)\]])? *[=:] *(\d*+[.,]?\d*+(?<=\d)(?:e[-+]?\d+)?)"
+)
 _DURATION = re.compile(r"(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?)\s*(?:ms)?", re.IGNORECASE)
 _BLOCK_VALUES = 2_000_000
 
@@ -82,7 +84,9 @@ class Cube:
     @property
     def exposure(self) -> float | None:
         """In the camera's own unit, which is enough to compare two of its cubes."""
-        return self.integration_ms or next(filter(None, map(self._duration, _EXPOSURES_IN_ANY_UNIT)), None)
+        said = (f"{name} = {value}".lower() for name, value in self.fields.items() if "auto" not in name)
+        stated = (float(found[1].replace(",", ".")) for text in said if (found := _ANY_EXPOSURE.search(text)))
+        return self.integration_ms or next((value for value in stated if 0 < value < np.inf), None)
 
     @property
     def simulated(self) -> bool:

@@ -1,5 +1,6 @@
 """White and dark correction of a cube: (raw - dark) / (white - dark)."""
 
+import glob
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,9 +18,8 @@ from ripelight.spectra.white import White
 Window = tuple[slice, slice, slice | Ints]  # lines, samples, bands
 
 # As cameras name them. "white_peach_1" is a fruit.
-_NAME = re.compile(
-    r"(white[-_ ]?dark|dark[-_ ]?white|white|dark)(?:[-_ ]?ref(?:erence)?(?:[-_ ].*)?)?", re.IGNORECASE
-)
+_KIND, _REF = r"(white[-_ ]?dark|dark[-_ ]?white|white|dark)", r"[-_ ]?ref(?:erence)?"
+_NAME = re.compile(rf"{_KIND}(?:{_REF}(?:[-_ ].*)?)?|.*[-_ ]{_KIND}{_REF}", re.IGNORECASE)
 
 
 def is_reference(header: Path) -> bool:
@@ -41,11 +41,18 @@ def _beside(header: Path, kind: str) -> Path | None:
     if is_reference(header):
         return None
     own = re.sub("[-_ ]", "", cube_name(header).lower())
-    names = [f"{kind}ref{own}", f"{kind}reference{own}", kind, f"{kind}reference", f"{kind}ref"]
-    pattern = "[wWdD]*.[hH][dD][rR]"
+    titles = f"{kind}ref", f"{kind}reference"
+    names = [
+        *(f"{title}{own}" for title in titles),
+        *(f"{own}{title}" for title in titles),
+        kind,
+        *titles[::-1],
+    ]
+    patterns = "[wWdD]*.[hH][dD][rR]", f"{glob.escape(cube_name(header))}?*.[hH][dD][rR]"
+    others = (other for pattern in patterns for other in header.parent.glob(pattern))
     found = {
         re.sub("[-_ ]", "", cube_name(other).lower()): other
-        for other in sorted(header.parent.glob(pattern), key=lambda other: other.name.endswith(header.name))
+        for other in sorted(others, key=lambda other: other.name.endswith(header.name))
         if is_reference(other)
     }
     return next((found[name] for name in names if name in found), None)

@@ -39,8 +39,8 @@ _STAGE = re.compile(r"dark|\bref\b|reference|white|\braw\b|target|radiance|count
 _RESULT = re.compile(r"processed|corrected|calibrated|result")
 _LESS_DARK = re.compile(r"(dark|background|baseline)\W?(subtracted|corrected)", re.IGNORECASE)
 _FORM = re.compile(
-    rf"{_RAW.pattern}|{_RESULT.pattern}|intensity|rad|radiance|signal|spectrum|copy|"
-    r"moc|snv|msc|smooth(ed)?|normali[sz]ed|resampled|(\w+ )?derivative"
+    rf"{_RAW.pattern}|{_RESULT.pattern}|intensity|rad|radiance|signal|spectrum|copy|capture|results|"
+    r"moc|r[df]|snv|msc|smooth(ed)?|normali[sz]ed|resampled|(\w+ )?derivative"
 )
 _ONLY_LETTERS = str.maketrans(dict.fromkeys(digits + punctuation, " "))
 _MOST_CHANNELS = 6
@@ -121,6 +121,14 @@ def references_by_role(columns: dict[str, list[str]], spectra: Floats) -> list[i
                 if name == ROLE or stand_apart(spectra[marked], spectra[~marked][:1000]):
                     return np.flatnonzero(marked).tolist()
     return []
+
+
+def spare_scans(titles: dict[int, str], scans: Floats, has_initials: bool = False) -> set[int]:
+    """`spare_by_title`, but for a lone "blank" that looks like the several fruit beside it."""
+    spare = spare_by_title(titles, has_initials)
+    return (
+        set() if len(spare) == 1 and len(titles) > 2 and references([*titles.values()], scans)[1] else spare
+    )
 
 
 def spare_by_title(titles: dict[int, str], has_initials: bool = False) -> set[int]:

@@ -11,7 +11,7 @@ import numpy as np
 from ripelight_tools.data.columns import find_id_column, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.axis import AXIS_NAME, Axis, find_axis
-from ripelight_tools.readers.channels import is_reference, names_form, spare_by_title
+from ripelight_tools.readers.channels import is_reference, names_form, spare_by_title, spare_scans
 from ripelight_tools.readers.choices import Choice, Choices
 from ripelight_tools.readers.conditions import axis_title, quantities_in, with_columns, with_conditions
 from ripelight_tools.readers.grid import Grid, NoSpectra
@@ -125,7 +125,7 @@ def _without_channels(data: Dataset, corner: str, part: Choice) -> Dataset:
     if len(data) > 6 or len(data) < 2 or list(data.columns) != [corner]:
         return data
     titles = data.columns[corner]
-    if not (spare := spare_by_title(dict(enumerate(titles)))):
+    if not (spare := spare_scans(dict(enumerate(titles)), data.spectra)):
         return data
     kept = (
         [asked]

@@ -20,7 +20,7 @@ from ripelight_tools.readers.channels import (
     light_source,
     references,
     result_by_arithmetic,
-    spare_by_title,
+    spare_scans,
 )
 from ripelight_tools.readers.choices import Choice
 from ripelight_tools.readers.conditions import axis_title, quantities_in, with_conditions
@@ -149,10 +149,8 @@ def _pick(
     }
     titles = {row: title for row, title in titles.items() if row not in idle} or titles
     rows, scans = list(titles), np.array([values[row] for row in titles])
-    spare, quantity = spare_by_title(titles, has_initials), ""
+    spare, quantity = spare_scans(titles, scans, has_initials), ""
     if len(titles) - len(spare) > 1:
-        if len(spare) == 1 and references([*titles.values()], scans)[1]:
-            spare = set()  # a fruit among fruit, whatever its name
         if found := result_by_arithmetic(scans):
             result, quantity, sources = found
             spare = (spare | {rows[at] for at in sources}) - {rows[result]}
