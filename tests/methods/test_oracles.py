@@ -14,7 +14,8 @@ from sklearn.svm import SVC, SVR
 
 from ripelight.model.predictors import Dense, Linear
 from ripelight_tools.chemometrics.axes import principal_axes
-from ripelight_tools.chemometrics.ridge import fit_kernel_ridge, fit_ridge
+from ripelight_tools.chemometrics.kernel_ridge import fit_kernel_ridge
+from ripelight_tools.chemometrics.ridge import RidgePath
 from ripelight_tools.methods.boosting import Boosting, as_arrays
 from ripelight_tools.methods.bp import Bp, GaBp, Objective
 from ripelight_tools.methods.search import genetic, least, swarm
@@ -64,12 +65,12 @@ def test_a_search_finds_the_bottom_of_a_bowl(algorithm):
 def test_elm_is_ridge_regression_on_sigmoid_units(hidden):
     layer = Linear(np.random.default_rng(0).uniform(-1, 1, (5, hidden)), np.zeros(hidden))
     theirs = Ridge(0.01).fit(expit(layer.scores(X)), Y).predict(expit(layer.scores(NEW)))
-    output = fit_ridge(expit(layer.scores(X)), Y[:, None], np.array([0.01])).predictor(0)
+    output = RidgePath(expit(layer.scores(X)), Y[:, None]).linear(0.01)
     assert Dense(layer, "sigmoid", output).scores(NEW)[:, 0] == pytest.approx(theirs, abs=1e-6)
 
 
 def test_kernel_elm_is_kernel_ridge_regression():
-    ours = fit_kernel_ridge(X, Y[:, None], 0.2, np.array([0.1]), trend=False).predictor(0)
+    ours = fit_kernel_ridge(X, Y[:, None], 0.2, np.array([0.1])).predictor(0)
     theirs = KernelRidge(0.1, kernel="rbf", gamma=0.2).fit(X, Y - Y.mean())
     assert ours.scores(NEW)[:, 0] == pytest.approx(theirs.predict(NEW) + Y.mean())
 

@@ -9,10 +9,11 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from ripelight.model.predictors import Linear, Member
-from ripelight_tools.chemometrics import ridge
+from ripelight.model.predictors import Linear, Member, blend
+from ripelight_tools.chemometrics import kernel_ridge
 from ripelight_tools.chemometrics.pls import fit_pls
 from ripelight_tools.data.folds import assign_folds
+from ripelight_tools.methods.auto import fit_auto
 from ripelight_tools.methods.method import Fit, Method
 from ripelight_tools.methods.pls import fit_tuned_pls
 from ripelight_tools.training.options import Options
@@ -44,13 +45,15 @@ def test_components_past_the_rank_do_no_harm():
 def test_kernel_ridge_equals_scikit_learn_and_stays_close_on_a_subset(monkeypatch):
     x = np.random.default_rng(0).normal(size=(200, 2))
     y = np.sin(x[:, :1]) + x[:, 1:]
-    gram = rbf_kernel(x, gamma=0.2) + x @ x.T
+    gram = rbf_kernel(x, gamma=0.2)
     expected = KernelRidge(0.1, kernel="precomputed").fit(gram, y - y.mean()).predict(gram) + y.mean()
     assert_allclose(
-        ridge.fit_kernel_ridge(x, y, 0.2, np.array([0.1])).predictor(0).scores(x), expected, atol=1e-8
+        kernel_ridge.fit_kernel_ridge(x, y, 0.2, np.array([0.1])).predictor(0).scores(x), expected, atol=1e-8
     )
-    monkeypatch.setattr(ridge, "MAX_SUPPORT", 80)
-    assert_allclose(ridge.fit_kernel_ridge(x, y, 0.2, np.array([0.1])).scores(x)[:, 0], expected, atol=0.02)
+    monkeypatch.setattr(kernel_ridge, "MAX_SUPPORT", 80)
+    assert_allclose(
+        kernel_ridge.fit_kernel_ridge(x, y, 0.2, np.array([0.1])).scores(x)[:, 0], expected, atol=0.02
+    )
 
 
 @given(seeds, st.integers(10, 40), st.integers(1, 3))
@@ -93,6 +96,21 @@ def test_auto_finds_a_bend_and_otherwise_loses_nothing():
     assert auto.validation.figures["rmse"] < 0.7 * pls.validation.figures["rmse"]
     auto, pls = (trained(fruit(60, lab_error=0.6), method=method).figures for method in ("auto", "pls"))
     assert auto.rmse < pls.rmse
+
+
+def test_wrong_laboratory_values_pull_auto_less_and_still_count_in_its_error(monkeypatch):
+    def error(seed):
+        samples, new = prepare(fruit(40, seed), Options(target="brix")).train, fruit(200, seed=9)
+        fit = fit_auto(replace(samples, y=samples.y + np.pad([5, -5], (0, 38))), 0)
+        return np.sqrt(np.mean((blend(fit.members, new.spectra)[:, 0] - values(new)) ** 2))
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ripelight_tools.methods.auto.FARTHEST", 100)
+        untempered = sum(map(error, range(3)))
+    assert sum(map(error, range(3))) < 0.7 * untempered
+    data = fruit(40)
+    data.columns["brix"][0] = str(values(data)[0] + 5)
+    assert trained(data, method="auto").figures.rmse > 4.5 / 40**0.5
 
 
 @pytest.mark.parametrize("target", ["brix", "grade"])

@@ -9,7 +9,8 @@ import numpy as np
 from ripelight.model.predictors import Dense, Linear, Member, sigmoid
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.chemometrics.axes import principal_axes
-from ripelight_tools.chemometrics.ridge import fit_kernel_ridge, fit_ridge
+from ripelight_tools.chemometrics.kernel_ridge import fit_kernel_ridge
+from ripelight_tools.chemometrics.ridge import RidgePath
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.method import Fit
 from ripelight_tools.methods.tuning import (
@@ -52,10 +53,13 @@ class Elm(Parameters, frozen=True):
         layer = Linear(weights.astype(np.float32), bias)  # half the size, and as random
         units = sigmoid(layer.scores(x))
         penalties = PENALTIES * self.hidden / 100
-        trial = _best_trial(samples, units, seed, lambda x, y, new: fit_ridge(x, y, penalties).scores(new))
-        best = penalties[[trial]]
-        network = Dense(layer, "sigmoid", fit_ridge(units, samples.targets, best).predictor(0))
-        return Fit([Member(steps, network)], f"ELM with {self.hidden} units, C {1 / best[0]:.3g}")
+
+        def scores(x: Floats, y: Floats, new: Floats) -> Floats:
+            return np.stack([fit.scores(new) for fit in map(RidgePath(x, y).linear, penalties)], 1)
+
+        best = penalties[_best_trial(samples, units, seed, scores)]
+        network = Dense(layer, "sigmoid", RidgePath(units, samples.targets).linear(best))
+        return Fit([Member(steps, network)], f"ELM with {self.hidden} units, C {1 / best:.3g}")
 
 
 def fit_kernel_elm(samples: Samples, seed: int) -> Fit:
@@ -63,9 +67,9 @@ def fit_kernel_elm(samples: Samples, seed: int) -> Fit:
     gammas = WIDTHS / mean_squared_distance(x)
 
     def scores(x: Floats, y: Floats, new: Floats) -> Floats:
-        return np.stack([fit_kernel_ridge(x, y, g, PENALTIES, trend=False).scores(new) for g in gammas], 1)
+        return np.stack([fit_kernel_ridge(x, y, g, PENALTIES).scores(new) for g in gammas], 1)
 
     width, penalty = divmod(_best_trial(samples, x, seed, scores), len(PENALTIES))
     gamma = float(gammas[width])
-    machine = fit_kernel_ridge(x, samples.targets, gamma, PENALTIES[[penalty]], trend=False).predictor(0)
+    machine = fit_kernel_ridge(x, samples.targets, gamma, PENALTIES[[penalty]]).predictor(0)
     return Fit([Member(steps, machine)], f"K-ELM with C {1 / PENALTIES[penalty]:.3g}, gamma {gamma:.3g}")

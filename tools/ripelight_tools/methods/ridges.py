@@ -9,16 +9,20 @@ import numpy as np
 
 from ripelight.model.predictors import Kernel, Linear, Member, gaussian, squared_distances
 from ripelight.spectra.arrays import Bools, Floats
-from ripelight.spectra.steps import Project, Scale
-from ripelight_tools.chemometrics.evidence import PENALTIES, Evidence, RidgePath
+from ripelight.spectra.steps import Project
+from ripelight_tools.chemometrics.axes import whitening
+from ripelight_tools.chemometrics.relevance import relevance, standardising
+from ripelight_tools.chemometrics.ridge import Evidence, RidgePath
 from ripelight_tools.data.folds import tunes_by_day
 from ripelight_tools.data.means import Means
 from ripelight_tools.data.samples import Samples
-from ripelight_tools.methods.treatments import Treatment, treatments
+from ripelight_tools.methods.treatments import Treatment
 from ripelight_tools.methods.tuning import Candidate, inner_masks, losses
 
 COMPONENTS = 64  # that a kernel sees
 SUPPORT = 400  # rows that span it, which bounds its time and size
+# Bands are weighed twice, and then while a round cuts the cost to this share. Smaller gains are noise.
+LEAST_ROUNDS, MOST_ROUNDS, WORTH_A_ROUND = 2, 20, 0.9
 # For rows whose mean square length is 1: each gamma, with the kernel's strengths against the straight part.
 BENDS = {0.1: (0.1, 1, 10), 0.5: (0.1, 1), 2: (0.01, 0.1)}
 
@@ -31,7 +35,12 @@ def day_offsets(samples: Samples) -> list[float]:
 class Tuned(NamedTuple):
     cost: float
     path: RidgePath
-    penalty: int
+    penalty: float
+
+
+class Bend(NamedTuple):
+    gamma: float
+    strength: float  # of the kernel, against the straight part
 
 
 @dataclass(frozen=True)
@@ -65,9 +74,9 @@ class Ridges:
     def tune(self, x: Floats) -> Tuned:
         path = RidgePath(x, self.samples.targets, self.samples.day, self.offsets)
         if self._independent:
-            costs = dict(enumerate(path.costs().tolist()))
+            costs = dict(zip(path.penalties.tolist(), path.costs().tolist(), strict=True))
         else:
-            costs = {at: self._loss(path.held_out(self.masks, at)) for at in range(3, len(PENALTIES), 3)}
+            costs = {each: self._loss(path.held_out(self.masks, each)) for each in path.penalties[3::3]}
         best = min(costs, key=costs.__getitem__)
         return Tuned(costs[best], path, best)
 
@@ -77,16 +86,25 @@ class Ridges:
             return self.tune(x).cost
         return float(Evidence(x, self.samples.targets, self.samples.day, self.offsets).costs().min())
 
-    def rank(self) -> tuple[list[Treatment], list[Treatment]]:
-        """The pre-treatments, best first: as they are, and with each point standardised after them."""
-        options, costs = treatments(self.samples.spectra), []
+    def rank(self, options: list[Treatment], *, standardised: bool = False) -> list[Treatment]:
+        """The pre-treatments, best first; if so asked, with each point standardised after them."""
+        costed = []
         for option in options:
             x = self.samples.treat(option.steps)[1]
-            costs.append([self._cost(rows) for rows in (x, Scale.standardising(x).apply(x))])
-        plain, standard = (
-            [options[at] for at in np.argsort(own, kind="stable")] for own in np.transpose(costs)
-        )
-        return plain, standard
+            weights = standardising(x) if standardised else 1.0
+            costed.append((self._cost(x * weights), option._replace(weights=weights)))
+        return [option for _, option in sorted(costed, key=lambda pair: pair[0])]
+
+    def weighted(self, treatment: Treatment) -> Treatment:
+        """The same, with more weight on the bands that matter."""
+        x, weights = self.samples.treat(treatment.steps)[1], treatment.weights
+        before = np.inf
+        for done in range(MOST_ROUNDS):
+            cost, path, penalty = self.tune(x * weights)
+            if done >= LEAST_ROUNDS and cost > WORTH_A_ROUND * before:
+                break
+            before, weights = cost, weights * relevance(path, penalty)
+        return treatment._replace(weights=weights)
 
     def _candidate(self, name: str, x: Floats, member: Callable[[Linear], Member]) -> Candidate:
         _, path, penalty = self.tune(x)
@@ -95,25 +113,28 @@ class Ridges:
 
     def straight(self, treatment: Treatment) -> Candidate:
         steps, x = self.samples.treat(treatment.steps)
-        return self._candidate(treatment.name, x, lambda linear: Member(steps, linear))
 
-    def best_bend(self, treatment: Treatment, standardised: bool) -> tuple[float, float]:
-        """A gamma and a strength."""
-        space = _Space(self.samples, treatment, standardised)
+        def member(linear: Linear) -> Member:
+            return Member(steps, Linear((linear.weights.T * treatment.weights).T, linear.bias))
+
+        return self._candidate(treatment.name, x * treatment.weights, member)
+
+    def best_bend(self, treatment: Treatment) -> Bend:
+        space = _Space(self.samples, treatment)
         return min(
-            (self._cost(np.hstack([space.rows, features * strength**0.5])), (gamma, strength))
+            (self._cost(np.hstack([space.rows, features * strength**0.5])), Bend(gamma, strength))
             for gamma, strengths in BENDS.items()
             for features in [space.bends(gamma)[0]]
             for strength in strengths
         )[1]
 
-    def curved(self, treatment: Treatment, standardised: bool, gamma: float, strength: float) -> Candidate:
-        space = _Space(self.samples, treatment, standardised)
-        features, whitening = space.bends(gamma)
+    def curved(self, treatment: Treatment, bend: Bend) -> Candidate:
+        space, (gamma, strength) = _Space(self.samples, treatment), bend
+        features, to_features = space.bends(gamma)
 
         def member(linear: Linear) -> Member:
-            trend, bend = np.split(linear.weights, [space.rows.shape[1]])
-            weights = whitening @ bend * strength**0.5
+            trend, curve = np.split(linear.weights, [space.rows.shape[1]])
+            weights = to_features @ curve * strength**0.5
             return Member(space.steps, Kernel(space.support, gamma, weights, Linear(trend, linear.bias)))
 
         return self._candidate(treatment.name, np.hstack([space.rows, features * strength**0.5]), member)
@@ -122,12 +143,12 @@ class Ridges:
 class _Space:
     """The treated rows' principal components, in which a kernel measures distance."""
 
-    def __init__(self, samples: Samples, treatment: Treatment, standardised: bool) -> None:
+    def __init__(self, samples: Samples, treatment: Treatment) -> None:
         self._scans = samples.scans if isinstance(samples, Means) else samples
         self._average = self._scans.fruit_mean if isinstance(samples, Means) else np.asarray
         steps, scans = self._scans.treat(treatment.steps)
         x = self._average(scans)
-        factor = Scale.standardising(x).factor if standardised else np.ones(x.shape[1])
+        factor = np.ones(x.shape[1]) * treatment.weights
         spread = np.linspace(0, len(x) - 1, min(len(x), SUPPORT)).astype(int)
         path = RidgePath(x[spread] * factor, samples.targets[spread])
         size = np.sqrt(path.strengths.sum() / len(spread)) or 1
@@ -137,9 +158,7 @@ class _Space:
         self.support = self.rows[spread]
 
     def bends(self, gamma: float) -> tuple[Floats, Floats]:
-        """Features whose products are the kernel (Nystroem), and what turns similarities into them."""
-        strengths, axes = np.linalg.eigh(gaussian(squared_distances(self.support, self.support), gamma))
-        kept = strengths > 1e-11 * strengths[-1]
-        whitening = axes[:, kept] / np.sqrt(strengths[kept])
+        """Features whose products are the kernel, and what turns similarities into them."""
+        to_features = whitening(gaussian(squared_distances(self.support, self.support), gamma), 1e-11)
         similar = gaussian(squared_distances(self._projected, self.support), gamma)
-        return self._average(similar) @ whitening, whitening
+        return self._average(similar) @ to_features, to_features

@@ -21,6 +21,7 @@ Fitter = Callable[[Samples, int], Fit]
 class Treatment(NamedTuple):
     name: str
     steps: list[Step]
+    weights: Floats | float = 1.0  # of each point after the steps; a ridge folds them into its own
 
 
 def logarithm(spectra: Floats) -> list[Step]:

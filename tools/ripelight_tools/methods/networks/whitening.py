@@ -15,6 +15,7 @@ from ripelight.spectra.steps import Bin, Detrend, Project, SavitzkyGolay, Step, 
 from ripelight_tools.data.means import fruit_means
 from ripelight_tools.data.samples import Samples
 from ripelight_tools.methods.ridges import Ridges, day_offsets
+from ripelight_tools.methods.treatments import treatments
 
 POINTS = 88  # the matrix that whitens them is most of the model's size
 
@@ -44,17 +45,17 @@ def choose_input(samples: Samples, seed: int) -> Input:
     binning, narrow = samples.treat([Bin(POINTS)])
     means = fruit_means(replace(samples, x=narrow, wavelengths=None))
     options = [Ridges(means, seed, offsets) for offsets in day_offsets(means)]
-    ranked = options[-1].rank()[0]
+    ranked = options[-1].rank(treatments(means.spectra))
     best = ranked[0]
     straight, ridges = min(((each.straight(best), each) for each in options), key=lambda pair: pair[0].loss)
     tried = [] if samples.classes else ranked[:3]
-    curved = [ridges.curved(each, False, *ridges.best_bend(each, False)) for each in tried]
+    curved = [ridges.curved(each, ridges.best_bend(each)) for each in tried]
     steps, x = means.treat(best.steps)
     _, path, chosen = ridges.tune(x)
     centred = x - x.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred / len(x))
     variances = np.maximum(variances, 1e-100)
-    penalty = path.penalties[chosen] / len(x)
+    penalty = chosen / len(x)
     # Few fruit span few directions. New fruit vary in the others too, so those must not be blown up.
     floor = variances[-min(len(variances), len(samples.fruit_rows) * 3 // 4 or 1)]
     gains = (np.maximum(variances, floor) + penalty) ** -0.25
