@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from ripelight.errors import InputError
 from ripelight.model.decision import ClassSet, softmax
@@ -24,6 +23,7 @@ from ripelight_tools.methods.registry import find_method
 from ripelight_tools.modelling import Trained, train
 from ripelight_tools.modelling.inputs import gather
 from ripelight_tools.readers.load import read
+from ripelight_tools.training.cluster import one_thread
 from ripelight_tools.training.preparation import TrainingData
 
 
@@ -76,7 +76,7 @@ class _Spectral(BaseEstimator):  # type: ignore[misc]
         }
         data, (method,), seed = gather(self._dataset, [self._method], None, dict(self._options))
         self._note_target(data, values)
-        with threadpool_limits(1):  # as `train` fits, so that both give the same bits
+        with one_thread():  # as `train` fits, so that both give the same bits
             self._members = method.fit(data.train, seed).members
         self._axis = data.train.wavelengths
         self._result: Trained | None = None

@@ -30,8 +30,9 @@ _ORIGINS = {
         "year": "年份?|jahr|año",
         "harvest": "pick|picking|harvest(day|time|round)|"
         "(采收|采摘|收获)(期|批次?|时间)?|ernte|cosecha|r[ée]colte",
-        "session": "(scan|measurement)session|场次",
+        "session": "(scan|measurement)session|visit|timepoint|sampling(round|point)?|场次",
         "week": "(harvest|calendar)week|woche|semana|周次?",
+        "month": "(harvest|sampling)month|monat|mes|月份",
         "orchard": "vineyard|grove|plantation|[果葡]萄?园|园区|huerto|verger",
         "farm": "site|origin|产地|产区|农场|基地",
         "grower": "supplier|producer|农户|供应商",
@@ -49,6 +50,7 @@ _ORIGINS = {
 _DAYS = re.compile(
     r"(scan|scanning|sample|sampling|measurement|measured|test|storage|acquisition|collection)?"
     r"(date|day)(time|no|id|number|of(scan|sampling|measurement|harvest)|scanned|measured|sampled)?|"
+    r"doy|dayofyear|julian(day|date)|dafb|daysafter(full)?(bloom|flowering|anthesis|veraison)|"
     r"(采样|取样|采集|测量|测定|扫描|检测|试验|实验|采收|采摘|收获)?日期|(mess|ernte)?datum|messtag|fecha|jour"
 )
 _TIMES = re.compile(

@@ -26,6 +26,7 @@ KINDS = (
     "batch",
     "lot",
     "week",
+    "month",
     "season",
     "year",
     "orchard",

@@ -59,8 +59,8 @@ def _bands(samples: Samples) -> Floats:
 
 
 def look(evaluation: Evaluation) -> Latent:
-    samples, chief = evaluation.data.train, max(evaluation.members, key=lambda member: member.weight)
-    own = [] if samples.image_shape or samples.colour else chief.steps
+    samples = evaluation.data.train
+    own = [] if samples.image_shape or samples.colour else evaluation.members[0].steps
     plain = [*takewhile(lambda step: isinstance(step, _PLAIN), own), steps.Bin(POINTS)]
     x = steps.apply_steps(plain, samples.fruit_mean(_bands(samples)))
     first, each = np.array([rows[0] for rows in samples.fruit_rows]), np.arange(len(x))
