@@ -59,6 +59,7 @@ def test_the_shipped_network_beats_matching_through_a_camera(profiles):
 def test_pretraining_learns_and_its_weights_are_kept(profiles, tmp_path, monkeypatch):
     for copies in ("CLEAN", "PHOTOGRAPHED", "MOVED"):
         monkeypatch.setattr(f"ripelight_tools.apple.pretraining.{copies}", 1)
+    monkeypatch.setattr(network, "_BATCH", 32)
     trained = pretrain(profiles, profiles, "area", 200, 0)
     assert trained.accuracy["network"][0] > 0.6  # guessing gives a quarter
     assert "| area | network |" in accuracy_table({"area": trained})

@@ -18,7 +18,10 @@ from ripelight.model.runtime import Model
 from ripelight.notices import Code
 from ripelight.scan.bench.settings import BenchSettings
 from ripelight_tools.apple.quality import binned
-from ripelight_tools.recipes import SHIPPED
+from ripelight_tools.methods.method import Method
+from ripelight_tools.modelling.inputs import gather
+from ripelight_tools.recipes import SHIPPED, load_recipe
+from ripelight_tools.training.temperature import fit_at_all_temperatures
 
 
 def rows(text):
@@ -114,6 +117,8 @@ def test_a_bundle_grades_new_cubes_and_refuses_a_flood_lit_one(cli, apples, tmp_
 
 def test_compare_gives_the_papers_rows(cli, apples, monkeypatch):
     monkeypatch.setattr("ripelight_tools.apple.transfer.FOLDS", 2)
+    monkeypatch.setattr("ripelight_tools.apple.network._BATCH", 16)
+    monkeypatch.setattr("ripelight_tools.apple.quality.EXAMPLES", 150)
     more = "--optics", apples / "optics.csv", "--point", apples / "point", "--holdout", "random"
     found = table(cli("compare", *data(apples, "firmness"), *more).stdout)
     # To save time the networks are fitted once, and judged on the test apples.
@@ -125,6 +130,24 @@ def test_compare_gives_the_papers_rows(cli, apples, monkeypatch):
         np.array(found[row], float) for row in ("no transfer: from nothing", "fine-tuned: conv3, dense")
     )
     assert tuned.mean() > nothing.mean()
+
+
+def test_copies_at_other_temperatures_keep_their_apples_optics(apples, tmp_path):
+    head, *lines = (apples / "lab.csv").read_text().splitlines()
+    (tmp_path / "lab.csv").write_text(
+        "\n".join([f"{head},t", *(f"{line},{at}" for at, line in enumerate(lines))])
+    )
+    recipe, seen = load_recipe(apples / "quick.toml"), []
+    asked = {
+        "target": "brix",
+        "temperature": "t",
+        "lab": tmp_path / "lab.csv",
+        "optics": apples / "optics.csv",
+    }
+    train = gather(apples / "area", [], recipe, asked)[0].train.take(np.arange(5, 20))
+    fit_at_all_temperatures(Method("spy", lambda samples, seed: seen.append(samples)), train, 0)
+    assert np.array_equal(seen[0].labelled()[1], np.tile(train.labelled()[1], (3, 1)))
+    assert seen[0].measured == pytest.approx(seen[0].y)
 
 
 def test_bins_are_named_by_their_edges_and_rows_without_inputs_are_skipped(cli, apples):

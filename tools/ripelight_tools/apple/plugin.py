@@ -88,7 +88,11 @@ class Apples(Parameters, frozen=True):
         def extended(part: Samples) -> AppleSamples:
             own = {field.name: getattr(part, field.name) for field in fields(part)}
             return AppleSamples(
-                **own, flesh=flesh, measured=sums / np.maximum(counts, 1), point=lit, edges=edges
+                **own,
+                flesh=flesh[part.fruit],
+                measured=sums[part.fruit] / counts[part.fruit],
+                point=None if lit is None else lit[part.fruit],
+                edges=edges,
             )
 
         test = None if data.test is None else extended(data.test)
@@ -106,7 +110,7 @@ class Apples(Parameters, frozen=True):
             return []
         train = data.train
         assert isinstance(train, AppleSamples)
-        known = train.take(np.nansum(train.flesh[train.fruit], axis=(1, 2)) > 0)
+        known = train.take(np.nansum(train.flesh, axis=(1, 2)) > 0)
         if not len(known) or len(known.fruit_rows) < MIN_FRUIT:
             return [f"The table of transfer depths needs --optics for {MIN_FRUIT} apples or more."]
         from ripelight_tools.apple.transfer import FOLDS, transfer_table
@@ -121,10 +125,10 @@ def _as_input(name: str, part: Samples) -> Samples | None:
         x = part.x.reshape(len(part), -1, SIDE, SIDE)[..., : SIDE // 3, : SIDE // 3].mean(axis=(2, 3))
         return replace(part, x=x, image_shape=())
     if name == "optics":
-        x = np.log(part.flesh[part.fruit]).swapaxes(1, 2).reshape(len(part), -1)
+        x = np.log(part.flesh).swapaxes(1, 2).reshape(len(part), -1)
         other = replace(part, x=x, image_shape=(), wavelengths=None)
     elif part.point is not None:
-        other = replace(part, x=part.point[part.fruit], lighting="point")
+        other = replace(part, x=part.point, lighting="point")
     else:
         return None
     return other.take(np.isfinite(other.x.sum(axis=1)))

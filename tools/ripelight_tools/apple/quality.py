@@ -46,7 +46,7 @@ def _weigh(features: Floats, samples: AppleSamples, components: int | None, seed
     """PLS from all bands' features to the number, and its count of components, tuned unless given."""
     spread = features.std(axis=0)
     scale = Scale(features.mean(axis=0), 1 / (spread + 0.05 * spread.mean()))
-    y = samples.measured[samples.fruit] if samples.edges else samples.y
+    y = samples.measured if samples.edges else samples.y
     scaled = replace(samples, x=scale.apply(features), y=y, classes=())
     if components is None:
         components = plain_pls(scaled, seed).components
