@@ -38,7 +38,8 @@ _MAX_PLANE, _MAX_BANDS = 200_000_000, 100_000
 # In ms, as Specim, Headwall, Resonon and others write it.
 _EXPOSURES = ("tint", "exposure (ms)", "shutter", "integration time (ms)", "exposure time (ms)")
 _ANY_EXPOSURE = re.compile(
-    r"(?:exposure|integration)(?:[ _]?time)? ?(?:[(\[].{1,9}[)\]])? *[=:] *(\d*+[.,]?\d*+(?<=\d)(?:e[-+]?\d+)?)"
+    r"(?:exposure|integration)(?:[ _]?time)? ?(?:[(\[].{1,9}[)\]])? *[=:] *"
+    r"(\d*+[.,]?\d*+(?<=\d)(?:e[-+]?\d+)?)"
 )
 _DURATION = re.compile(r"(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?)\s*(?:ms)?", re.IGNORECASE)
 _BLOCK_VALUES = 2_000_000

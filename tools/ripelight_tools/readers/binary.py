@@ -17,12 +17,12 @@ from numpy.typing import ArrayLike
 from ripelight.errors import InputError
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.axis import Axis, in_nanometres
+from ripelight_tools.readers.bands import ascending
 from ripelight_tools.readers.choices import Choices
 from ripelight_tools.readers.conditions import named_quantity, with_columns
 from ripelight_tools.readers.grid import MAX_COLUMNS
 from ripelight_tools.readers.matlab import read_matlab
 from ripelight_tools.readers.merge import merge
-from ripelight_tools.readers.rows import ascending
 
 # OPUS's blocks that are spectra, the results first, with what each measures.
 _OPUS_BLOCKS = {

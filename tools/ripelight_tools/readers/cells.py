@@ -11,6 +11,8 @@ import simdjson
 from ripelight.spectra.arrays import Floats
 from ripelight_tools.data.numbers import NO_NUMBER, Mark, numbers
 
+_GAP = ",-9e99,"  # stands for an empty cell, as JSON has no NaN
+
 
 def is_missing(cell: str) -> bool:
     """Whether a label says that there is no wavelength."""
@@ -51,16 +53,24 @@ class Splitter:
         return Split(values, {at: cells for at, cells in columns if at not in self._taken})
 
     def _parse(self, rows: Sequence[str]) -> Floats:
+        if (values := self._as_json(rows)) is not None:
+            return values
+        if empty := {cell for cell in set(rows[0].split(",")) if cell.strip().casefold() in NO_NUMBER}:
+            for gap in (f",{cell}," for cell in empty):  # neighbours share a comma, and so take two turns
+                rows = [f",{row},".replace(gap, _GAP).replace(gap, _GAP)[1:-1] for row in rows]
+            values = self._as_json(rows)
+        if values is None:
+            values = np.loadtxt(rows, delimiter=",", comments=None)  # JSON has no .5 and no +1
+        return np.where(values == float(_GAP.strip(",")), np.nan, values)
+
+    def _as_json(self, rows: Sequence[str]) -> Floats | None:
         """Most rows are JSON arrays but for the brackets, and no parser is faster than that one."""
         with suppress(ValueError, TypeError, RuntimeError):
             # Two empty arrays at the ends spare a copy of the text.
             arrays: Any = self._parser.parse("],[".join(["[[", *rows, "]]"]))
             if list(map(len, arrays))[1:-1] == [len(self._at)] * len(rows):
                 return np.frombuffer(arrays.as_buffer(of_type="d"))
-        for empty in {cell for cell in rows[0].split(",") if cell.strip().casefold() in NO_NUMBER}:
-            gap = f",{empty},"  # neighbours share a comma, and so take two turns
-            rows = [f",{row},".replace(gap, ",nan,").replace(gap, ",nan,")[1:-1] for row in rows]
-        return np.loadtxt(rows, delimiter=",", comments=None)  # JSON has no .5, +1 or nan
+        return None
 
     def carefully(self, row: str) -> Split:
         cells = row.split(self._separator)

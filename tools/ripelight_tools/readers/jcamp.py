@@ -11,12 +11,12 @@ from ripelight.errors import InputError
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import number
 from ripelight_tools.readers.axis import Axis, in_nanometres
+from ripelight_tools.readers.bands import ascending
 from ripelight_tools.readers.channels import ROLE
 from ripelight_tools.readers.conditions import named_quantity
 from ripelight_tools.readers.decoding import Text
 from ripelight_tools.readers.grid import MAX_COLUMNS
 from ripelight_tools.readers.merge import merge
-from ripelight_tools.readers.rows import ascending
 
 _MAX_BYTES = 10_000_000
 _MAX_LINE = 2000  # the standard allows 80, and the library takes the square of the length to expand one

@@ -12,8 +12,8 @@ from ripelight_tools.data.columns import distinct_names, find_id_column
 from ripelight_tools.data.dataset import Dataset, as_cells
 from ripelight_tools.data.numbers import clean_columns
 from ripelight_tools.readers.axis import find_axis, in_nanometres
+from ripelight_tools.readers.bands import ascending
 from ripelight_tools.readers.conditions import named_quantity, with_columns, with_modes
-from ripelight_tools.readers.rows import ascending
 
 
 def read_array(values: ArrayLike, wavelengths: ArrayLike | None, source: str = "the array") -> Dataset:

@@ -20,6 +20,8 @@ def shared_map(work: Callable[[int], T], jobs: range) -> Generator[T, None, None
 
     multiprocessing's pools would take a third longer, and pile up results without bound.
     """
+    # glibc gives freed memory back at once, to fault it in for the next job, until it frees a larger block.
+    bytes(2**22)
     is_safe = sys.platform == "linux" and threading.active_count() == 1
     count = min(len(os.sched_getaffinity(0)), _MOST_HELPERS) if is_safe else 1
     done = 0

@@ -10,8 +10,8 @@ import numpy as np
 
 from ripelight.errors import InputError
 from ripelight_tools.data.dataset import Dataset
+from ripelight_tools.readers.bands import ascending
 from ripelight_tools.readers.conditions import named_quantity
-from ripelight_tools.readers.rows import ascending
 
 _MAX_XML_BYTES = 10_000_000  # a real one has about 1 MB
 

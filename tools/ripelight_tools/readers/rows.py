@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight.spectra.arrays import Bools, Floats
-from ripelight.spectra.axis import one_detector_each
+from ripelight.spectra.arrays import Bools
 from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.names import listed
@@ -26,6 +25,7 @@ from ripelight_tools.readers.axis import (
     is_axis,
     is_twin,
 )
+from ripelight_tools.readers.bands import ascending, filled_with_codes, keep_bands
 from ripelight_tools.readers.cells import Split, Splitter
 from ripelight_tools.readers.channels import names_form
 from ripelight_tools.readers.conditions import quantities_in
@@ -67,12 +67,13 @@ def read_rows(grid: Grid, header: int, axis: Axis, title: str, compact: bool = F
     wavelengths, note = in_nanometres(axis, f"{title} {units}")
     scans.spectra.resize((len(scans.lines), len(scans.at)), refcheck=False)
     spectra, word = scans.spectra, "line" if grid.columns_at is None else "column"
-    if (empty := scans.empty | _filled_in(spectra)).any():
-        spectra, wavelengths = spectra[:, ~empty], None if wavelengths is None else wavelengths[~empty]
+    if (empty := scans.empty | filled_with_codes(spectra)).any():
+        spectra = keep_bands(spectra, np.flatnonzero(~empty))
+        wavelengths = None if wavelengths is None else wavelengths[~empty]
         bands = listed((f"{value:g}" for value in axis.values[empty]), 8)
         doubts.append(f"{grid.source}: left out {empty.sum()} bands that are empty in every scan: {bands}.")
     if axis.is_index and axis.values[0] > axis.values[-1]:
-        spectra = np.ascontiguousarray(spectra[:, ::-1])
+        spectra = keep_bands(spectra, np.arange(spectra.shape[1])[::-1])
     data = Dataset(
         source=grid.source,
         spectra=spectra,
@@ -83,14 +84,6 @@ def read_rows(grid: Grid, header: int, axis: Axis, title: str, compact: bool = F
         warnings=scans.warnings + doubts,
     )
     return Body(ascending(data), corner, units, rest, next_header)
-
-
-def _filled_in(spectra: Floats) -> Bools:
-    """The bands in which every scan has one of the codes that programs write for no value."""
-    first = spectra[0]
-    found: Bools = (first == -999) | (first == -9999) | (abs(first) > 1e30)
-    found[found] = (spectra[:, found] == first[found]).all(axis=0)
-    return found & ~found.all()
 
 
 class _Scans:
@@ -352,21 +345,6 @@ def _section(cells: dict[int, str]) -> tuple[str, int] | None:
     return next(
         ((match[1], at) for at, cell in cells.items() if (match := _SECTION.fullmatch(fold(cell)))), None
     )
-
-
-def ascending(data: Dataset) -> Dataset:
-    if data.wavelengths is None or np.all(np.diff(data.wavelengths) > 0):
-        return data
-    order = one_detector_each(data.wavelengths)
-    twice = data.wavelengths[order][1:][np.diff(data.wavelengths[order]) == 0]
-    if len(twice):
-        raise InputError(
-            f"{data.source}: the wavelength {twice[0]:g} nm appears twice; give each scan its own row"
-        )
-    lost = len(data.wavelengths) - len(order)
-    notes = [f"Where two detectors overlap, the first is kept: {lost} points were left out."] * bool(lost)
-    spectra = data.spectra.take(order, axis=1)
-    return replace(data, wavelengths=data.wavelengths[order], spectra=spectra, notes=[*data.notes, *notes])
 
 
 def _name(position: int, *rows: list[str]) -> str:
