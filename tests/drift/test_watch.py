@@ -1,5 +1,8 @@
+import pytest
 from msgspec.structs import replace
 
+from ripelight.store import checks
+from ripelight.store.records import Check
 from ripelight.telemetry.settings import MqttSettings
 from tests.support.broker import Subscriber, broker, idle_broker  # noqa: F401
 from tests.support.records import fruit, reading
@@ -86,3 +89,20 @@ def test_many_uncertain_readings_alarm_also_after_a_restart(tmp_path):
         until(lambda: alarms(daemon) == ["doubt_drift"])
         add(daemon, "ok", 100)
         assert alarms(daemon) == []
+
+
+@pytest.mark.parametrize("first", [10.0, 300.0])
+def test_a_bad_first_point_does_not_set_the_tolerance(tmp_path, first):
+    with running("probe", tmp_path) as daemon:
+        client = Client(daemon.screen.url)
+        client.take_references()
+        until(lambda: points(daemon, "white"))
+        [(series,)] = daemon.store.call(
+            lambda db: db.execute("SELECT series FROM checks WHERE series LIKE 'white/%'").fetchall()
+        )
+        for time, value in enumerate([first, 100.0, 100.1, 99.9, 100.0, 100.1]):
+            details = {"name": "white level", "unit": "counts/ms", "tolerance": value / 20}
+            point = Check(series=series.replace("/0/", "/1/"), value=value, time=time, details=details)
+            daemon.store.call(lambda db, point=point: checks.add(db, point))
+        daemon.drift.restart("white")
+        assert daemon.drift.charts[-1].limits == pytest.approx((100, 5), abs=0.1)

@@ -327,3 +327,16 @@ def test_noise_that_a_lot_does_not_show_may_be_shared_by_its_fruit():
     line = Line(noise=1.0, bias=0.0, days=8, fruit=400)
     alike, varied = (summary(answers(normal(13, spread, 400)), line=line).models[0] for spread in (0.2, 1.7))
     assert reach(alike.mean) > 2 > 0.3 > reach(varied.mean)
+
+
+def test_a_laboratory_that_contradicts_sure_classes_holds_the_verdict_back():
+    for called, true, outcome in (("none", "severe", "meets"), ("severe", "none", "does_not_meet")):
+        read = answers([called] * 300, source=GRAIN)
+        assert grain(read, (), [Analysed(answer, called) for answer in read[:5]]).verdict.outcome == outcome
+        asked = grain(read, (), [Analysed(answer, true) for answer in read[:5]]).verdict
+        assert (asked.outcome, asked.of_doubted) == ("laboratory", False)
+
+
+def test_a_limit_must_be_a_number():
+    with pytest.raises(ValueError, match="not a number"):
+        Limits(low=float("nan"))

@@ -39,6 +39,11 @@ def set_limits(earliest: Sequence[float], tolerance: float, widest: float = inf)
     return limits
 
 
+def usual_tolerance(earliest: Sequence[float]) -> float:
+    """Each point brings its own, often a part of its value, so one bad scan must not decide it."""
+    return statistics.median(earliest[:FEWEST])
+
+
 def agreeing(points: Sequence[float], widest: float) -> list[float]:
     """Those of the latest points that lie near their median."""
     median = statistics.median(latest := points[-MOST:])

@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from ripelight.drift.chart import EARLIEST, FEWEST, WIDEST, agreeing, has_drifted, set_limits
+from ripelight.drift.chart import EARLIEST, FEWEST, WIDEST, agreeing, has_drifted, set_limits, usual_tolerance
 from ripelight.drift.doubt import WINDOW, Doubt
 from ripelight.errors import InputError
 from ripelight.model.reading import Reading
@@ -184,8 +184,9 @@ def _load(db: Database, subject: Subject, series: str) -> Chart | None:
         return None
     earliest = checks.history(db, series, EARLIEST, earliest=True)
     details, values = earliest[0].details, [check.value for check in latest]
-    widest = WIDEST * details["tolerance"]
-    limits = set_limits([check.value for check in earliest], details["tolerance"], widest)
+    tolerance = usual_tolerance([check.details["tolerance"] for check in earliest])
+    widest = WIDEST * tolerance
+    limits = set_limits([check.value for check in earliest], tolerance, widest)
     return Chart(
         subject=subject,
         name=details["name"],

@@ -8,10 +8,10 @@ from ripelight.lots.calibration import Calibration, Line
 from ripelight.lots.confidence import MANY, OneLook
 from ripelight.lots.sample import Pair
 
-_NOISE_FREEDOM = 8  # how many of the day's own fruit the bundle's noise is worth
 # Validation measured the noise over whole days. Much of it lies between kinds of fruit, and a lot has one.
 MOST_NOISE = 0.4  # of the variance of a lot's readings
 FEWEST_PAIRS = 3  # to tell a variance
+_NOISE_FREEDOM = 8  # how many of the day's own fruit the bundle's noise is worth
 _RANGE_IN_SPREADS = 5  # a calibration's range is about this many standard deviations of its fruit
 
 
@@ -37,7 +37,7 @@ class Bias:
             self._shared += (self.true(mean) - mean) ** 2 / (line.days - 1)
         # Noise that this lot's readings are too alike to hold is an error of them all.
         self._shared += max(line.noise - MOST_NOISE * variance, 0) / line.slope**2
-        if line.blind and spread < math.inf:
+        if line.blind and spread < math.inf:  # the lot may lie anywhere in its range
             self._shared += spread**2
         self._expected = None if line.bias is None else line.bias / line.slope**2 + self._shared
 
@@ -63,7 +63,6 @@ class Bias:
 
     @property
     def blind(self) -> bool:
-        """Whether the model needs more laboratory values before anything is decided on its word."""
         return self.line.blind and self._pairs < FEWEST_PAIRS
 
     def true(self, reading: float) -> float:

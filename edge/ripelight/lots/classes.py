@@ -35,12 +35,13 @@ class Classes:
     def __init__(self, sample: Sample, models: Sequence[Calibration] = ()) -> None:
         self.sample, self._models = sample, models
         total = sum(point.weight for point in sample.points)
+        miscalled = any(call.doubted and call.called != call.true for call in sample.calls)
         self._kinds = []
         for point in sample.points:
             called, share = str(point.value), point.weight / total
             if not point.doubted or called == SUSPECTED:  # doubt never hides a suspect
                 self._kinds.append(_Kind(called, {called}, share))
-            elif point.plausible and not sample.miscalled:
+            elif point.plausible and not miscalled:
                 self._kinds.append(_Kind(called, set(point.plausible), share))
             else:
                 self._kinds.append(_Kind(None, set(), share))
@@ -87,6 +88,13 @@ class Classes:
             outside = 1 - called + share_of(lambda kind: kind.called not in names and kind.may_be & names)
             doubled = 2 * looks.share(1 - outside / 2, count)[0] - 1
             low = max(low, min(doubled, *self._unconfused(names, looks.share(called, count)[0])))
+        # Where the laboratory contradicts a reading that was not in doubt, only its own count is safe.
+        if calls := [(call.called in names, call.true in names) for call in sample.calls if not call.doubted]:
+            analysed = len(calls) + further.lab_values
+            missed, added = (calls.count(kind) / analysed for kind in ((True, False), (False, True)))
+            found = min(max(called - missed + added, 0), 1)
+            low = min(low, looks.share(found, analysed)[0]) if missed else low
+            high = max(high, looks.share(found, analysed)[1]) if added else high
         refused = 0 if further.lab_values else sample.refused
         below, above = (refused * math.sqrt(end * (1 - end)) for end in (low, high))
         return around(called, [(called - low, high - called), (below, above)])

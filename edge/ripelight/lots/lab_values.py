@@ -66,8 +66,17 @@ def checked(
     same = (
         name for name in others if meaning(name) == key and _agree(unit_in_name(name), unit_in_name(target))
     )
+    return next(same, target), _tidied(value)
+
+
+def _tidied(value: str) -> str:
+    """A value that no model can check."""
+    return non_detect(value) or _bare_number(value) or value
+
+
+def _bare_number(value: str) -> str:
     number, unit = _number(value)
-    return next(same, target), non_detect(value) or (number if number and not unit else value)
+    return "" if unit else number
 
 
 def _number(value: str) -> tuple[str, str]:
@@ -77,24 +86,23 @@ def _number(value: str) -> tuple[str, str]:
     return (found[1].replace(",", "."), found[2] or "") if found else ("", "")
 
 
+def _fitted_class(value: str, model: Calibration) -> str:
+    number = _bare_number(value)
+    for name in model.classes:
+        same_number = number and _bare_number(name) and float(number) == float(_bare_number(name))
+        if same_number or name.casefold() == value.casefold():
+            return name
+    if names := [name for name in model.classes if CHINESE.get(name) == value]:
+        return names[0]
+    if model.screen:  # the laboratory may find anything
+        return _tidied(value)
+    raise Rejected(Code.not_a_class, value=value, target=model.target, classes=", ".join(model.classes))
+
+
 def _fitted(target: str, value: str, model: Calibration) -> str:
-    number, unit = _number(value)
     if model.classes:
-        for name in model.classes:
-            same_number = number and not unit and _number(name)[0] and not _number(name)[1]
-            if (
-                float(number) == float(_number(name)[0])
-                if same_number
-                else name.casefold() == value.casefold()
-            ):
-                return name
-        if names := [name for name in model.classes if not number and CHINESE.get(name) == value]:
-            return names[0]
-        if not model.screen:
-            raise Rejected(
-                Code.not_a_class, value=value, target=model.target, classes=", ".join(model.classes)
-            )
-        return non_detect(value) or (number if number and not unit else value)  # it may find anything
+        return _fitted_class(value, model)
+    number, unit = _number(value)
     if below := non_detect(value):
         return below
     if not number:

@@ -1,5 +1,6 @@
 """A lot, and what its buyer accepts."""
 
+import math
 from typing import Annotated, Literal
 
 import msgspec
@@ -23,6 +24,8 @@ class Limits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """How closely the lot should be known, in the target's unit or as a share of 1."""
 
     def __post_init__(self) -> None:
+        if any(math.isnan(end) for end in (self.low, self.high) if end is not None):
+            raise ValueError("a limit is not a number")  # it would be stored as no limit
         if self.low is not None and self.high is not None and self.low > self.high:
             raise ValueError("the low limit is above the high one")
 

@@ -16,11 +16,12 @@ from ripelight.lots.tally import Source
 
 Calibrations = Mapping[tuple[str, str], Calibration]  # by bundle and instrument
 
-_DOUBT_REACH = 2.0  # how wrong doubted readings may be together, in their distance from the others
-_REFUSED_REACH = 1.0  # how far the mean of refused fruit may lie from the others', in standard deviations
+_DOUBT_REACH = 1.5  # how wrong doubted readings may be together, in their distance from the others
 _TAIL_REACH = 0.6  # how much further out doubted fruit at one end may lie, as a part of their distance
 _MOST_AT_AN_END = 0.15  # the share of doubted fruit there whose readings still count
 _MISFIT = 2.5  # standard errors between a count and the normal curve, past which only the count is used
+_GAP_BY_CHANCE = 0.75  # standard errors between doubted fruit and the others that mean nothing
+_MOST_BLIND = 0.1  # the share of fruit that blind models may read, as before one was replaced
 _FAR = 8.0  # standard deviations
 
 
@@ -67,15 +68,20 @@ class Numbers:
         # Doubted fruit are often the extreme ones, so they stay in, and widen the limits.
         doubted, sure = ([p for p in self.points if p.doubted == kind] for kind in (True, False))
         self._gap = _mean(doubted) - _mean(sure) if doubted and sure else 0.0
-        self._gap_by_chance = 0.75 * math.sqrt(self._seen / (sum(point.weight for point in doubted) or 1))
+        self._gap_error = math.sqrt(self._seen / (sum(point.weight for point in doubted) or 1))
         self.doubt_reach = math.hypot(
             _DOUBT_REACH * sample.doubted * math.sqrt(self._seen + self._gap**2),
-            _REFUSED_REACH * sample.refused * math.sqrt(self._seen),
+            sample.refused * math.sqrt(self._seen),  # their mean may lie a standard deviation away
         )
+
+    @property
+    def blind(self) -> bool:
+        """Whether nothing can be decided without more laboratory values."""
+        return sum(share for share, bias in self.biases if bias.blind) > _MOST_BLIND
 
     def tail_reach(self, side: int) -> float:
         """Doubted fruit at the end of the lot where a limit lies decide its share, however few they are."""
-        return _TAIL_REACH * max(-side * self._gap - self._gap_by_chance, 0)
+        return _TAIL_REACH * max(-side * self._gap - _GAP_BY_CHANCE * self._gap_error, 0)
 
     def bias_reach(self, looks: OneLook = ONE_LOOK, more_pairs: int = 0) -> float:
         return sum(share * bias.reach(looks, more_pairs) for share, bias in self.biases)

@@ -36,10 +36,18 @@ class Pair(NamedTuple):
         return self.reading - self.true
 
 
+class Call(NamedTuple):
+    """A class as it was read, and as the laboratory found it."""
+
+    called: str
+    true: str
+    doubted: bool
+
+
 class Sample(NamedTuple):
     points: list[Point]
     pairs: list[Pair]
-    miscalled: bool  # the laboratory found another class in a doubted fruit
+    calls: list[Call]
     size: float  # the number of fruit that it is worth
     doubted: float  # shares of all fruit, less those that the laboratory has settled
     refused: float
@@ -80,7 +88,7 @@ def sample_of(
     """`classes` is None for a number."""
     left = Tally(readings={source: dict(bins) for source, bins in readings.items()})
     pairs: list[Pair] = []
-    miscalled = False
+    calls: list[Call] = []
     exact: list[float | str] = []
     stand_ins: list[float | str] = []
     for answer, text in analysed:
@@ -88,8 +96,9 @@ def sample_of(
         if place not in left.readings.get(answer.source, {}) or (true := _true_value(text, classes)) is None:
             continue
         number = answer.value if isinstance(answer.value, float) else 0.0
-        miscalled |= answer.status == "uncertain" and isinstance(true, str) and true != answer.value
-        if isinstance(true, float) and answer.status != "refused":
+        if isinstance(true, str) and isinstance(answer.value, str):
+            calls.append(Call(answer.value, true, answer.status == "uncertain"))
+        elif isinstance(true, float) and answer.status != "refused":
             pairs.append(Pair(answer.source, number, true, answer.status == "uncertain"))
         if answer.status != "ok" or isinstance(true, str):  # other pairs correct the readings instead
             left.add_sums(answer.source, place, (-1, -number, -number * number))
@@ -115,7 +124,7 @@ def sample_of(
     return Sample(
         points=points,
         pairs=pairs,
-        miscalled=miscalled,
+        calls=calls,
         size=size,
         doubted=counts["uncertain"] / everything,
         refused=counts["refused"] / everything,

@@ -1,13 +1,14 @@
 """Whether a lot meets its specification, or what would settle that."""
 
 import math
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from ripelight.lots.classes import Classes
-from ripelight.lots.confidence import EVERY_LOOK, ONE_LOOK, OneLook, solve
+from ripelight.lots.confidence import EVERY_LOOK, ONE_LOOK, OneLook
 from ripelight.lots.estimate import NO_FURTHER, Estimate, Further, passing_all
 from ripelight.lots.lot import Limits, Specification
 from ripelight.lots.numbers import Numbers
@@ -51,7 +52,8 @@ class Judge:
         self._shares = [test for test in tests if test not in self._means]
         self._count = min(test.readings.sample.size for test in tests)
         self._too_unsure = any(test.readings.sample.too_unsure for test in tests)
-        self._blind = any(bias.blind for r, _ in tests if isinstance(r, Numbers) for _, bias in r.biases)
+        self._numbers = [readings for readings, _ in tests if isinstance(readings, Numbers)]
+        self._blind = any(readings.blind for readings in self._numbers)
         # The normal curve knows nothing of a few fruit of another kind, unless one has been met.
         to_see = min(math.ceil(math.log(0.05) / math.log(self._wanted)), _ENOUGH_TO_SEE)
         self._fewest_to_meet = max(FEWEST, to_see if self._shares else 0)
@@ -112,28 +114,24 @@ class Judge:
             return Verdict(outcome="laboratory", lab_values=self._stand_ins_short, of_doubted=True)
         most = max(_MOST_MORE, round(self._count))
         if self.settled(Further(most)):
-            return Verdict(outcome="more_fruit", more_fruit=_least(lambda n: self.settled(Further(n)), most))
-        numbers = [r for r, _ in self._tests if isinstance(r, Numbers)]
-        of_doubted = (
-            unsure > 0
-            and not self._blind
-            and all(max(r.doubt_reach, r.tail_reach(1), r.tail_reach(-1)) > r.bias_reach() for r in numbers)
-        )
-        for values in [min(unsure, FEWEST)] if of_doubted else _LAB_VALUES:
+            return Verdict(outcome="more_fruit", more_fruit=self._least_fruit(most))
+        of_doubted = unsure > 0 and not self._blind and all(map(_doubt_outweighs_bias, self._numbers))
+        requests = [(min(unsure, FEWEST), True)] * of_doubted + [(values, False) for values in _LAB_VALUES]
+        for values, doubted in requests:
             if self.settled(Further(most, values)):
-                more = _least(lambda n, values=values: self.settled(Further(n, values)), most)  # type: ignore[misc]
-                return Verdict(
-                    outcome="laboratory", lab_values=values, more_fruit=more, of_doubted=of_doubted
-                )
-        if self._blind or any(
-            r.lasting_reach() > 2 * r.seen_spread / math.sqrt(r.sample.size) for r in numbers
-        ):
-            return Verdict(outcome="laboratory", lab_values=values, of_doubted=of_doubted, close=True)
+                more = self._least_fruit(most, values)
+                return Verdict(outcome="laboratory", lab_values=values, more_fruit=more, of_doubted=doubted)
+        lasting = (r.lasting_reach() > 2 * r.seen_spread / math.sqrt(r.sample.size) for r in self._numbers)
+        miscalled = (call.called != call.true for r, _ in self._tests for call in r.sample.calls)
+        if self._blind or any(lasting) or any(miscalled):
+            values, doubted = requests[0 if of_doubted else -1]
+            return Verdict(outcome="laboratory", lab_values=values, of_doubted=doubted, close=True)
         return Verdict(outcome="more_fruit", more_fruit=most, close=True)
 
+    def _least_fruit(self, most: int, lab_values: int = 0) -> int:
+        """The fewest more fruit that would settle it."""
+        return bisect_left(range(most), True, key=lambda n: bool(self.settled(Further(n, lab_values))))
 
-def _least(settles: Callable[[int], object], most: int) -> int:
-    if settles(0):
-        return 0
-    failing = solve(lambda n: bool(settles(int(n))), 0.5, 0, most, most.bit_length() + 1)
-    return int(failing) + 1
+
+def _doubt_outweighs_bias(numbers: Numbers) -> bool:
+    return max(numbers.doubt_reach, numbers.tail_reach(1), numbers.tail_reach(-1)) > numbers.bias_reach()

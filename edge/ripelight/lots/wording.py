@@ -53,14 +53,8 @@ def _limits_text(t: Words, target: str, limits: Limits, unit: str) -> str:
     )
 
 
-def specification_text(lot: Lot, summary: LotSummary, language: Language) -> str:
-    """Empty if there is none."""
-    units = {model.target: model.unit for model in summary.models}
-    return specification_words(lot.specification, units, language)
-
-
 def specification_words(wanted: Specification, units: Mapping[str, str], language: Language) -> str:
-    """`units` are by target."""
+    """`units` are by target. It is empty if there is no specification."""
     t, units = Words(language), {target_key(target): unit for target, unit in units.items()}
     means, shares = [], []
     for target, limits in wanted.restricted.items():
@@ -96,7 +90,7 @@ def verdict_text(lot: Lot, summary: LotSummary, language: Language) -> tuple[str
     t, verdict = Words(language), summary.verdict
     if verdict is None:
         return t("No specification"), [t("Set a specification to get a verdict.")]
-    wanted = specification_text(lot, summary, language)
+    wanted = specification_words(lot.specification, {m.target: m.unit for m in summary.models}, language)
     screened = any(model.screen for model in summary.models)
     said = {
         t("Specification: {wanted}.", wanted=wanted): wanted,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from ripelight.csv_output import rounded
-from ripelight.drift.chart import EARLIEST, WIDEST, Limits, has_drifted, set_limits
+from ripelight.drift.chart import EARLIEST, WIDEST, Limits, has_drifted, set_limits, usual_tolerance
 from ripelight_tools.fleet.tables import FleetDatabase, in_chunks
 
 _SHOWN = 60
@@ -41,7 +41,7 @@ def charts(db: FleetDatabase, devices: Sequence[str]) -> list[Chart]:
     for device, subject, name, unit, series, _ in sorted(latest.values()):
         points = db.rows(_ENDS, [device, series] * 2)
         first, last = ([point for point in points if point[0] == end] for end in (0, 1))
-        tolerance = msgspec.json.decode(first[0][3]).get("tolerance", 0)
+        tolerance = usual_tolerance([msgspec.json.decode(p[3]).get("tolerance", 0) for p in first])
         limits = set_limits([p[2] for p in first], tolerance, WIDEST * tolerance)
         found.append(Chart(device, subject, name, unit, [p[1] for p in last], [p[2] for p in last], limits))
     return found
