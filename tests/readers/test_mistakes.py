@@ -50,6 +50,11 @@ ONE_SCAN = {
         + down(NM, DARK, TARGET + DARK, TARGET, 0 * R, 0 * R),
         TARGET,
     ),
+    "every form": (
+        "Wavelength,Dark,Reference,Raw data #1,Dark Subtracted #1,%TR #1,Absorbance #1,Irradiance #1\n"
+        + down(NM, DARK, WHITE + DARK, TARGET + DARK, TARGET, 100 * R, -np.log10(R), 0 * R),
+        -np.log10(R),
+    ),
     "two units of each": (
         "Wvl,DN (Ref.),Rad. (Ref.),DN (Target),Rad. (Target)\n"
         + down(NM, WHITE, WHITE * NM, TARGET, TARGET * NM),
@@ -143,6 +148,12 @@ def test_a_band_without_a_wavelength_is_pointed_out(load, write, missing):
     assert_allclose(data.spectra, SCANS[:, 1:])
     assert list(data.columns) == ["name", *["file"] * ("file" in data.columns)]
     assert "no wavelength" in data.warnings[0]
+
+
+def test_means_among_named_scans_are_left_out_but_an_average_grade_is_not(load):
+    rows = [row for name, *scan in ROWS * 3 for row in ([name, *scan], ["Mean", *R])]
+    assert load(across(["id", *NM], *rows)).columns["id"] == NAMES * 3
+    assert len(load(across(["grade", *NM], *[["good", *R], ["average", *R]] * 6))) == 12
 
 
 def test_bands_filled_with_a_code_are_empty(load):

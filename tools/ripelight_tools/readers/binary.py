@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from ripelight.errors import InputError
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.axis import Axis, in_nanometres
-from ripelight_tools.readers.bands import ascending
+from ripelight_tools.readers.bands import ascending, without_bands
 from ripelight_tools.readers.choices import Choices
 from ripelight_tools.readers.conditions import named_quantity, with_columns
 from ripelight_tools.readers.grid import MAX_COLUMNS
@@ -25,18 +25,8 @@ from ripelight_tools.readers.matlab import read_matlab
 from ripelight_tools.readers.merge import merge
 
 # OPUS's blocks that are spectra, the results first, with what each measures.
-_OPUS_BLOCKS = {
-    "a": "absorbance",
-    "logr": "absorbance",
-    "r": "reflectance",
-    "t": "transmittance",
-    "km": "",
-    "atr": "",
-    "ra": "",
-    "e": "",
-    "sm": "",
-    "rf": "",
-}
+_OPUS_BLOCKS = {"a": "absorbance", "logr": "absorbance", "r": "reflectance", "t": "transmittance"}
+_OPUS_BLOCKS |= dict.fromkeys(("km", "atr", "ra", "e", "sm", "rf"), "")
 _OPUS_UNITS = {"WN": "cm-1", "MI": "µm", "NM": "nm"}
 _SPC_UNITS = {"XWAVEN": "cm-1", "XUMETR": "µm", "XNMETR": "nm", "XRAMANS": "raman", "XARB": ""}
 _SPC_QUANTITIES = {
@@ -77,7 +67,7 @@ def _library(module: str, path: Path, kind: str) -> Iterator[None]:
 
 def _scans(path: Path, kind: str, x: ArrayLike, unit: str | None, y: ArrayLike, measures: str) -> Dataset:
     """`unit` is None for an axis that is not light."""
-    axis, spectra = np.asarray(x, float), np.atleast_2d(np.asarray(y, float))
+    axis, spectra = np.asarray(x, float), np.array(y, float, ndmin=2)
     if not 3 <= len(axis) == spectra.shape[1] <= MAX_COLUMNS or not np.isfinite(axis).all():
         raise ValueError(f"it has {len(axis)} wavelengths and {spectra.shape[1]} values")
     wavelengths, note = in_nanometres(Axis(np.arange(len(axis)), axis), "hertz" if unit is None else unit)
@@ -86,13 +76,13 @@ def _scans(path: Path, kind: str, x: ArrayLike, unit: str | None, y: ArrayLike, 
         raise ValueError("most of its values are not numbers")
     data = Dataset(
         source=str(path),
-        spectra=spectra[:, known],
-        wavelengths=None if wavelengths is None else wavelengths[known],
+        spectra=spectra,
+        wavelengths=wavelengths,
         columns={},
         places=[f"scan {n + 1}" for n in range(len(spectra))],
         notes=[f"{kind} file.", note],
-        warnings=[f"{path}: left out {np.sum(~known)} bands that have no value."] * (not known.all()),
     )
+    data = without_bands(data, ~known)
     quantity = named_quantity(measures, data.spectra)
     return with_columns(ascending(data), {"quantity": quantity} if quantity else {})
 
@@ -163,20 +153,16 @@ def _read_spc(path: Path, choices: Choices) -> Dataset:
         unit, measures = _SPC_UNITS.get(str(header.fxtype)), _SPC_QUANTITIES.get(str(header.fytype), "")
         if header.ftflgs.TXYXYS:
             axes = [scan.xarray for scan in file.subs]
+        elif header.ftflgs.TXVALS:
+            axes = [file.xarray]
         else:
-            axes = [
-                file.xarray
-                if header.ftflgs.TXVALS
-                else np.linspace(header.ffirst, header.flast, header.fnpts)
-            ]
+            axes = [np.linspace(header.ffirst, header.flast, header.fnpts)]
         if not header.ftflgs.TMULTI:  # the format then scales by the main exponent, and the library does not
             file.subs[0].header.subexp = header.fexp
         values = [scan.yarray for scan in file.subs]
         groups = [values] if len(axes) == 1 else [[each] for each in values]
-        data = merge(
-            [_scans(path, "An SPC", x, unit, y, measures) for x, y in zip(axes, groups, strict=True)],
-            str(path),
-        )
+        parts = [_scans(path, "An SPC", x, unit, y, measures) for x, y in zip(axes, groups, strict=True)]
+        data = merge(parts, str(path))
         return replace(data, places=[f"scan {n + 1}" for n in range(len(data))])
 
 

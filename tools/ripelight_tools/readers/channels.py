@@ -35,7 +35,9 @@ _SURE = re.compile(
     r"r[eé]f|spectralon|参|白板|暗电流|背景"
 )  # of the references' words, those that name no fruit
 _COLOURS = {"white", "dark", "blanco", "noir", "weiss"}
-_STAGE = re.compile(r"dark|\bref\b|reference|white|\braw\b|target|radiance|counts|intensity|\bdn\b|%")
+_STAGE = re.compile(
+    r"dark|\bref\b|reference|white|\braw\b|target|radiance|counts|intensity|corrected|\bdn\b|%"
+)
 _RESULT = re.compile(r"processed|corrected|calibrated|result")
 _LESS_DARK = re.compile(r"(dark|background|baseline)\W?(subtracted|corrected)", re.IGNORECASE)
 _FORM = re.compile(
@@ -43,7 +45,7 @@ _FORM = re.compile(
     r"moc|r[df]|snv|msc|smooth(ed)?|normali[sz]ed|resampled|(\w+ )?derivative"
 )
 _ONLY_LETTERS = str.maketrans(dict.fromkeys(digits + punctuation, " "))
-_MOST_CHANNELS = 6
+MOST_CHANNELS = 6  # of one scan
 
 
 def _words(title: str) -> list[str]:
@@ -158,9 +160,8 @@ def spare_by_title(titles: dict[int, str], has_initials: bool = False) -> set[in
     if has_initials:  # elsewhere D is a sample's name
         spare |= {row for row in titles if words[row] in (["d"], ["r"])}
         raw |= {row for row in titles if words[row] == ["s"]}
-    if (spare or any(_RESULT.match(fold(title)) for title in titles.values())) and len(titles) > len(
-        spare | raw
-    ):
+    has_result = spare or any(_RESULT.match(fold(title)) for title in titles.values())
+    if has_result and len(titles) > len(spare | raw):
         spare |= raw
     elif len({titles[row] for row in raw}) == len(raw) > 1 and spare:  # one target, in several units
         spare |= raw - {max(raw)}
@@ -189,7 +190,7 @@ def light_source(titles: list[str], scans: Floats) -> int | None:
 
 def result_by_arithmetic(scans: Floats) -> tuple[int, str, set[int]] | None:
     """The scan that is a ratio of others, whatever their titles; its quantity; and those others."""
-    if not 3 <= len(scans) <= _MOST_CHANNELS:
+    if not 3 <= len(scans) <= MOST_CHANNELS:
         return None
     scans = scans[:, np.isfinite(scans).all(axis=0)]
     if scans.shape[1] < MANY_POINTS:

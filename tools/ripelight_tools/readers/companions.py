@@ -94,14 +94,8 @@ def _is_copy(one: _File, other: _File) -> bool:
         return False
     ours, theirs = one.data.spectra[0], other.data.spectra[0]
     with np.errstate(all="ignore"):
-        forms = [
-            100 * theirs,
-            theirs / 100,
-            10**-theirs,
-            100 * 10**-theirs,
-            -np.log10(theirs),
-            2 - np.log10(theirs),
-        ]
+        ratio, absorbance = 10**-theirs, -np.log10(theirs)
+        forms = [100 * theirs, theirs / 100, ratio, 100 * ratio, absorbance, 2 + absorbance]
     forms += [theirs] * (not tag or not its_tag)
     return any(
         np.mean(np.abs(form - ours) <= 1e-3 * np.ptp(ours) + 1e-4 * np.abs(ours)) > 0.95 for form in forms

@@ -44,20 +44,6 @@ _INITIALS = {"r": "reflectance", "t": "transmittance", "a": "absorbance"}
 _YES = {"true", "yes", "1", "wahr", "vrai"}
 
 
-def from_preamble(text: str) -> dict[str, str]:
-    """The condition columns that an instrument's preamble states."""
-    stated = {}
-    if _RAW.search(text):
-        stated["quantity"] = "counts"
-    if serial := _SERIAL.search(text):
-        stated["instrument"] = serial[1]
-    if time := _INTEGRATION.search(text):
-        scale, value = _MILLISECONDS.get(fold(time[1] or time[3])), number(time[2])
-        if scale and value:
-            stated["integration_ms"] = f"{value * scale:.10g}"
-    return stated
-
-
 def axis_title(preamble: str, labels: str) -> str:
     """OceanView states its axis outright, and may have other words in the name of the file."""
     if mode := _AXIS_MODE.search(preamble):
@@ -67,7 +53,13 @@ def axis_title(preamble: str, labels: str) -> str:
 
 def with_conditions(data: Dataset, preamble: str, title: str) -> Dataset:
     """With what a table's own columns, its preamble and the title of its values say."""
-    stated = from_preamble(preamble)
+    stated = {"quantity": "counts"} if _RAW.search(preamble) else {}
+    if serial := _SERIAL.search(preamble):
+        stated["instrument"] = serial[1]
+    if time := _INTEGRATION.search(preamble):
+        scale, value = _MILLISECONDS.get(fold(time[1] or time[3])), number(time[2])
+        if scale and value:
+            stated["integration_ms"] = f"{value * scale:.10g}"
     if not quantities_in(title) and (units := _VALUE_UNITS.search(preamble)):
         title = units[1]
     if quantity := named_quantity(title, data.spectra):

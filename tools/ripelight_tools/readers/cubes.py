@@ -22,6 +22,7 @@ from ripelight.spectra.arrays import Floats
 from ripelight.spectra.white import WHITE_COLUMN
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.numbers import number
+from ripelight_tools.readers.bands import without_bands
 from ripelight_tools.readers.conditions import with_columns
 
 SATURATED = "camera_saturated"
@@ -44,11 +45,8 @@ class CubeReader:
         source = self.open(path)
         cube = source.cube
         # One line is a reference, or a calibration target: it has no picture in which to find fruit.
-        data = (
-            _pixels(source)
-            if self.pixels or cube.shape[0] == 1 or cube.is_library
-            else self._fruit(source, name)
-        )
+        has_no_picture = cube.shape[0] == 1 or cube.is_library
+        data = _pixels(source) if self.pixels or has_no_picture else self._fruit(source, name)
         stated = {
             "quantity": source.quantity != "unknown" and source.quantity,
             "instrument": cube.instrument,
@@ -57,10 +55,9 @@ class CubeReader:
             WHITE_COLUMN: str(source.white_light() or ""),
         }
         lines, samples, bands = cube.shape
-        layout = (
-            f"{lines} lines x {samples} samples x {bands} bands, {cube.dtype.name}, {cube.interleave.upper()}"
-        )
-        notes = ["An ENVI spectral library." if cube.is_library else f"An ENVI cube of {layout}."]
+        layout = f"{lines} lines x {samples} samples x {bands} bands, {cube.dtype.name}"
+        kind = "spectral library" if cube.is_library else f"cube of {layout}, {cube.interleave.upper()}"
+        notes = [f"An ENVI {kind}."]
         for kind, reference in (("white", source.white), ("dark", source.dark)):
             notes += [f"Corrected by the {kind} {reference.name}."] if reference else []
         data = replace(data, notes=[*notes, *data.notes])
@@ -123,17 +120,13 @@ def _pixels(source: Corrected) -> Dataset:
         names = [name.strip() for name in cube.fields.get("spectra names", "").split(",")]
         columns = {"name": names} if len(names) == lines and any(names) else {}
         data = replace(data, columns=columns, places=[f"spectrum {n + 1}" for n in range(lines)], notes=[])
-    if data.wavelengths is not None and (empty := np.isnan(spectra).all(axis=0)).any() and not empty.all():
-        spectra, notes = (
-            spectra[:, ~empty],
-            [*data.notes, f"Left out {empty.sum()} bands that are all empty."],
-        )
-        data = replace(data, spectra=spectra, wavelengths=data.wavelengths[~empty], notes=notes)
-    usable = np.isfinite(spectra).all(axis=1)
+    if data.wavelengths is not None and not (empty := np.isnan(spectra).all(axis=0)).all():
+        data = without_bands(data, empty)
+    usable = np.all(np.isfinite(data.spectra), axis=1)
     if not usable.any():
         raise InputError(f"{cube.header}: no pixel has a value in every band")
     warnings = [f"Left out {np.sum(~usable)} pixels that lack a value in some band."] * (not usable.all())
-    return replace(data.take(usable), warnings=warnings)
+    return replace(data.take(usable), warnings=[*data.warnings, *warnings])
 
 
 def colour_columns(colour: Floats) -> dict[str, list[str]]:

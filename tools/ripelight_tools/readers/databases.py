@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ripelight.errors import InputError
-from ripelight.files import DATABASE_NAME
 from ripelight.spectra.white import WHITE_COLUMN
 from ripelight.store.database import reading
 from ripelight.store.encoding import WAVELENGTHS, unpack
@@ -25,21 +24,12 @@ from ripelight_tools.readers.merge import merge
 
 # A belt stores more spectra than fit in memory, and only those with laboratory values can train.
 MOST_UNLABELLED = 10_000
-_SQLITE = b"SQLite format 3\0"
 
 
 class _Scan(NamedTuple):
     cells: dict[str, Any]
     record: ScanRecord
     labelled: bool
-
-
-def is_database(path: Path) -> bool:
-    """A device's data folder, or any SQLite file."""
-    if path.is_dir():
-        return (path / DATABASE_NAME).is_file()
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE)) == _SQLITE
 
 
 def is_collector(location: str) -> bool:

@@ -37,7 +37,7 @@ class _OnDisk:
 
     def __getitem__(self, part: slice) -> bytes:
         start, stop, _ = part.indices(self._size)
-        with self._path.open("rb", buffering=0) as file:
+        with self._path.open("rb") as file:
             file.seek(start)
             return file.read(stop - start)
 

@@ -60,6 +60,11 @@ class Grid:
             cells.pop()
         return cells
 
+    def column(self, at: int, rows: slice = slice(None)) -> list[str]:
+        """A column's cells, stripped. The lone cell of a title or a footer is in no column."""
+        split = (row.split(self.separator, at + 1) for row in self.rows[rows])
+        return [cells[at].strip() if len(cells) > max(at, 1) else "" for cells in split]
+
     def width(self, row: int) -> int:
         """The cells of a row, up to the last that is not empty."""
         return self.rows[row].rstrip(f"{self.separator} ").count(self.separator) + 1
@@ -69,12 +74,8 @@ class Grid:
             return f"the scan from line {self.lines[row]}"
         if self.columns_at is None:
             return f"line {self.lines[row]}" + ("" if column is None else f", column {column + 1}")
-        line = (
-            "".join(f"line {at}, " for at in self.columns_at[column : column + 1])
-            if column is not None
-            else ""
-        )
-        return f"{line}column {self.lines[row]}"
+        is_known = column is not None and column < len(self.columns_at)
+        return (f"line {self.columns_at[column or 0]}, " if is_known else "") + f"column {self.lines[row]}"
 
     def error(self, row: int, column: int | None, cause: str) -> InputError:
         return InputError(f"{self.source}, {self.place(row, column)}: {cause}")

@@ -61,28 +61,27 @@ def _claimed_points(lines: list[str]) -> float:
 def _read_block(lines: list[str], source: str, place: str) -> Dataset:
     import jcamp
 
+    here = f"{source}, block at {place}"
     lines = [line.partition("$$")[0] for line in lines]
     if any(re.match(r"##(FIRST|LAST)X= *\d+,\d", line) for line in lines):  # "176,36, 32822,795"
         lines = [re.sub(r"(?<=\d),(?=\d)", ".", line) for line in lines]
     stop = next((at for at, line in enumerate(lines) if line.upper().startswith("##END")), len(lines))
     if any(len(line) > _MAX_LINE and line[0] != "#" and _REPEAT.search(line) for line in lines):
-        raise InputError(
-            f"{source}, block at {place}: a compressed line may have {_MAX_LINE:,} characters at most"
-        )
+        raise InputError(f"{here}: a compressed line may have {_MAX_LINE:,} characters at most")
     if _claimed_points(lines[:stop]) > MAX_COLUMNS:
-        raise InputError(f"{source}, block at {place}: a spectrum may have {MAX_COLUMNS:,} points at most")
+        raise InputError(f"{here}: a spectrum may have {MAX_COLUMNS:,} points at most")
     complaints = io.StringIO()
     try:
         with contextlib.redirect_stdout(complaints):  # the library prints its failed checks
             block = jcamp.read([line.replace("\t", " ") for line in lines[:stop]])
     except Exception as error:  # it raises Exception itself
-        raise InputError(f"{source}, block at {place}: not valid JCAMP-DX ({error})") from error
+        raise InputError(f"{here}: not valid JCAMP-DX ({error})") from error
     x, y = block["x"], block["y"]
     expected = block.get("npoints", len(x))
     if not len(x) == len(y) == expected or len(x) < 3 or not np.isfinite([x, y]).all():
-        raise InputError(f"{source}, block at {place}: {expected} points are due, but {len(y)} can be read")
+        raise InputError(f"{here}: {expected} points are due, but {len(y)} can be read")
     if "Y-Check failed" in complaints.getvalue():
-        raise InputError(f"{source}, block at {place}: its compressed values fail their own check")
+        raise InputError(f"{here}: its compressed values fail their own check")
     units = f"{block.get('xunits', '')} {block.get('data type', '')}"
     wavelengths, note = in_nanometres(Axis(np.arange(len(x)), x), units)
     title = str(block.get("title", ""))

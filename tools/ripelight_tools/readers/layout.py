@@ -103,9 +103,7 @@ def _rows_of_labels(grid: Grid) -> Iterator[Layout]:
     """Rows that may hold the axis. The search ends a few rows into the numbers."""
     numeric_rows, found = 0, False
     for row in range(min(len(grid.rows), _LONGEST_PREAMBLE)):
-        if grid.rows[row].count(grid.separator) < FEWEST_POINTS - 1 or not (
-            axis := find_axis(grid.cells(row))
-        ):
+        if grid.width(row) < FEWEST_POINTS or not (axis := find_axis(grid.cells(row))):
             continue
         others = sum(map(bool, grid.cells(row))) - len(axis.at)
         least = _Rank.DESCRIBED_ROW if 2 <= others < len(axis.at) else _Rank.NUMBERED_ROW
@@ -156,24 +154,16 @@ def _is_announced(grid: Grid, row: int, axis: Axis) -> bool:
 def titled_columns(grid: Grid) -> list[int]:
     """The columns that some row near the top calls an axis."""
     rows = (row for row, text in enumerate(grid.rows[:100]) if row < 3 or AXIS_NAME.search(fold(text[:200])))
-    return list(
-        dict.fromkeys(
-            at
-            for row in rows
-            for at, cell in enumerate(grid.cells(row)[:50])
-            if cell[:1].isalpha() and AXIS_NAME.match(fold(cell)) and not re.search(r"\d(?<!-1)", cell)
-        )
-    )
+    cells = (each for row in rows for each in enumerate(grid.cells(row)[:50]))
+    words = ((at, cell) for at, cell in cells if cell[:1].isalpha() and not re.search(r"\d(?<!-1)", cell))
+    return list(dict.fromkeys(at for at, cell in words if AXIS_NAME.match(fold(cell))))
 
 
 def _columns_of_labels(grid: Grid, is_told: bool) -> Iterator[Layout]:
     # It is one of the first columns, unless a header says otherwise.
     for column in sorted({0, 1, 2, *titled_columns(grid)[:3]}):
-        if (
-            len(grid.rows) > 200
-            and not is_told
-            and not _worth_a_look(_labels(grid, column, len(grid.rows) // 2, 50))
-        ):
+        is_long = len(grid.rows) > 200 and not is_told
+        if is_long and not _worth_a_look(_labels(grid, column, len(grid.rows) // 2, 50)):
             continue
         labels = _labels(grid, column, 0, len(grid.rows))
         if (whole := find_axis(labels)) is None or not (axis := (passes := whole.passes())[0]).ordered:
@@ -204,11 +194,9 @@ def _column_rank(grid: Grid, axis: Axis, names: list[str]) -> _Rank | None:
 
 
 def _labels(grid: Grid, column: int, start: int, count: int) -> list[str]:
-    rows = grid.rows[start : start + count]
-    split = [row.split(grid.separator, column + 1) for row in rows]
-    labels = [cells[column].strip() if len(cells) > max(column, 1) else "" for cells in split]
+    rows, labels = grid.rows[start : start + count], grid.column(column, slice(start, start + count))
     # Among rows that start with a number, a narrow one that starts with a word is a setting: "Gain,4".
-    worded = [at for at, cells in enumerate(split) if cells[0][:1].isalpha()] if column else []
+    worded = [at for at, row in enumerate(rows) if row[0].isalpha()] if column else []
     if 0 < len(worded) < 0.7 * len(rows):
         usual = max(map(grid.width, spread(range(start, start + len(rows)), 20)))
         for at in worded:

@@ -18,6 +18,7 @@ from ripelight.cubes.fruit import NoFruit
 from ripelight.cubes.references import is_spare
 from ripelight.cubes.settings import CubeSettings
 from ripelight.errors import InputError, unknown_name
+from ripelight.files import DATABASE_NAME, is_sqlite
 from ripelight.spectra.frames import clipping_level, fruit_frames
 from ripelight.spectra.quantity import Quantity
 from ripelight_tools.data.columns import find_id_column
@@ -195,24 +196,20 @@ def _read_places(places: list[Place], options: ReadOptions, cubes: CubeReader, c
         if len(places) > 1:
             raise InputError("a database's URL cannot be read together with other data")
         return _read_database(str(url))
-    return _read_all([Path(place).expanduser() for place in places], options, cubes, compact)
-
-
-def _read_all(paths: list[Path], options: ReadOptions, cubes: CubeReader, compact: bool) -> Dataset:
+    paths = [Path(place).expanduser() for place in places]
     source = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
     several, lab = len(paths) > 1 or _is_folder(paths[0]), _path(options.get("lab"))
     parts: dict[Path, Dataset] = {}
     unread: list[tuple[Path, str, bool]] = []
     files = [*_files(paths, [lab, cubes.white, cubes.dark] * several)]
     for path, label, was_named in progress(files, "Reading", "file", disable=None) if several else files:
-        choices = Choices(
-            Choice("sheet", options.get("sheet")),
-            Choice("part", options.get("part")),
-            options.get("scans_in"),
-            compact,
-        )
+        sheet, part = Choice("sheet", options.get("sheet")), Choice("part", options.get("part"))
+        choices = Choices(sheet, part, options.get("scans_in"), compact)
         try:
-            parts[label] = cubes.read(path, _stem(label)) if _is_cube(path) else _read_file(path, choices)
+            if _is_cube(path):
+                parts[label] = cubes.read(path, _stem(label))
+            else:
+                parts[label] = _read_database(path) if _is_database(path) else read_file(path, choices)
         except (NoSpectra, NoFruit) as error:
             may_be_lab = several and not lab and path.suffix.lower() in (".csv", *WORKBOOKS)
             hint = " (a sheet of laboratory values is given with --lab)" * may_be_lab
@@ -266,22 +263,15 @@ def _stem(label: Path) -> str:
 
 
 def _is_database(path: Path) -> bool:
-    # The database libraries take longer to import than most tables to read, and a pipe can be read only once.
-    if path.suffix.lower() in (".csv", ".tsv", ".txt", *WORKBOOKS) or path.is_fifo():
-        return False
-    from ripelight_tools.readers.databases import is_database
-
-    return is_database(path)
+    """A device's data folder, or any SQLite file."""
+    return (path / DATABASE_NAME).is_file() or is_sqlite(path)
 
 
 def _read_database(place: Path | str) -> Dataset:
+    # Its libraries take longer to import than most tables take to read.
     from ripelight_tools.readers.databases import read_database
 
     return read_database(place)
-
-
-def _read_file(path: Path, choices: Choices) -> Dataset:
-    return _read_database(path) if _is_database(path) else read_file(path, choices)
 
 
 def _labelled(data: Dataset, label: Path, several: bool) -> Dataset:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -62,10 +62,8 @@ def read_long(grid: Grid, part: Choice) -> Dataset | None:
     scans = [(key, scan) for key, own in keyed.items() for scan in _scans(own, points.nm)]
     preamble, bodies = text_above(grid, points.rows[0]), []
     for nm, group in groupby(scans, lambda scan: [points.nm[point] for point in scan[1]]):
-        rows, lines = (
-            [[*(header[at] if at < len(header) else "" for at in described), *(f"{x:g}" for x in nm)]],
-            [0],
-        )
+        labels = [header[at] if at < len(header) else "" for at in described]
+        rows, lines = [[*labels, *(f"{x:g}" for x in nm)]], [0]
         for key, scan in group:
             rows.append([*key, *(values[point] for point in scan)])
             lines.append(grid.lines[points.rows[scan[0]]])
@@ -89,11 +87,8 @@ def _filled_down(cells: list[str], nm: list[float]) -> list[str]:
     """People write a scan's name only beside its first point."""
     if not cells[0] or any(cell and at != nm[0] for cell, at in zip(cells, nm, strict=True)):
         return cells
-    return list(
-        accumulate(
-            zip(cells, nm, strict=True), lambda last, new: new[0] if new[1] == nm[0] else last, initial=""
-        )
-    )[1:]
+    name = ""
+    return [name := cell if at == nm[0] else name for cell, at in zip(cells, nm, strict=True)]
 
 
 def _header(grid: Grid, points: _Points) -> list[str]:
@@ -112,27 +107,17 @@ def _find_points(grid: Grid) -> _Points | None:
     found: list[tuple[bool, _Points]] = []
     for column in titled_columns(grid) or range(max(map(len, sample))):
         seen = {cells[column] for cells in sample if column < len(cells)}
-        if sum(any(map(str.isdigit, cell)) for cell in seen) < FEWEST_POINTS - 1:
+        if sum(map(_has_digit, seen)) < FEWEST_POINTS - 1:
             continue
-        split = (row.split(grid.separator, column + 1) for row in grid.rows)
-        labels = [cells[column].strip() if len(cells) > max(column, 1) else "" for cells in split]
-        start = next(
-            (
-                row
-                for row, label in enumerate(labels)
-                if any(map(str.isdigit, label)) and not _is_title(label)
-            ),
-            0,
-        )
+        labels = grid.column(column)
+        numbered = (row for row, label in enumerate(labels) if _has_digit(label) and not _is_title(label))
+        start = next(numbered, 0)
         is_named = any(map(_is_title, labels[max(start - 2, 0) : start]))
         distinct = list(dict.fromkeys(labels[start:]))
-        if (not is_named and 2 * len(distinct) > len(labels)) or not (
-            axis := find_axis(distinct, trim=False)
-        ):
+        axis = find_axis(distinct, trim=False) if is_named or 2 * len(distinct) <= len(labels) else None
+        if not axis:
             continue
-        nm_of = {
-            distinct[at]: value for at, value in zip(axis.at.tolist(), axis.values.tolist(), strict=True)
-        }
+        nm_of = dict(zip((distinct[at] for at in axis.at), axis.values.tolist(), strict=True))
         rows = [row for row in range(start, len(labels)) if labels[row] in nm_of]
         while len(rows) > 1 and SUMMARY.fullmatch(fold(grid.cells(rows[-1])[0])):
             del rows[-1]
@@ -146,18 +131,18 @@ def _find_points(grid: Grid) -> _Points | None:
         is_ids = not axis.affix and title not in _MELTED and (labels_rows(title) or whole.consecutive)
         is_plain = whole.is_light and whole.even and not is_ids and _is_balanced(nm)
         has_names = not between or len(grid.cells(rows[0])) > 2
-        if (
-            repeats
-            and has_names
-            and len(whole.at) >= FEWEST_POINTS
-            and (is_named or is_plain or whole.says_nm)
-        ):
+        is_axis = len(whole.at) >= FEWEST_POINTS and (is_named or is_plain or whole.says_nm)
+        if repeats and has_names and is_axis:
             found.append((whole.is_light, _Points(column, rows, nm, axis.affix)))
     return max(found, key=lambda each: each[0])[1] if found else None
 
 
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
 def _is_title(label: str) -> bool:
-    return bool(AXIS_NAME.search(text := fold(label))) and not any(map(str.isdigit, text.replace("1", "")))
+    return bool(AXIS_NAME.search(text := fold(label))) and not _has_digit(text.replace("1", ""))
 
 
 def _is_balanced(nm: list[float]) -> bool:
@@ -180,9 +165,7 @@ def _roles(
         is_lasting = len(counts) <= scans and min(counts.values()) >= len(cells) / scans / 4
         if is_lasting or (not is_numeric and 2 * len(counts) <= len(cells)):
             described.append(at)
-        elif is_numeric and not (
-            len(counts) == len(cells) and all(map(str.isdecimal, cells)) and _counts(cells)
-        ):
+        elif is_numeric and not _numbers_rows(cells):
             measured.append(at)
     return described, measured
 
@@ -196,8 +179,10 @@ def _goes_with_wavelength(cells: list[str], points: _Points, title: str) -> bool
     return bool(np.all(steps > 0) or np.all(steps < 0))
 
 
-def _counts(cells: list[str]) -> bool:
-    return int(max(cells, key=int)) - int(min(cells, key=int)) == len(cells) - 1
+def _numbers_rows(cells: list[str]) -> bool:
+    if not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
+        return False
+    return max(map(int, cells)) - min(map(int, cells)) == len(cells) - 1
 
 
 def _scans(points: list[int], nm: list[float]) -> Iterator[list[int]]:

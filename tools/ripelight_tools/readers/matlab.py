@@ -63,12 +63,10 @@ def read_matlab(path: Path, choices: Choices) -> Dataset:
 
     wavelengths, note = in_nanometres(axis, title) if axis else (None, "No variable holds wavelengths.")
     data = read_array(spectra, wavelengths, f"{path}, {name}")
-    typed = dict(
-        _columns({key: values for key, values in others.items() if key not in names}, name, len(data))
-    )
-    columns, doubts = clean_columns(
-        dict(zip(distinct_names(typed), typed.values(), strict=True)), ".", str(path)
-    )
+    others = {key: values for key, values in others.items() if key not in names}
+    typed = dict(_columns(others, name, len(data)))
+    typed = dict(zip(distinct_names(typed), typed.values(), strict=True))
+    columns, doubts = clean_columns(typed, ".", str(path))
     data = replace(
         data,
         columns=columns,
@@ -100,10 +98,8 @@ def _flat(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
         yield name, array
     elif len({np.shape(cell) for cell in array.flat}) == 1 and not np.asarray(array.flat[0]).dtype.hasobject:
         rows = np.array(array.tolist())
-        yield (
-            name,
-            rows[0] if rows.ndim == 2 and np.all(rows == rows[0]) else rows,
-        )  # each scan's copy of the axis
+        is_repeated = rows.ndim == 2 and np.all(rows == rows[0])  # each scan has its copy of the axis
+        yield name, rows[0] if is_repeated else rows
     else:
         for at, cell in enumerate(array.flat):
             yield from _flat(f"{name}{at + 1}", cell)

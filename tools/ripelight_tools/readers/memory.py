@@ -12,7 +12,7 @@ from ripelight_tools.data.columns import distinct_names, find_id_column
 from ripelight_tools.data.dataset import Dataset, as_cells
 from ripelight_tools.data.numbers import clean_columns
 from ripelight_tools.readers.axis import find_axis, in_nanometres
-from ripelight_tools.readers.bands import ascending
+from ripelight_tools.readers.bands import ascending, without_bands
 from ripelight_tools.readers.conditions import named_quantity, with_columns, with_modes
 
 
@@ -27,21 +27,16 @@ def read_array(values: ArrayLike, wavelengths: ArrayLike | None, source: str = "
         raise InputError(f"{source} has {spectra.shape[1]} points a row, but {axis.size} wavelengths{hint}")
     if axis is not None and not (np.isfinite(axis).all() and axis.min() >= 100):
         raise InputError(f"wavelengths must be in nm, but they go down to {axis.min():g}")
-    empty = np.isnan(spectra).all(axis=0) & (len(spectra) > 1)
-    warnings = []
-    if 0 < empty.mean() < 0.7:
-        spectra, axis = spectra[:, ~empty], None if axis is None else axis[~empty]
-        warnings = [f"{source}: left out {empty.sum()} bands that are empty in every scan."]
-    if not np.isfinite(spectra).all():
-        row, at = np.argwhere(~np.isfinite(spectra))[0]
-        where = f"point {at}" if axis is None else f"{axis[at]:g} nm"
-        raise InputError(f"{source}, row {row}: the value at {where} is missing; mend it, or remove the scan")
     places = [f"row {row}" for row in range(len(spectra))]
-    return ascending(
-        Dataset(
-            source=source, spectra=spectra, wavelengths=axis, columns={}, places=places, warnings=warnings
-        )
-    )
+    data = Dataset(source=source, spectra=spectra, wavelengths=axis, columns={}, places=places)
+    empty = np.all(np.isnan(spectra), axis=0)
+    if len(spectra) > 1 and empty.mean() < 0.7:
+        data = without_bands(data, empty)
+    if not np.isfinite(data.spectra).all():
+        row, at = np.argwhere(~np.isfinite(data.spectra))[0]
+        where = f"point {at}" if data.wavelengths is None else f"{data.wavelengths[at]:g} nm"
+        raise InputError(f"{source}, row {row}: the value at {where} is missing; mend it, or remove the scan")
+    return ascending(data)
 
 
 def _floats(values: ArrayLike, complaint: str) -> Floats:
@@ -75,21 +70,13 @@ def read_frame(frame: Any, wavelengths: ArrayLike | None) -> Dataset:
     named += [
         (str(name), index.get_level_values(i)) for i, name in enumerate(index.names) if name is not None
     ]
-    typed = dict(
-        zip(
-            distinct_names(n for n, _ in named),
-            (as_cells(cells.to_numpy()) for _, cells in named),
-            strict=True,
-        )
-    )
+    titles = distinct_names(title for title, _ in named)
+    typed = {title: as_cells(cells.to_numpy()) for title, (_, cells) in zip(titles, named, strict=True)}
     # An index of numbers without a name only counts rows, and repeats after a concat.
     if index.names == [None] and index.inferred_type == "string" and not find_id_column(typed):
         typed = {"name": as_cells(index)} | typed
     columns, warnings = clean_columns(typed, ".", source)
-    data = with_modes(
-        replace(
-            data, columns=columns, notes=[*notes, *data.notes], warnings=data.warnings + warnings, index=index
-        )
-    )
+    notes, warnings = [*notes, *data.notes], data.warnings + warnings
+    data = with_modes(replace(data, columns=columns, notes=notes, warnings=warnings, index=index))
     quantity = axis and named_quantity(axis.affix, data.spectra)
     return with_columns(data, {"quantity": quantity}) if quantity else data

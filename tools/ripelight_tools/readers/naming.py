@@ -30,9 +30,8 @@ def name_rows(data: Dataset, corner: str, is_alone: bool = True) -> Dataset:
 def _with_frames(data: Dataset) -> dict[str, list[str]] | None:
     """A belt's passes, one row a frame: raw counts, and a frame number that starts again with each fruit."""
     for fruit, frame in pairwise(data.columns):
-        if re.fullmatch(r"frame(no|nr|number|index)?|帧号?", column_key(frame)) and not np.any(
-            data.spectra[:50] % 1
-        ):
+        is_frame = re.fullmatch(r"frame(no|nr|number|index)?|帧号?", column_key(frame))
+        if is_frame and not np.any(data.spectra[:50] % 1):
             names, frames = data.columns[fruit], data.columns[frame]
             if len(set(zip(names, frames, strict=True))) == len(data) > len(set(frames)):
                 renamed = {frame: FRAME} | ({} if find_id_column(data.columns) else {fruit: "fruit"})
@@ -45,11 +44,8 @@ def _named(columns: dict[str, list[str]], corner: str, is_alone: bool) -> dict[s
     first = columns.get(corner)
     rest = {name: cells for name, cells in columns.items() if name != corner}
     # A lone scan's heading, be it "R%" or "Series1", is the same in every file, and so names no fruit.
-    if (
-        first
-        and len(first) == 1
-        and ((is_alone and AXIS_NAME.search(fold(corner))) or _CHANNEL.match(fold(first[0])))
-    ):
+    is_heading = is_alone and AXIS_NAME.search(fold(corner))
+    if first and len(first) == 1 and (is_heading or _CHANNEL.match(fold(first[0]))):
         return {name: cells for name, cells in rest.items() if not AXIS_NAME.search(fold(name))}
     if first is None or find_id_column(rest) or any(name.casefold() == "name" for name in rest):
         return columns

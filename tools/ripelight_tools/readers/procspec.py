@@ -14,6 +14,7 @@ from ripelight_tools.readers.bands import ascending
 from ripelight_tools.readers.conditions import named_quantity
 
 _MAX_XML_BYTES = 10_000_000  # a real one has about 1 MB
+_DAMAGE = zipfile.BadZipFile, zlib.error, RuntimeError, StopIteration, ElementTree.ParseError, ValueError
 
 
 def read_procspec(path: Path) -> Dataset:
@@ -29,18 +30,10 @@ def read_procspec(path: Path) -> Dataset:
         root = ElementTree.fromstring(re.sub(r"[\x00-\x08\x0b-\x1f]|&#\w+;", " ", text))
         wavelengths = _last_array(root, "sourceSpectra/*/channelWavelengths")
         # Each processing step certifies its result, or refers to the one before.
-        values = _last_array(root, "certificates/*/processedPixels") or _last_array(
-            root, "sourceSpectra/*/pixelValues"
-        )
+        processed = _last_array(root, "certificates/*/processedPixels")
+        values = processed or _last_array(root, "sourceSpectra/*/pixelValues")
         spectra = np.array([wavelengths, values])[1:]
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        RuntimeError,
-        StopIteration,
-        ElementTree.ParseError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path}: not a whole ProcSpec file; save it again from SpectraSuite") from error
     if not spectra.size or not np.isfinite(spectra).all():
         raise InputError(f"{path}: the processed spectrum is empty or holds values that are not numbers")

@@ -5,7 +5,8 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
+from unicodedata import is_normalized
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from ripelight.errors import InputError
 from ripelight.spectra.arrays import Bools
 from ripelight_tools.data.columns import distinct_names, fold
 from ripelight_tools.data.dataset import Dataset
-from ripelight_tools.data.names import listed
 from ripelight_tools.data.numbers import clean_columns, number
 from ripelight_tools.readers.axis import (
     AXIS_NAME,
@@ -25,7 +25,7 @@ from ripelight_tools.readers.axis import (
     is_axis,
     is_twin,
 )
-from ripelight_tools.readers.bands import ascending, filled_with_codes, keep_bands
+from ripelight_tools.readers.bands import ascending, filled_with_codes, keep_bands, without_bands
 from ripelight_tools.readers.cells import Split, Splitter
 from ripelight_tools.readers.channels import names_form
 from ripelight_tools.readers.conditions import quantities_in
@@ -66,23 +66,19 @@ def read_rows(grid: Grid, header: int, axis: Axis, title: str, compact: bool = F
     units = " ".join(set(scans.units[scans.at[0] : scans.at[-1] + 1]))
     wavelengths, note = in_nanometres(axis, f"{title} {units}")
     scans.spectra.resize((len(scans.lines), len(scans.at)), refcheck=False)
-    spectra, word = scans.spectra, "line" if grid.columns_at is None else "column"
-    if (empty := scans.empty | filled_with_codes(spectra)).any():
-        spectra = keep_bands(spectra, np.flatnonzero(~empty))
-        wavelengths = None if wavelengths is None else wavelengths[~empty]
-        bands = listed((f"{value:g}" for value in axis.values[empty]), 8)
-        doubts.append(f"{grid.source}: left out {empty.sum()} bands that are empty in every scan: {bands}.")
-    if axis.is_index and axis.values[0] > axis.values[-1]:
-        spectra = keep_bands(spectra, np.arange(spectra.shape[1])[::-1])
+    word = "line" if grid.columns_at is None else "column"
     data = Dataset(
         source=grid.source,
-        spectra=spectra,
+        spectra=scans.spectra,
         wavelengths=wavelengths,
         columns=columns,
         places=[f"{word} {line}" for line in scans.lines],
         notes=[note, *scans.notes],
         warnings=scans.warnings + doubts,
     )
+    data = without_bands(data, scans.empty | filled_with_codes(data.spectra))
+    if axis.is_index and axis.values[0] > axis.values[-1]:
+        data = replace(data, spectra=keep_bands(data.spectra, np.arange(data.spectra.shape[1])[::-1]))
     return Body(ascending(data), corner, units, rest, next_header)
 
 
@@ -278,18 +274,30 @@ class _Scans:
         self.sections += [self.section] * len(lines)
 
     def drop_summaries(self) -> None:
+        """Leave out means and totals: at the end, or anywhere among names. Elsewhere "average" is a grade."""
+        count = len(self.lines)
         for cells in self.cells.values():
-            cells += [""] * (len(self.lines) - len(cells))
-        for row in range(len(self.lines) - 1, max(len(self.lines) - 7, 0), -1):
-            first = next(
-                (fold(cell) for _, cells in sorted(self.cells.items()) if (cell := cells[row].strip())), ""
-            )
-            if SUMMARY.fullmatch(first):
-                self._warn(self.lines[row], f"{first!r} sums up other rows")
-                self.spectra[row : len(self.lines) - 1] = self.spectra[row + 1 : len(self.lines)]
-                del self.lines[row]
-                for column in (self.sections, *self.cells.values()):
-                    del column[row]
+            cells += [""] * (count - len(cells))
+        columns = [cells for _, cells in sorted(self.cells.items())]
+        rows = range(max(count - 6, 1), count)
+        words = set(filter(str.isalpha, columns[0][: rows.start])) if columns else set()
+        if words := {word for word in words if SUMMARY.fullmatch(fold(word))}:
+            names = [cell for cell in columns[0] if cell not in words]
+            if not (names and all(any(map(str.isdigit, name)) for name in names if name)):
+                return
+            rows = range(1, count)
+        firsts = {
+            row: next((fold(cells[row]) for cells in columns if cells[row].strip()), "") for row in rows
+        }
+        found = {row: first for row, first in firsts.items() if SUMMARY.fullmatch(first)}
+        for row, first in found.items():
+            self._warn(self.lines[row], f"{first!r} sums up other rows")
+        if found:
+            start = min(found)
+            kept = [row for row in range(start, count) if row not in found]
+            self.spectra[start : start + len(kept)] = self.spectra[kept]
+            for column in cast(list[list[object]], [self.lines, self.sections, *columns]):
+                column[start:] = [column[row] for row in kept]
 
     def columns(self) -> tuple[dict[str, list[str]], str, list[str]]:
         """The descriptive columns; the corner's name; and warnings."""
@@ -318,11 +326,9 @@ class _Scans:
         return columns, corner, doubts
 
     def _warn(self, line: int, why: str) -> None:
-        self.warnings.append(
-            f"{self.grid.source}, {replace(self.grid, lines=[line]).place(0)}: left out, as {why}."
-        )
+        self.warnings.append(str(self._error(line, None, f"left out, as {why}.")))
 
-    def _error(self, line: int, column: int, cause: str) -> InputError:
+    def _error(self, line: int, column: int | None, cause: str) -> InputError:
         return replace(self.grid, lines=[line]).error(0, column, cause)
 
     def _fault(self, line: int, text: str, point: int) -> InputError:
@@ -335,7 +341,7 @@ class _Scans:
 
 def _tidied(cells: list[str]) -> list[str]:
     text = "".join(cells)  # a look at all of them at once spares one at each
-    if not text.isascii() or "'" in text:
+    if "'" in text or not (text.isascii() or (is_normalized("NFC", text) and text.isprintable())):
         return list(map(tidy, cells))
     return list(map(str.strip, cells)) if " " in text or not text.isprintable() else cells
 

@@ -11,7 +11,13 @@ import numpy as np
 from ripelight_tools.data.columns import find_id_column, fold
 from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.readers.axis import AXIS_NAME, Axis, find_axis
-from ripelight_tools.readers.channels import is_reference, names_form, spare_by_title, spare_scans
+from ripelight_tools.readers.channels import (
+    MOST_CHANNELS,
+    is_reference,
+    names_form,
+    spare_by_title,
+    spare_scans,
+)
 from ripelight_tools.readers.choices import Choice, Choices
 from ripelight_tools.readers.conditions import axis_title, quantities_in, with_columns, with_conditions
 from ripelight_tools.readers.grid import Grid, NoSpectra
@@ -44,12 +50,9 @@ def read_table(grid: Grid, choices: Choices | None = None) -> Dataset:
     if markers != starts:  # Ocean's other marker ends a spectrum; a calibration may follow the last
         grid = grid.only(range(next((row for row in markers if row > starts[-1]), len(grid.rows))))
         found = find_layout(grid, choices.scans_in)
-    is_one_pass = (
-        found
-        and found.down
-        and len(found.passes) == 1
-        and len(set(found.axis.values)) > 0.9 * len(found.axis.at)
-    )
+    is_one_pass = False
+    if found and found.down and len(found.passes) == 1:
+        is_one_pass = len(set(found.axis.values)) > 0.9 * len(found.axis.at)
     may_be_long = not (choices.scans_in or is_one_pass or _runs_across(grid, found)) and is_narrow(grid)
     if may_be_long and (data := read_long(grid, choices.part)) is not None:
         return data
@@ -122,16 +125,13 @@ def _side_by_side(grid: Grid, header: int, axis: Axis, part: Choice) -> tuple[Ax
 
 def _without_channels(data: Dataset, corner: str, part: Choice) -> Dataset:
     """Rows may be one scan's dark, reference and result, as columns more often are."""
-    if len(data) > 6 or len(data) < 2 or list(data.columns) != [corner]:
+    if not 2 <= len(data) <= MOST_CHANNELS or list(data.columns) != [corner]:
         return data
     titles = data.columns[corner]
     if not (spare := spare_scans(dict(enumerate(titles)), data.spectra)):
         return data
-    kept = (
-        [asked]
-        if (asked := part.asked(titles)) is not None
-        else [row for row in range(len(data)) if row not in spare]
-    )
+    asked = part.asked(titles)
+    kept = [row for row in range(len(data)) if row not in spare] if asked is None else [asked]
     left = ", ".join(title for row, title in enumerate(titles) if row not in kept)
     data = replace(data.take(np.array(kept)), notes=[*data.notes, f"Left out beside it: {left}."])
     return with_conditions(data, "", " ".join(data.columns[corner]))
@@ -181,9 +181,6 @@ def _titles(headings: list[list[list[str]]]) -> list[str]:
 def _titled(data: Dataset, title: str) -> Dataset:
     if not title or any(title in cells for cells in data.columns.values()):
         return data
-    is_name = len(data) == 1 and not find_id_column(data.columns)
-    return (
-        replace(data, columns={"name": [title]} | data.columns)
-        if is_name
-        else with_columns(data, {"section": title})
-    )
+    if len(data) == 1 and not find_id_column(data.columns):
+        return replace(data, columns={"name": [title]} | data.columns)
+    return with_columns(data, {"section": title})

@@ -16,7 +16,7 @@ from ripelight_tools.data.dataset import Dataset
 from ripelight_tools.data.stated import serials
 
 
-def row_whites(data: Dataset) -> list[White | None]:
+def _row_whites(data: Dataset) -> list[White | None]:
     parse = cache(White.parse)
     try:
         return [parse(cell) if cell else None for cell in data.columns.get(WHITE_COLUMN, [""] * len(data))]
@@ -29,7 +29,7 @@ def row_whites(data: Dataset) -> list[White | None]:
 def usual_whites(data: Dataset) -> dict[str, White]:
     """For each instrument, a white as bright as the better ones of its scans."""
     found: dict[str, list[White]] = defaultdict(list)
-    for serial, white in zip(serials(data), row_whites(data), strict=True):
+    for serial, white in zip(serials(data), _row_whites(data), strict=True):
         if white:
             found[serial].append(white)
     return {
@@ -44,11 +44,8 @@ def check_whites(
     """Each fruit's reading, in doubt if it depends on a white that is unlike the calibration's."""
     if not reader.model.bundle.conditions.whites:
         return readings
-    shade, serial, whites = (
-        cache(partial(calibration_shade, reader.model.bundle)),
-        serials(data),
-        row_whites(data),
-    )
+    shade = cache(partial(calibration_shade, reader.model.bundle))
+    serial, whites = serials(data), _row_whites(data)
     source = Source(wavelengths=data.wavelengths, quantity=data.quantity)
     scans = data.spectra if data.images is None else data.images
     checked = []

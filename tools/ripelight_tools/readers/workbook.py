@@ -73,11 +73,8 @@ def _is_modest(data: bytes, path: Path) -> bool:
 
 
 def _is_near(corner: re.Match[bytes] | None) -> bool:
-    if corner is None:
-        return False
-    return (
-        reduce(lambda column, letter: 26 * column + letter - 64, corner[1], 0) * int(corner[2]) <= MAX_CELLS
-    )
+    columns = reduce(lambda column, letter: 26 * column + letter - 64, corner[1], 0) if corner else 0
+    return corner is not None and columns * int(corner[2]) <= MAX_CELLS
 
 
 def _survives_loading(data: bytes) -> bool:
