@@ -35,13 +35,11 @@ _AXES = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}  # lines, samples
 _FIELD = re.compile(r"^[ \t;]*+([^=\n;{}]{1,80})=[ \t]*+(?:\s*+\{([^}]*)\}?|(.*))", re.MULTILINE)
 _MAX_HEADER_BYTES = 4_000_000
 _MAX_PLANE, _MAX_BANDS = 200_000_000, 100_000
+_TIME = r"(?:exposure|integration)(?:[ _]?time)?"
+_NUMBER = r"(\d*+[.,]?\d*+(?<=\d)(?:e[-+]?\d+)?)"
 # In ms, as Specim, Headwall, Resonon and others write it.
-_EXPOSURES = ("tint", "exposure (ms)", "shutter", "integration time (ms)", "exposure time (ms)")
-_ANY_EXPOSURE = re.compile(
-    r"(?:exposure|integration)(?:[ _]?time)? ?(?:[(\[].{1,9}[)\]])? *[=:] *"
-    r"(\d*+[.,]?\d*+(?<=\d)(?:e[-+]?\d+)?)"
-)
-_DURATION = re.compile(r"(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?)\s*(?:ms)?", re.IGNORECASE)
+_EXPOSURE_MS = re.compile(rf"^(?:tint|shutter|{_TIME} \(ms\)) = {_NUMBER} *(?:ms)?$")
+_ANY_EXPOSURE = re.compile(rf"{_TIME} ?(?:[(\[].{{1,9}}[)\]])? *[=:] *{_NUMBER}")
 _BLOCK_VALUES = 2_000_000
 
 
@@ -80,14 +78,12 @@ class Cube:
 
     @property
     def integration_ms(self) -> float | None:
-        return next(filter(None, map(self._duration, _EXPOSURES)), None)
+        return self._stated(_EXPOSURE_MS)
 
     @property
     def exposure(self) -> float | None:
         """In the camera's own unit, which is enough to compare two of its cubes."""
-        said = (f"{name} = {value}".lower() for name, value in self.fields.items() if "auto" not in name)
-        stated = (float(found[1].replace(",", ".")) for text in said if (found := _ANY_EXPOSURE.search(text)))
-        return self.integration_ms or next((value for value in stated if 0 < value < np.inf), None)
+        return self.integration_ms or self._stated(_ANY_EXPOSURE)
 
     @property
     def simulated(self) -> bool:
@@ -99,9 +95,10 @@ class Cube:
         except (KeyError, ValueError):
             return None
 
-    def _duration(self, name: str) -> float | None:
-        found = _DURATION.fullmatch(self.fields.get(name, ""))
-        return float(found[1].replace(",", ".")) if found else None
+    def _stated(self, exposure: re.Pattern[str]) -> float | None:
+        said = (f"{name} = {value}".lower() for name, value in self.fields.items() if "auto" not in name)
+        stated = (float(found[1].replace(",", ".")) for text in said if (found := exposure.search(text)))
+        return next((value for value in stated if 0 < value < np.inf), None)
 
     def pixels(self) -> NDArray[Any]:
         """A new memory map, as (lines, samples, bands). Pages read stay resident until it is dropped."""
