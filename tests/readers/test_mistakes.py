@@ -156,6 +156,12 @@ def test_means_among_named_scans_are_left_out_but_an_average_grade_is_not(load):
     assert len(load(across(["grade", *NM], *[["good", *R], ["average", *R]] * 6))) == 12
 
 
+def test_a_sorters_untitled_counter_is_no_band(load):
+    frames = [[*(90 * R).astype(int), frame] for frame in (1, 2, 3)]
+    data = load(across([*NM, ""], [*[""] * 60, "Sample No.7"], *frames), everything=True)
+    assert (data.columns["Sample No."], data.columns["sorter_frame"]) == (["7"] * 3, ["1", "2", "3"])
+
+
 def test_bands_filled_with_a_code_are_empty(load):
     data = load(across(["id", *NM], *([name, *scan[:50], *[-9999] * 10] for name, *scan in ROWS)))
     assert_allclose(data.spectra, SCANS[:, :50])
@@ -193,12 +199,13 @@ def test_a_form_that_is_no_quantity_of_ours_does_not_mix_either(load, title, oth
     ("content", "cause"),
     [
         (down(NM, [""] * 60), "no spectra"),
+        (across(["id", *NM[:-1], "about 965"], *ROWS), "'about 965' stands where a wavelength is due"),
         (
             across(["id", *NM], ["a", *(f"({value})" for value in R)]),
             r"line 2, column 2: '\(.*is not a number",
         ),
     ],
-    ids=["wavelengths alone", "negatives in brackets"],
+    ids=["wavelengths alone", "a word at the last", "negatives in brackets"],
 )
 def test_refusals(load, content, cause):
     with pytest.raises(InputError, match=cause):

@@ -60,9 +60,9 @@ def main() -> None:
             _save(path, _rows(scans, points), commas=kind == "commas")
             options = {"commas": ", sep=';', decimal=','", "xlsx": ", engine='calamine'"}.get(kind, "")
             peer = _PANDAS.format("read_excel" if kind == "xlsx" else "read_csv", str(path), options)
-            ours, theirs = (
-                min(_seconds(code, folder) for _ in range(4)) for code in (_OURS.format(str(path)), peer)
-            )
+            # By turns, so that a busy moment falls on both.
+            times = [[_seconds(code, folder) for code in (_OURS.format(str(path)), peer)] for _ in range(5)]
+            ours, theirs = np.min(times, axis=0)
             name = "CSV with decimal commas" if kind == "commas" else kind.upper()
             print(f"| {scans:,} x {points:,} {name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |")
 

@@ -62,7 +62,7 @@ def _carrying_on(
     grid: Grid, labels: list[str], body: list[list[str]], at: list[int], axis: Axis
 ) -> Iterator[tuple[int, str, float]]:
     """The columns beside the axis that carry the scans on, each with its label and the wavelength due."""
-    for inward in (1, -1) if axis.is_light else ():
+    for inward in (1, -1) if not axis.is_index else ():
         near, (end, second) = at[::inward][:6], axis.values[::inward][:2]
         if (beside := near[0] - inward) < 0:
             continue
@@ -70,7 +70,7 @@ def _carrying_on(
             [cells[each] for each in (beside, *near)] for cells in body if len(cells) > max(beside, *near)
         ]
         label = "".join(labels[beside : beside + 1])
-        is_counter = not label and all(cells[0].isdigit() for cells in scans)
+        is_counter = not label and all(cells[0].isdigit() for cells in scans if cells[1])
         if not is_counter and carries_on(scans, grid.mark):
             yield beside, label, 2 * end - second
 
@@ -86,4 +86,5 @@ def _is_like(label: str, due: float) -> bool:
     from difflib import SequenceMatcher
 
     digits = re.sub(r"^\D{2,}|\D{2,}$", "", label.replace(",", "."))
-    return SequenceMatcher(None, digits, f"{due:g}").ratio() > 0.6
+    is_near = abs((number(digits) or 0) - due) < 0.005 * due
+    return is_near or SequenceMatcher(None, digits, f"{due:g}").ratio() > 0.6
