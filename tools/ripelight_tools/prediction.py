@@ -28,7 +28,7 @@ from ripelight_tools.training.temperature import fruit_temperatures
 if TYPE_CHECKING:
     import pandas as pd
 
-_BATCH = 500_000  # values scored at once; each step of a model makes a copy of them
+_BATCH = 100_000  # values scored at once; each step of a model makes a copy of them
 
 
 class HoldsModel(Protocol):

@@ -26,7 +26,6 @@ from ripelight_tools.readers.grid import (
     grid_of,
     spread,
 )
-from ripelight_tools.readers.processes import shared_map
 
 T = TypeVar("T")
 
@@ -91,6 +90,7 @@ class TextRows:
 
         The rows of a piece for which either fails are handed out.
         """
+        from ripelight_tools.readers.processes import shared_map
 
         def work(piece: int) -> tuple[T, list[int], int] | None:
             rows = self._text.lines(piece)
