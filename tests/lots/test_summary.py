@@ -340,3 +340,9 @@ def test_a_laboratory_that_contradicts_sure_classes_holds_the_verdict_back():
 def test_a_limit_must_be_a_number():
     with pytest.raises(ValueError, match="not a number"):
         Limits(low=float("nan"))
+
+
+def test_a_mean_of_few_fruit_leaves_room_for_a_kind_that_they_missed():
+    wanted = replace(SWEET, basis="mean")
+    near, far = (summary(answers(normal(mean, 1, 10)), wanted=wanted).verdict for mean in (11.5, 13))
+    assert (near.outcome, 0 < near.more_fruit <= 20, far.outcome) == ("more_fruit", True, "meets")

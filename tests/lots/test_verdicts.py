@@ -45,4 +45,6 @@ def test_measured_grapes_on_dates_left_out(shared):
     # One has unripe berries that are read as nearly ripe. The other's shrinkage is far less than its model's.
     for name in ("2022-08-05 cabernet_sauvignon", "2022-08-11 french_colombard"):
         for limits, basis in verdicts.just_failed(lots[name]):
-            assert verdicts.draws_meeting(lots[name], limits, basis, 0, most=60, draws=60) <= 0.05
+            for lab_values in (0, 5):
+                wrong = verdicts.draws_meeting(lots[name], limits, basis, lab_values, most=60, draws=40)
+                assert wrong <= (0.1 if lab_values else 0.05)

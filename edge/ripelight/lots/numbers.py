@@ -105,7 +105,9 @@ class Numbers:
         if self.sample.withheld:
             return Estimate(self.centre)
         reach = self._reach(looks, further)
-        return Estimate(self.centre, self.centre - reach, self.centre + reach)
+        shifts = {} if further.lab_values else {side: s.hidden_shift for side, s in self._strays.items()}
+        below, above = (reach + shifts.get(side, 0.0) for side in (1, -1))
+        return Estimate(self.centre, self.centre - below, self.centre + above)
 
     def spread(self) -> Estimate | None:
         if self.sample.size < 1.5:

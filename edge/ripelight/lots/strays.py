@@ -55,8 +55,13 @@ class Strays:
                 self._strays.append(_Stray(value, value - side * max(errors), point.weight / weight))
 
     @property
+    def hidden_shift(self) -> float:
+        """The most that they may draw the lot's mean towards their end."""
+        return sum(share * max(self._side * (read - furthest), 0) for read, furthest, share in self._strays)
+
+    @property
     def hidden_variance(self) -> float:
-        """The most that they may add to the lot's."""
+        """The most that they may add to the lot's variance."""
         return sum(
             share * max((furthest - self._middle) ** 2 - (read - self._middle) ** 2, 0)
             for read, furthest, share in self._strays

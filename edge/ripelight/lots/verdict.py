@@ -18,6 +18,7 @@ Outcome = Literal["meets", "does_not_meet", "more_fruit", "laboratory", "suspect
 
 FEWEST = 10  # a spread from fewer fruit can be small by chance
 _ENOUGH_TO_SEE = 30  # fruit, among which a tenth of another kind would show
+_UNSEEN_SHIFT = 0.8  # standard deviations by which such a tenth may move the mean
 _MOST_MORE = 300  # fruit that it is reasonable to ask for, of a small lot
 _LAB_VALUES = (5, 10, 20, 40)
 
@@ -78,18 +79,21 @@ class Judge:
             return None
         if self._blind and not further.lab_values:
             return None
-        wanted = [(r.mean(EVERY_LOOK, further), limits.low, limits.high) for r, limits in self._means]
+        # Each figure, with its limits and the room that it must have to spare.
+        unseen = _UNSEEN_SHIFT if count < _ENOUGH_TO_SEE else 0.0
+        wanted = [(r.mean(EVERY_LOOK, further), limits, unseen * r.seen_spread) for r, limits in self._means]
         if self._shares:
-            wanted.append((self._passing(self._shares, EVERY_LOOK, further), self._wanted, None))
+            wanted.append((self._passing(self._shares, EVERY_LOOK, further), Limits(low=self._wanted), 0.0))
         meets = count >= self._fewest_to_meet and self._stand_ins_short <= 0
-        for found, low, high in wanted:
-            least, most = -math.inf if low is None else low, math.inf if high is None else high
+        for found, limits, spare in wanted:
+            least = -math.inf if limits.low is None else limits.low
+            most = math.inf if limits.high is None else limits.high
             if found.low is None or found.high is None:
                 meets = False
             elif found.high < least or found.low > most:
                 return "does_not_meet"
             else:
-                meets &= least <= found.low and found.high <= most
+                meets &= least <= found.low - spare and found.high + spare <= most
         return "meets" if meets else None
 
     def verdict(self) -> Verdict:
