@@ -1,5 +1,6 @@
 """A text file or a worksheet as rows of cells, before anything is known of their meaning."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ JOIN = "\x1f"  # ASCII's unit separator: stands between cells that may hold the 
 # Where a quoted cell holds the separator after all, a private character stands in for it until `tidy`.
 STAND_INS = {separator: chr(0x10FF00 + ord(separator)) for separator in f",;|\t{JOIN}"}
 _RESTORED = {ord(stand_in): separator for separator, stand_in in STAND_INS.items()}
+_GROUPED = re.compile(r"\.\d{3}\.")
 _RULE = "-=_*+~ \t\0"  # all that a blank or a ruled line holds
 
 
@@ -92,10 +94,10 @@ class Grid:
     @cached_property
     def mark(self) -> Mark:
         """The decimal mark of the table as a whole."""
-        if self.separator == ",":
+        sample = spread(self.rows, 40)
+        if self.separator == "," or not any("," in row or _GROUPED.search(row) for row in sample):
             return "."
-        sample = spread(range(len(self.rows)), 40)
-        cells = [cell for row in sample for cell in spread(self.rows[row].split(self.separator), 100)]
+        cells = [cell for row in sample for cell in spread(row.split(self.separator), 100)]
         if mark := decimal_mark(cells):
             return mark
         doubtful = next((cell for cell in cells if "," in cell and could_be_either(cell)), None)
@@ -113,15 +115,14 @@ def tidy(cell: str) -> str:
     return from_text(cell.strip())
 
 
-def filled(rows: Iterable[str], separator: str) -> list[int]:
-    """The rows that are neither blank nor ruled lines."""
-    blank = _RULE + separator
-    return [at for at, row in enumerate(rows) if row.lstrip(blank)]
+def is_filled(row: str, separator: str) -> bool:
+    """Whether a row is neither blank nor a ruled line."""
+    return bool(row.lstrip(_RULE + separator))
 
 
 def grid_of(source: str, rows: Iterable[Row], separator: str) -> Grid:
-    given = dict(rows)
-    grid = Grid(source, [*given.values()], separator, [*given]).only(filled(given.values(), separator))
+    kept = {line: row for line, row in rows if is_filled(row, separator)}
+    grid = Grid(source, list(kept.values()), separator, list(kept))
     _check_width(grid)
     return grid
 

@@ -22,8 +22,8 @@ from ripelight_tools.readers.grid import (
     Grid,
     NoSpectra,
     Row,
-    filled,
     grid_of,
+    is_filled,
     spread,
 )
 
@@ -76,12 +76,12 @@ class TextRows:
 
     def waiting(self) -> list[Row]:
         """The rows of the pieces that are read, and of any further one that a quoted cell reaches into."""
-        lines, rows, following = [], [], self._following()
+        rows, following = [], self._following()
         while self._waiting:
             at, line = self._waiting.popleft()
-            lines.append(at)
-            rows.append(self._row(at, line, following))
-        return [(lines[at], rows[at]) for at in filled(rows, self.separator)]
+            if is_filled(row := self._row(at, line, following), self.separator):
+                rows.append((at, row))
+        return rows
 
     def skim(
         self, parse: Callable[[Sequence[str]], T | None], keep: Callable[[T, Sequence[int]], bool]
@@ -100,7 +100,7 @@ class TextRows:
                 if any(map(_is_open, rows)):
                     return None
                 rows = [self._row(0, line, ()) for line in rows]
-            kept = filled(rows, self.separator)
+            kept = [at for at, row in enumerate(rows) if is_filled(row, self.separator)]
             parsed = parse([rows[at] for at in kept]) if kept else None
             return None if parsed is None else (parsed, kept, len(rows))
 
