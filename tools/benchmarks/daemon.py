@@ -92,13 +92,16 @@ def idle_percent(config: Path) -> float:
 
 
 def save_compact(folder: Path) -> Path:
-    """The shipped bundle, with room for twice the noise.
+    """The shipped bundle, with room for more noise.
 
     It learned from means of two frames or more, so its guard rightly doubts many of the single frames here.
     """
     bundle = Model.load(SHIPPED / "pomelo.rlm").bundle
     whole, *details = (replace(view, q=2 * view.q) for view in (bundle.guard.whole, *bundle.guard.details))
-    guard = replace(bundle.guard, whole=whole, details=details)
+    classes = bundle.guard.classes
+    assert classes
+    classes = replace(classes, limits={label: 5 * limit for label, limit in classes.limits.items()})
+    guard = replace(bundle.guard, whole=whole, details=details, classes=classes)
     (folder / "compact.rlm").write_bytes(pack(replace(bundle, guard=guard)))
     return folder / "compact.rlm"
 

@@ -115,11 +115,11 @@ class ClassSpaces(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     spaces: dict[int, Space]  # of the classes that had enough fruit
     limits: dict[int, float]  # of Q
 
-    def admit(self, x: Floats, called: Ints) -> Bools:
-        parts, admitted = split_parts(apply_steps(self.steps, x)), np.ones(len(x), bool)
+    def admit(self, x: Floats, called: Ints) -> Any:
+        shapes, labels = split_parts(unwrapped(apply_steps(self.steps, x))).shape, unwrapped(called)
+        admitted: Any = True
         for label in self.spaces.keys() & called.tolist():
-            own = called == label
-            admitted[own] = self.spaces[label].residuals(parts.shape[own]) <= self.limits[label]
+            admitted &= (labels != label) | (self.spaces[label].residuals(shapes) <= self.limits[label])
         return admitted
 
 
@@ -148,7 +148,7 @@ class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if shift := self.shift:
             admitted &= np.abs(shift.read(x) if shift.steps else shift.of(parts.shape)) <= shift.limit
         if self.classes and scores is not None:
-            admitted &= unwrapped(self.classes.admit(x, scores.argmax(axis=1)))
+            admitted &= self.classes.admit(x, scores.argmax(axis=1))
         columns = (parts.size, parts.level, parts.magnitude, distances.q, distances.shape, admitted)
         table: list[Any] = [columns] if len(x) == 1 else np.transpose(columns).tolist()
         codes = []
