@@ -270,3 +270,13 @@ def test_a_cube_with_its_references_and_its_result(tmp_path, field, value):
         (header := tmp_path / f"{name}.hdr").parent.mkdir(exist_ok=True)
         write_cube(header, pixels.astype(np.uint16), NM, {field: value.format(exposure)})
     assert_allclose(read(tmp_path).spectra, [R], atol=1e-3)
+
+
+def test_a_table_of_a_folders_scans_beside_them_counts_each_once(tmp_path):
+    for name, scan in zip(NAMES, SCANS, strict=True):
+        (tmp_path / f"{name}.csv").write_text(down(NM, scan))
+    rounded = ([name, 11, *scan + 1e-5] for name, scan in zip(NAMES, SCANS[:3], strict=False))
+    (tmp_path / "all.csv").write_text(across(["name", "brix", *NM], *rounded))
+    data = read(tmp_path)
+    assert sorted(data.column("name")) == NAMES
+    assert data.warnings == ["Left out a1.csv, b2.csv, c3.csv: a table holds the same scans."]

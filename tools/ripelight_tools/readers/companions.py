@@ -16,6 +16,8 @@ from ripelight_tools.data.stated import stated_cells
 from ripelight_tools.readers.channels import is_reference, names_form, stand_apart
 from ripelight_tools.readers.conditions import quantities_in
 
+_ROUNDING = 2e-4  # of a scan's span: more than saving it again rounds off, and less than its noise
+
 
 class _File(NamedTuple):
     label: Path
@@ -59,6 +61,22 @@ def one_file_each(
         f"Left out {names}: each holds another file's scan in another form. --quantity chooses the form."
     )
     left = set(copies)
+    return {label: data for label, data in parts.items() if label not in left}, [warning] * bool(copies)
+
+
+def without_tabled(parts: dict[Path, Dataset]) -> tuple[dict[Path, Dataset], list[str]]:
+    """Without the files of one scan that a table beside them holds too, and a warning of those."""
+    tables, copies = [data.spectra for data in parts.values() if len(data) > 1], []
+    singles = {label: data.spectra[0] for label, data in parts.items() if len(data) == 1}
+    for points in {*map(len, singles.values())} & {table.shape[1] for table in tables}:
+        rows = [row for table in tables if table.shape[1] == points for row in table]
+        means = np.array([row.mean() for row in rows])
+        for label, scan in singles.items():
+            reach = _ROUNDING * np.ptp(scan)
+            near = np.flatnonzero(abs(means - scan.mean()) < reach) if len(scan) == points else ()
+            copies += [label] * any(abs(rows[at] - scan).max() < reach for at in near)
+    names, left = listed((label.as_posix() for label in copies), 3), set(copies)
+    warning = f"Left out {names}: a table holds the same scans."
     return {label: data for label, data in parts.items() if label not in left}, [warning] * bool(copies)
 
 

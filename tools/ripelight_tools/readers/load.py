@@ -27,7 +27,7 @@ from ripelight_tools.data.names import natural_key
 from ripelight_tools.progress import progress, say
 from ripelight_tools.readers.channels import ROLE, references, references_by_role
 from ripelight_tools.readers.choices import Choice, Choices, Direction
-from ripelight_tools.readers.companions import one_file_each
+from ripelight_tools.readers.companions import one_file_each, without_tabled
 from ripelight_tools.readers.conditions import settle, with_columns
 from ripelight_tools.readers.cubes import SATURATED, CubeReader, with_cube_columns
 from ripelight_tools.readers.formats import read_file
@@ -223,8 +223,9 @@ def _read_places(places: list[Place], options: ReadOptions, cubes: CubeReader, c
     if not parts:
         raise InputError(" ".join([f"{source}: no file here holds spectra.", *warnings[:3]]))
     parts, copies = one_file_each(parts, _stem, options.get("quantity"))
+    parts, tabled = without_tabled(parts)
     data = merge([_labelled(part, label, several) for label, part in parts.items()], source)
-    return replace(data, warnings=[*warnings, *copies, *data.warnings])
+    return replace(data, warnings=[*warnings, *copies, *tabled, *data.warnings])
 
 
 def _is_folder(path: Path) -> bool:
