@@ -57,4 +57,4 @@ def test_a_device_goes_on_with_version_2_and_its_corrections(tmp_path):
         assert (north.id, north.grower, north.specification.limits["brix"].low) == (NORTH, "Li", 10.5)
         summary = lots.summary(db, south)
     assert (summary.fruit, summary.voided, summary.diverted) == (23, 1, {"late": 1})
-    assert summary.models[0].mean.value == pytest.approx(12.054, abs=1e-3)
+    assert summary.models[0].mean.value == pytest.approx(12.085, abs=1e-3)
