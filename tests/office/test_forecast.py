@@ -37,6 +37,16 @@ def test_the_date_is_where_the_share_passes_not_the_mean():
     assert forecast("", weekly(12, 13, 14, 15), 16, 0.5).ready == FIRST + timedelta(28)
 
 
+def test_a_models_doubt_of_the_spread_widens_the_dates_and_holds_back_a_pass():
+    def unsure(visits):
+        return [visit._replace(spread_error=0.5) for visit in visits]
+
+    plain, wide = (forecast("", kind(weekly(12, 13, 14, 15)), 16, 0.9) for kind in (list, unsure))
+    assert wide.earliest < plain.earliest < plain.ready == wide.ready < plain.latest < wide.latest
+    assert Note.passes in forecast("", weekly(18, 18, 18), 16, 0.9).notes
+    assert Note.just_passes in forecast("", unsure(weekly(18, 18, 18)), 16, 0.9).notes
+
+
 @pytest.mark.parametrize(
     ("visits", "least", "note"),
     [

@@ -77,7 +77,8 @@ def forecast(block: str, visits: Sequence[Visit], least: float | None, share: fl
     window = sound[-max(_MOST, sum((last.day - visit.day).days <= _RECENT_DAYS for visit in sound)) :]
     spread, freedom = _spread(window)
     z = NormalDist().inv_cdf(share)
-    wanted_error = z * spread / math.sqrt(2 * freedom) if freedom else 0.0
+    # One model reads every visit, so more visits do not lessen its part of the spread's error.
+    wanted_error = z * math.hypot(spread / math.sqrt(2 * freedom), last.spread_error) if freedom else 0.0
     if least is not None and (freedom or not z):
         found = replace(found, wanted=least + z * spread)
         if spread:

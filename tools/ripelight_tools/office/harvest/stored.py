@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
 
-from ripelight.lots.confidence import student_t
+from ripelight.lots.confidence import ONE_LOOK, student_t
 from ripelight.lots.lot import Lot
 from ripelight.lots.summary import LotSummary
 from ripelight.store.encoding import local_time
@@ -113,4 +113,8 @@ def _samples(lot: Lot, block: tuple[str, str], day: date, summary: LotSummary) -
                 error = (model.mean.high - model.mean.value) / student_t(fruit - 1)
                 day_error = math.sqrt(max(error**2 - spread**2 / fruit, 0))
             visit = Visit(day, max(fruit, 1), model.mean.value, spread, day_error, model.withheld)
+            if model.spread and model.spread.high is not None:
+                sampled = model.spread.value * (math.sqrt(ONE_LOOK.variance(fruit)[1]) - 1)
+                lasting = math.sqrt(max((model.spread.high - model.spread.value) ** 2 - sampled**2, 0))
+                visit = visit._replace(spread_error=lasting / ONE_LOOK.lasting())
             yield Sample(measure, (*block, lot.product), lot.id, visit)

@@ -14,6 +14,7 @@ class Visit(NamedTuple):
     day_error: float = 0.0  # the model's bias between days, as a standard deviation, where it is known
     doubted: bool = False  # too many of its fruit were doubted or refused for a forecast to rest on it
     clock_ok: bool = True  # without a battery, a clock goes on from where it was switched off
+    spread_error: float = 0.0  # how wrong the model may have the spread, as a standard deviation
 
 
 def combined(parts: Sequence[Visit]) -> Visit:
@@ -25,5 +26,6 @@ def combined(parts: Sequence[Visit]) -> Visit:
     mean = sum(part.fruit * part.mean for part in parts) / fruit
     squares = sum((p.fruit - 1) * (p.spread or 0) ** 2 + p.fruit * (p.mean - mean) ** 2 for p in parts)
     day_error = sum(part.fruit * part.day_error for part in parts) / fruit
+    spread_error = sum(part.fruit * part.spread_error for part in parts) / fruit
     spread, clock_ok = math.sqrt(squares / (fruit - 1)), all(part.clock_ok for part in parts)
-    return Visit(parts[0].day, fruit, mean, spread, day_error, parts[0].doubted, clock_ok)
+    return Visit(parts[0].day, fruit, mean, spread, day_error, parts[0].doubted, clock_ok, spread_error)
