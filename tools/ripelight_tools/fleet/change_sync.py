@@ -118,7 +118,6 @@ class ChangeRequests:
             return None
         for (taken,) in self._db.rows(f"SELECT changes FROM streams WHERE {STREAM}", [device, health.stream]):
             if self._patience.may_ask(device, (health.changes_digest, taken)):
-                return (
-                    int(taken) if taken < health.changes else 0
-                )  # or else they are not those that were taken
+                # If as many were taken as the device has, they were other ones, so start again.
+                return int(taken) if taken < health.changes else 0
         return None

@@ -62,9 +62,8 @@ class Ridges:
         if samples.classes:
             return False
         repeats = len(samples) - len(set(zip(samples.group.tolist(), samples.y.tolist(), strict=True)))
-        chance = np.random.default_rng(0).permutation(
-            samples.y
-        )  # a large group repeats a coarse scale anyway
+        # A large group repeats a coarse scale anyway.
+        chance = np.random.default_rng(0).permutation(samples.y)
         repeats -= len(samples) - len(set(zip(samples.group.tolist(), chance.tolist(), strict=True)))
         return repeats < 0.2 * len(samples)
 
