@@ -31,9 +31,8 @@ _PLAIN = re.compile(
     r"standard|scan|avg|average|mean|adc|强度|能量"
 )
 _WHEN = re.compile(r"\d+|[rt]|start|end|before|after|first|last")  # as in "WR end" and "Baseline 100%T"
-_SURE = re.compile(
-    r"r[eé]f|spectralon|参|白板|暗电流|背景"
-)  # of the references' words, those that name no fruit
+# Of the references' words, those that name no fruit.
+_SURE = re.compile(r"r[eé]f|spectralon|参|白板|暗电流|背景")
 _COLOURS = {"white", "dark", "blanco", "noir", "weiss"}
 _STAGE = re.compile(
     r"dark|\bref\b|reference|white|\braw\b|target|radiance|counts|intensity|corrected|\bdn\b|%"

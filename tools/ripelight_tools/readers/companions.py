@@ -56,12 +56,8 @@ def one_file_each(
                 copies.append(file.label)
             else:
                 kept.append(file)
-    names = listed((label.as_posix() for label in copies), 3)
-    warning = (
-        f"Left out {names}: each holds another file's scan in another form. --quantity chooses the form."
-    )
-    left = set(copies)
-    return {label: data for label, data in parts.items() if label not in left}, [warning] * bool(copies)
+    why = "each holds another file's scan in another form. --quantity chooses the form."
+    return _leaving_out(parts, copies, why)
 
 
 def without_tabled(parts: dict[Path, Dataset]) -> tuple[dict[Path, Dataset], list[str]]:
@@ -75,9 +71,15 @@ def without_tabled(parts: dict[Path, Dataset]) -> tuple[dict[Path, Dataset], lis
             reach = _ROUNDING * np.ptp(scan)
             near = np.flatnonzero(abs(means - scan.mean()) < reach) if len(scan) == points else ()
             copies += [label] * any(abs(rows[at] - scan).max() < reach for at in near)
+    return _leaving_out(parts, copies, "a table holds the same scans.")
+
+
+def _leaving_out(
+    parts: dict[Path, Dataset], copies: list[Path], why: str
+) -> tuple[dict[Path, Dataset], list[str]]:
     names, left = listed((label.as_posix() for label in copies), 3), set(copies)
-    warning = f"Left out {names}: a table holds the same scans."
-    return {label: data for label, data in parts.items() if label not in left}, [warning] * bool(copies)
+    kept = {label: data for label, data in parts.items() if label not in left}
+    return kept, [f"Left out {names}: {why}"] * bool(copies)
 
 
 def _without_tag(stem: str, suffix: str) -> tuple[str, str, bool]:
