@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ripelight.non_detects import non_detect
+from ripelight_tools.data.numbers import clean_columns
 from ripelight_tools.data.targets import read_known_target, read_limits, read_target
 from ripelight_tools.readers.load import read
 from ripelight_tools.training.options import Options
@@ -78,3 +79,11 @@ def test_among_classes_they_are_one_class():
     assert read_target(data, "k")[0].tolist() == [1, 1, 0, 1]
     assert read_known_target(data, "k", ["none", "captan"]).tolist() == [0, 0, 1, 0]
     assert len(set(read_target(data, "size")[0])) == 3
+
+
+@pytest.mark.parametrize(
+    ("title", "cell"),
+    [("Sugar (g/L)", ""), ("sugar_g_l", ""), ("DDT ug/kg", "n.d."), ("ddt_ug_kg", "n.d."), ("mg/kg", "n.d.")],
+)
+def test_none_among_numbers_is_a_non_detect_only_under_a_residues_title(title, cell):
+    assert clean_columns({title: ["1", "2", "none"]}, ".", "lab.csv")[0] == {title: ["1", "2", cell]}

@@ -26,7 +26,8 @@ NO_NUMBER = _NO_VALUE | {"", "none", "无", "-", "--", "—", "/", "?", ".", "n.
 _NEEDS_CARE = re.compile(
     rf"\n(?:(?:{'|'.join(map(re.escape, NO_NUMBER - {''}))})\n|(?![1-9]\d{{0,10}}\n)[^a-z\n\u3000-\ud7ff])"
 )
-_RESIDUE = re.compile(r"[mμµu]g.{0,5}(kg|g|l)|pp[mb]|residue|pesticide|残", re.IGNORECASE)
+# "ug" must start a word, or "Sugar (g/L)" would be a residue.
+_RESIDUE = re.compile(r"([mμµ]|(?<![a-z])u)g.{0,5}(kg|g|l)|pp[mb]|residue|pesticide|残", re.IGNORECASE)
 
 
 def with_point(cell: str, mark: Mark) -> str | None:
